@@ -1,0 +1,42 @@
+/* The GPU backend. Nothing touches CUDA until one of these is called, gpu_build() aside. */
+#pragma once
+
+#include "core/backend.h"
+
+enum { GPU_FIRST_CAPABLE = -1 };
+
+typedef struct GpuSettings {
+    int index; /* or GPU_FIRST_CAPABLE */
+    /* Start the JPEG engines, if there are any. That takes about as long as starting CUDA. */
+    bool decodes_jpeg;
+    /* Use the kernels for sm_75 even where tensor cores would do the work. */
+    bool plain_kernels;
+    /* If not 0, an image that needs more device memory than this is filtered in bands. */
+    size_t memory_limit;
+} GpuSettings;
+
+typedef struct GpuInfo {
+    char name[256];
+    int major, minor;
+    size_t memory_bytes;
+    int multiprocessors;
+    int jpeg_engines; /* -1 if nvJPEG is not there to ask */
+} GpuInfo;
+
+/* In GB/s; a copy on the device counts the bytes read and those written. */
+typedef struct GpuBandwidth {
+    double upload, download, device;
+} GpuBandwidth;
+
+/* What was built in, as "CUDA 13.0 (sm_75 sm_90), nvJPEG"; NULL in a build without CUDA. */
+const char *gpu_build(void);
+
+/* Sets the environment for a quick start of CUDA. Call it before there is a second thread. */
+void gpu_prepare_process(void);
+
+/* With none, `reason` says why in plain words. */
+int gpu_count(Error *reason);
+bool gpu_describe(int index, GpuInfo *info, Error *error);
+
+Backend *gpu_open(const GpuSettings *settings, Error *error);
+bool gpu_measure_bandwidth(Backend *backend, GpuBandwidth *bandwidth, Error *error);

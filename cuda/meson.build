@@ -1,0 +1,2 @@
+gpu_sources = files('absent.c')
+gpu_dependencies = []

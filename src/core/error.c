@@ -1,0 +1,27 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void error_set(Error *error, const char *format, ...)
+{
+    /* Formatted aside, so that the old text may be an argument. */
+    Error formatted;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vsnprintf(formatted.text, sizeof formatted.text, format, arguments) < 0)
+        formatted = (Error){"unknown error"};
+    va_end(arguments);
+    *error = formatted;
+}
+
+void error_set_errno(Error *error, const char *doing, int number)
+{
+    char buffer[128];
+    const char *words = strerror_r(number, buffer, sizeof buffer);
+    if (doing)
+        error_set(error, "%s: %s", doing, words);
+    else
+        error_set(error, "%s", words);
+}

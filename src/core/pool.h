@@ -1,0 +1,27 @@
+/* Threads that help with one image. A NULL pool is valid, and has the caller do all the work. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct Pool Pool;
+
+/* A piece of work. Its owner keeps it alive from pool_submit() until pool_wait() returns. */
+typedef struct Work Work;
+struct Work {
+    void (*run)(Work *work);
+    Work *next; /* this and `state` are the pool's */
+    int state;
+};
+
+/*
+ * `threads` counts the caller. The others start only when there is work for them. Gives NULL for
+ * one thread, or if memory is short.
+ */
+Pool *pool_create(size_t threads);
+void pool_destroy(Pool *pool);
+size_t pool_threads(const Pool *pool);
+
+/* Work starts in the order given, and may itself submit and wait. Any thread may call these. */
+void pool_submit(Pool *pool, Work *work);
+/* Runs queued work while it waits. */
+void pool_wait(Pool *pool, Work *work);

@@ -1,0 +1,12 @@
+/* The CPU backend. */
+#pragma once
+
+#include "core/backend.h"
+
+/* From the plain C reference to the widest instructions. */
+typedef enum Simd { SIMD_NONE, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 } Simd;
+
+/* The best that this processor and this build have; all before it work too. */
+Simd cpu_best_simd(void);
+
+Backend *cpu_open(Simd simd, Error *error);

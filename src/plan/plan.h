@@ -1,0 +1,23 @@
+/* From a recipe and an image's header to passes and their tables. */
+#pragma once
+
+#include "plan/recipe.h"
+
+typedef struct PlanRequest {
+    Shape stored;      /* the input at full size, as it lies in its file */
+    Turn orientation;  /* applied before the first step */
+    int decode_shrink; /* 1, or the decoder divides both sides by this, rounding up */
+    size_t size_index; /* which of recipe_size_list()'s sizes */
+    SampleType out_type;
+    int out_channels;
+    bool keeps_units; /* a float output keeps the input's units; otherwise its white is 1 */
+} PlanRequest;
+
+bool plan_request_equal(const PlanRequest *a, const PlanRequest *b);
+
+/* A plan is never changed, so threads may share it. It does not point into the recipe. */
+Plan *plan_create(const Recipe *recipe, const PlanRequest *request, Error *error);
+void plan_free(Plan *plan);
+
+/* The largest `decode_shrink` (1, 2, 4 or 8) that --fast allows for all of the recipe's outputs. */
+int plan_decode_shrink(const Recipe *recipe, const Shape *stored, Turn orientation);

@@ -1,0 +1,35 @@
+"""Fixtures for the command tests. GPUFILTER names the program under test."""
+
+import os
+from pathlib import Path
+
+import pytest
+from program import Program, gpu_count
+
+
+@pytest.fixture
+def gpufilter(tmp_path):
+    """The program on the CPU, run in the test's own folder."""
+    return Program(tmp_path, "cpu")
+
+
+@pytest.fixture
+def gpu(tmp_path):
+    """The program on the GPU."""
+    if gpu_count() == 0:
+        pytest.skip("no GPU")
+    return Program(tmp_path, "gpu")
+
+
+@pytest.fixture(params=["gpufilter", pytest.param("gpu", marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
+def each_device(request):
+    """The program on the CPU, then on the GPU."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = os.environ.get("GPUFILTER_CORPUS")
+    if not folder:
+        pytest.skip("GPUFILTER_CORPUS is not set")
+    return Path(folder).resolve()

@@ -1,0 +1,10 @@
+unit_tests = [
+]
+
+foreach name : unit_tests
+  test(name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: internals, build_by_default: false),
+    protocol: 'tap',
+    timeout: 900,
+  )
+endforeach
