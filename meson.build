@@ -40,3 +40,4 @@ internals = declare_dependency(
 )
 
 subdir('tests/unit')
+subdir('tests/fuzz')

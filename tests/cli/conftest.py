@@ -7,6 +7,14 @@ import pytest
 from program import Program, gpu_count
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Lets `-m gpu` and `-m "not gpu"` find the tests that ask for the `gpu` fixture."""
+    for item in items:
+        if "gpu" in item.fixturenames:
+            item.add_marker(pytest.mark.gpu)
+
+
 @pytest.fixture
 def gpufilter(tmp_path):
     """The program on the CPU, run in the test's own folder."""
@@ -21,7 +29,9 @@ def gpu(tmp_path):
     return Program(tmp_path, "gpu")
 
 
-@pytest.fixture(params=["gpufilter", pytest.param("gpu", marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
+@pytest.fixture(
+    params=["gpufilter", pytest.param("gpu", marks=pytest.mark.gpu)], ids=["cpu", "gpu"]
+)
 def each_device(request):
     """The program on the CPU, then on the GPU."""
     return request.getfixturevalue(request.param)

@@ -1,0 +1,11 @@
+# These link only with clang; tests/fuzz/run builds and runs them.
+fuzz_targets = [
+]
+
+foreach name : fuzz_targets
+  executable('fuzz_' + name, 'fuzz_' + name + '.c',
+    dependencies: internals,
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false,
+  )
+endforeach
