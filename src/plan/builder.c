@@ -1,0 +1,84 @@
+/* A plan's memory. */
+#include "plan/builder.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Table {
+    struct Table *next;
+    max_align_t data[];
+} Table;
+
+typedef struct OwnedPlan {
+    Plan plan;
+    Table *tables;
+} OwnedPlan;
+
+Plan *plan_allocate(const Shape *in, Error *error)
+{
+    static atomic_uint_fast64_t last_id;
+    OwnedPlan *owned = calloc(1, sizeof *owned);
+    if (!owned) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    owned->plan = (Plan){.id = atomic_fetch_add(&last_id, 1) + 1, .in = *in, .out = *in};
+    return &owned->plan;
+}
+
+void plan_free(Plan *plan)
+{
+    OwnedPlan *owned = (OwnedPlan *)plan;
+    if (!owned)
+        return;
+    while (owned->tables) {
+        Table *next = owned->tables->next;
+        free(owned->tables);
+        owned->tables = next;
+    }
+    free(plan->passes);
+    free(owned);
+}
+
+void *builder_table(Builder *builder, size_t rows, size_t row_bytes)
+{
+    size_t bytes = 0;
+    Table *table = NULL;
+    if (size_multiply(rows, row_bytes, &bytes) && size_add(bytes, sizeof *table, &bytes))
+        table = calloc(1, bytes);
+    if (!table) {
+        (void)FAIL_MEMORY(builder->error);
+        return NULL;
+    }
+    OwnedPlan *owned = (OwnedPlan *)builder->plan;
+    table->next = owned->tables;
+    owned->tables = table;
+    return table->data;
+}
+
+Pass *builder_append(Builder *builder, PassKind kind, const char *name, const Shape *out)
+{
+    Plan *plan = builder->plan;
+    Pass *passes = realloc(plan->passes, (plan->pass_count + 1) * sizeof *passes);
+    if (!passes) {
+        (void)FAIL_MEMORY(builder->error);
+        return NULL;
+    }
+    plan->passes = passes;
+    Pass *pass = &passes[plan->pass_count++];
+    memset(pass, 0, sizeof *pass);
+    pass->kind = kind;
+    pass->name = name;
+    pass->in = builder->shape;
+    pass->out = *out;
+    builder->shape = pass->out;
+    return pass;
+}
+
+AlphaRule builder_smoothing_rule(const Builder *builder)
+{
+    bool weighted =
+        channels_have_alpha(builder->shape.channels) && builder->recipe->compat != COMPAT_OPENCV;
+    return weighted ? ALPHA_WEIGHTED : ALPHA_PLAIN;
+}

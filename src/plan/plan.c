@@ -1,0 +1,86 @@
+#include "plan/builder.h"
+
+bool plan_request_equal(const PlanRequest *a, const PlanRequest *b)
+{
+    return shape_equal(&a->stored, &b->stored) && a->orientation == b->orientation &&
+           a->decode_shrink == b->decode_shrink && a->size_index == b->size_index &&
+           a->out_type == b->out_type && a->out_channels == b->out_channels &&
+           a->keeps_units == b->keeps_units;
+}
+
+static bool add_step(Builder *builder, const Step *step)
+{
+    switch (step->kind) {
+    case STEP_RESIZE: {
+        size_t index = step->resize.count > 1 ? builder->request->size_index : 0;
+        return add_resize(builder, &step->resize.sizes[index], step == builder->recipe->steps);
+    }
+    case STEP_CROP:
+        return add_crop(builder, &step->crop);
+    case STEP_GAUSSIAN:
+        return add_gaussian(builder, step->sigma);
+    case STEP_BOX:
+        return add_box(builder, step->box);
+    case STEP_SHARPEN:
+        return add_sharpen(builder, step->sigma, step->amount);
+    case STEP_KERNEL:
+        return add_kernel(builder, &step->kernel);
+    case STEP_TURN:
+        view_turn(&builder->view, step->turn);
+        break;
+    }
+    return true;
+}
+
+static bool add_steps(Builder *builder)
+{
+    const Recipe *recipe = builder->recipe;
+    int channels = builder->shape.channels;
+    if (recipe->compat == COMPAT_TORCHVISION && channels_have_alpha(channels) &&
+        !add_channels(builder, channels - 1, false))
+        return false;
+    view_turn(&builder->view, builder->request->orientation);
+    for (size_t i = 0; i < recipe->step_count; i++)
+        if (!add_step(builder, &recipe->steps[i]))
+            return false;
+    return settle_view(builder) && add_output_conversion(builder);
+}
+
+Plan *plan_create(const Recipe *recipe, const PlanRequest *request, Error *error)
+{
+    Shape in = request->stored;
+    in.width = size_divide_up(in.width, (size_t)request->decode_shrink);
+    in.height = size_divide_up(in.height, (size_t)request->decode_shrink);
+    Builder builder = {
+        .recipe = recipe,
+        .request = request,
+        .plan = plan_allocate(&in, error),
+        .error = error,
+        .shape = in,
+        .white = sample_white(in.type),
+        .view = view_of_shape(&in),
+    };
+    if (!builder.plan || !add_steps(&builder)) {
+        plan_free(builder.plan);
+        return NULL;
+    }
+    builder.plan->out = builder.shape;
+    return builder.plan;
+}
+
+int plan_decode_shrink(const Recipe *recipe, const Shape *stored, Turn orientation)
+{
+    if (recipe->step_count == 0 || recipe->steps[0].kind != STEP_RESIZE ||
+        recipe->interp == INTERP_NEAREST || recipe->linear || recipe->compat != COMPAT_NONE)
+        return 1;
+    const Resize *resize = &recipe->steps[0].resize;
+    Extent from = upright_extent(stored, orientation);
+    size_t shrink = 8;
+    for (size_t i = 0; i < resize->count; i++) {
+        Extent to = resized_extent(recipe, &resize->sizes[i], from);
+        while (shrink > 1 &&
+               (from.width / shrink < 2 * to.width || from.height / shrink < 2 * to.height))
+            shrink /= 2;
+    }
+    return (int)shrink;
+}
