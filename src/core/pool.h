@@ -25,3 +25,11 @@ size_t pool_threads(const Pool *pool);
 void pool_submit(Pool *pool, Work *work);
 /* Runs queued work while it waits. */
 void pool_wait(Pool *pool, Work *work);
+
+/*
+ * For work that finds out as it goes how many threads it can use. pool_run() runs it on the caller,
+ * and returns when every repeat has ended too. A run may call pool_repeat() to have one more thread
+ * run the same work, provided that its last repeat has started. Only pool_run() takes a NULL pool.
+ */
+void pool_run(Pool *pool, Work *work);
+void pool_repeat(Pool *pool, Work *work);

@@ -1,1 +1,1 @@
-cpu_sources = []
+cpu_sources = files('cpu.c', 'reference.c', 'reference_task.c')
