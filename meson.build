@@ -39,5 +39,6 @@ internals = declare_dependency(
   dependencies: all_dependencies,
 )
 
+subdir('samples')
 subdir('tests/unit')
 subdir('tests/fuzz')

@@ -1,0 +1,1 @@
+executable('draw_sample', 'draw_sample.c', dependencies: system_dependencies)
