@@ -1,0 +1,268 @@
+#include "cli/apply.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/kernel.h"
+#include "cli/kernel_file.h"
+#include "cli/number.h"
+#include "cli/values.h"
+#include "cuda/gpu.h"
+
+enum { MAX_JOBS = 1024 };
+
+static bool whole_between(const char *text, size_t least, size_t most, size_t *value, Error *error)
+{
+    return parse_whole(text, least, most, value) ||
+           FAIL(error, "expected a whole number from %zu to %zu", least, most);
+}
+
+static bool int_between(const char *text, size_t least, size_t most, int *value, Error *error)
+{
+    size_t number = 0;
+    if (!whole_between(text, least, most, &number, error))
+        return false;
+    *value = (int)number;
+    return true;
+}
+
+/* ---- Steps ---- */
+
+static Step *add_step(Draft *draft, StepKind kind, Error *error)
+{
+    Recipe *recipe = &draft->command.batch.recipe;
+    if (recipe->step_count == MAX_STEPS) {
+        error_set(error, "over the limit of %d steps", MAX_STEPS);
+        return NULL;
+    }
+    Step *step = &recipe->steps[recipe->step_count++];
+    memset(step, 0, sizeof *step);
+    step->kind = kind;
+    return step;
+}
+
+/* The last kernel so far, else what the first will start from. */
+static Kernel *latest_kernel(Draft *draft)
+{
+    Recipe *recipe = &draft->command.batch.recipe;
+    for (size_t i = recipe->step_count; i-- > 0;) {
+        if (recipe->steps[i].kind == STEP_KERNEL)
+            return &recipe->steps[i].kernel;
+    }
+    return &draft->first_kernel;
+}
+
+static Kernel *add_empty_kernel(Draft *draft, Error *error)
+{
+    Step *step = add_step(draft, STEP_KERNEL, error);
+    if (!step)
+        return NULL;
+    step->kernel = draft->first_kernel;
+    draft->first_kernel = (Kernel){0};
+    return &step->kernel;
+}
+
+bool add_resize(Draft *draft, const Argument *argument, Error *error)
+{
+    if (strchr(argument->text, ',') && recipe_output_count(&draft->command.batch.recipe) > 1)
+        return FAIL(error, "expected one size, as only one -r may list several");
+    Step *step = add_step(draft, STEP_RESIZE, error);
+    return step && parse_sizes(argument->text, &step->resize, error);
+}
+
+bool add_crop(Draft *draft, const Argument *argument, Error *error)
+{
+    Step *step = add_step(draft, STEP_CROP, error);
+    return step && parse_crop(argument->text, &step->crop, error);
+}
+
+static bool scan_sigma(const char **text, double *sigma)
+{
+    return scan_real(text, sigma) && *sigma >= 0 && *sigma <= MAX_SIGMA;
+}
+
+bool add_gaussian(Draft *draft, const Argument *argument, Error *error)
+{
+    Step *step = add_step(draft, STEP_GAUSSIAN, error);
+    const char *rest = argument->text;
+    return step && ((scan_sigma(&rest, &step->sigma) && *rest == '\0') ||
+                    FAIL(error, "expected a number from 0 to %d", MAX_SIGMA));
+}
+
+bool add_box(Draft *draft, const Argument *argument, Error *error)
+{
+    Step *step = add_step(draft, STEP_BOX, error);
+    return step && int_between(argument->text, 1, MAX_BOX, &step->box, error);
+}
+
+bool add_sharpen(Draft *draft, const Argument *argument, Error *error)
+{
+    Step *step = add_step(draft, STEP_SHARPEN, error);
+    if (!step)
+        return false;
+    step->amount = 1;
+    const char *rest = argument->text;
+    return (scan_sigma(&rest, &step->sigma) &&
+            (*rest == '\0' || (*rest == ',' && parse_real(rest + 1, &step->amount)))) ||
+           FAIL(error, "expected SIGMA or SIGMA,AMOUNT: numbers, with SIGMA from 0 to %d",
+                MAX_SIGMA);
+}
+
+bool add_kernel(Draft *draft, const Argument *argument, Error *error)
+{
+    Kernel *kernel = add_empty_kernel(draft, error);
+    return kernel && parse_kernel(argument->text, kernel, error);
+}
+
+bool add_kernel_file(Draft *draft, const Argument *argument, Error *error)
+{
+    draft->kernel_is_stdin |= strcmp(argument->text, "-") == 0;
+    Kernel *kernel = add_empty_kernel(draft, error);
+    return kernel && read_kernel_file(argument->text, kernel, error);
+}
+
+bool add_turn(Draft *draft, const Argument *argument, Error *error)
+{
+    Step *step = add_step(draft, STEP_TURN, error);
+    if (step)
+        step->turn = (Turn)argument->value;
+    return step != NULL;
+}
+
+bool set_divisor(Draft *draft, const Argument *argument, Error *error)
+{
+    Kernel *kernel = latest_kernel(draft);
+    return (parse_real(argument->text, &kernel->divisor) && (float)kernel->divisor != 0) ||
+           FAIL(error, "expected a number other than 0");
+}
+
+bool set_bias(Draft *draft, const Argument *argument, Error *error)
+{
+    return parse_real(argument->text, &latest_kernel(draft)->bias) ||
+           FAIL(error, "expected a number");
+}
+
+bool set_absolute(Draft *draft, const Argument *argument, Error *error)
+{
+    latest_kernel(draft)->absolute = true;
+    return true;
+}
+
+/* ---- Settings ---- */
+
+static bool set_field(Draft *draft, const Argument *argument, const void *value, size_t size)
+{
+    memcpy((char *)&draft->command + argument->option->field, value, size);
+    return true;
+}
+
+bool set_flag(Draft *draft, const Argument *argument, Error *error)
+{
+    return set_field(draft, argument, &(bool){true}, sizeof(bool));
+}
+
+bool set_value(Draft *draft, const Argument *argument, Error *error)
+{
+    _Static_assert(sizeof(Mode) == sizeof(int), "enums are set as int");
+    return set_field(draft, argument, &argument->value, sizeof argument->value);
+}
+
+bool set_name(Draft *draft, const Argument *argument, Error *error)
+{
+    if (*argument->text == '\0')
+        return FAIL(error, "expected a name");
+    return set_field(draft, argument, (const void *)&argument->text, sizeof argument->text);
+}
+
+bool set_gravity(Draft *draft, const Argument *argument, Error *error)
+{
+    draft->command.batch.recipe.gravity =
+        (Gravity){(Align)PAIR_X(argument->value), (Align)PAIR_Y(argument->value)};
+    return true;
+}
+
+bool set_background(Draft *draft, const Argument *argument, Error *error)
+{
+    Recipe *recipe = &draft->command.batch.recipe;
+    recipe->has_background = true;
+    return parse_colour(argument->text, recipe->background, error);
+}
+
+bool set_quality(Draft *draft, const Argument *argument, Error *error)
+{
+    return int_between(argument->text, 1, 100, &draft->command.batch.write.quality, error);
+}
+
+bool set_subsampling(Draft *draft, const Argument *argument, Error *error)
+{
+    draft->command.batch.write.subsampling =
+        (Subsampling){PAIR_X(argument->value), PAIR_Y(argument->value)};
+    return true;
+}
+
+bool set_compression(Draft *draft, const Argument *argument, Error *error)
+{
+    return int_between(argument->text, 0, 9, &draft->command.batch.write.compression, error);
+}
+
+bool set_format(Draft *draft, const Argument *argument, Error *error)
+{
+    draft->command.batch.format = format_from_name(argument->text);
+    return draft->command.batch.format != FORMAT_NONE ||
+           FAIL(error, "expected png, jpeg, pnm, pgm, ppm, pam, pfm, npy, webp or tiff");
+}
+
+bool set_max_pixels(Draft *draft, const Argument *argument, Error *error)
+{
+    return parse_whole(argument->text, 1, SIZE_MAX, &draft->command.batch.recipe.max_pixels) ||
+           FAIL(error, "expected a whole number above 0");
+}
+
+bool set_destination(Draft *draft, const Argument *argument, Error *error)
+{
+    draft->command.batch.destination = (Destination)argument->value;
+    return !argument->text || set_name(draft, argument, error);
+}
+
+bool set_shard(Draft *draft, const Argument *argument, Error *error)
+{
+    BatchSettings *batch = &draft->command.batch;
+    const char *rest = argument->text;
+    return (scan_whole(&rest, &batch->shard_index) && *rest == '/' &&
+            parse_whole(rest + 1, 1, UINT32_MAX, &batch->shard_count) &&
+            batch->shard_index < batch->shard_count) ||
+           FAIL(error, "expected K/N with K from 0 to N-1, as in 0/4");
+}
+
+bool set_jobs(Draft *draft, const Argument *argument, Error *error)
+{
+    return whole_between(argument->text, 1, MAX_JOBS, &draft->command.batch.jobs, error);
+}
+
+bool set_device(Draft *draft, const Argument *argument, Error *error)
+{
+    BatchSettings *batch = &draft->command.batch;
+    const char *text = argument->text;
+    size_t index = 0;
+    batch->gpu_index = GPU_FIRST_CAPABLE;
+    if (strncmp(text, "gpu:", 4) == 0 && parse_whole(text + 4, 0, INT_MAX, &index)) {
+        batch->device = DEVICE_GPU;
+        batch->gpu_index = (int)index;
+    } else if (strcmp(text, "gpu") == 0) {
+        batch->device = DEVICE_GPU;
+    } else if (strcmp(text, "cpu") == 0) {
+        batch->device = DEVICE_CPU;
+    } else if (strcmp(text, "auto") == 0) {
+        batch->device = DEVICE_AUTO;
+    } else {
+        return FAIL(error, "expected auto, cpu, gpu or gpu:N");
+    }
+    return true;
+}
+
+bool set_simd(Draft *draft, const Argument *argument, Error *error)
+{
+    draft->command.batch.simd = argument->value ? cpu_best_simd() : SIMD_NONE;
+    return true;
+}

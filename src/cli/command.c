@@ -1,0 +1,298 @@
+#include "cli/command.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/options.h"
+
+/* What getopt_long() returns for an operand, and for a long option less its place in OPTIONS. */
+enum { CODE_OPERAND = 1, CODE_LONG = 256 };
+enum { DEFAULT_QUALITY = 85, MOST_QUOTED = 200 };
+
+typedef struct Parser {
+    Draft draft;
+    bool given[MAX_OPTIONS];
+    size_t operand_count;
+} Parser;
+
+static bool is_given(const Parser *parser, const char *name)
+{
+    return parser->given[option_named(name, strlen(name)) - OPTIONS];
+}
+
+/* ---- Words ---- */
+
+typedef struct GetoptTables {
+    char letters[2 * MAX_OPTIONS + 3];
+    struct option names[MAX_OPTIONS + 1];
+} GetoptTables;
+
+static void fill_tables(GetoptTables *tables)
+{
+    /* '-' keeps the words in order, whatever POSIXLY_CORRECT says; ':' leaves errors to us. */
+    char *letters = stpcpy(tables->letters, "-:");
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        const Option *option = &OPTIONS[i];
+        tables->names[i] =
+            (struct option){option->name, option->value_name ? required_argument : no_argument,
+                            NULL, CODE_LONG + (int)i};
+        if (option->letter)
+            *letters++ = option->letter;
+        if (option->letter && option->value_name)
+            *letters++ = ':';
+    }
+}
+
+static const Option *option_for_code(int code)
+{
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (code == CODE_LONG + (int)i || (code != 0 && code == OPTIONS[i].letter))
+            return &OPTIONS[i];
+    }
+    return NULL;
+}
+
+/* Refuses what getopt_long() would take: an abbreviation, or "-resize" as "-r esize". */
+static bool check_spelling(const char *word, Error *error)
+{
+    if (word[0] != '-' || strcmp(word, "--") == 0)
+        return true;
+    if (word[1] != '-')
+        return !option_named(word + 1, strlen(word + 1)) ||
+               FAIL(error, "unknown option '%s'; did you mean -%s?", word, word);
+
+    const char *name = word + 2;
+    size_t length = strcspn(name, "=");
+    if (option_named(name, length))
+        return true;
+    error_set(error, "unknown option '--%.*s'", (int)size_min(length, MOST_QUOTED), name);
+    size_t hints = 0;
+    for (size_t i = 0; length > 0 && i < OPTION_COUNT; i++) {
+        if (strncmp(OPTIONS[i].name, name, length) == 0)
+            error_set(error, "%s%s --%s", error->text, hints++ ? " or" : "; did you mean",
+                      OPTIONS[i].name);
+    }
+    return FAIL(error, "%s%s", error->text, hints ? "?" : "");
+}
+
+/* Puts the option and its argument before the cause: "-r/--resize '0x0': ...". */
+static bool blame_option(const Option *option, const char *text, Error *error)
+{
+    const char both[] = {'-', option->letter, '/', '\0'};
+    const char *prefix = option->letter ? both : "";
+    if (!text)
+        return FAIL(error, "%s--%s: %s", prefix, option->name, error->text);
+    return FAIL(error, "%s--%s '%.*s%s': %s", prefix, option->name, MOST_QUOTED, text,
+                strlen(text) > MOST_QUOTED ? "..." : "", error->text);
+}
+
+static bool refuse_word(int code, Error *error)
+{
+    const Option *option = option_for_code(optopt);
+    if (!option)
+        return FAIL(error, "unknown option '-%c'", optopt);
+    if (code == ':')
+        error_set(error, "expected %s after it", option->value_name);
+    else
+        error_set(error, "expected no value");
+    return blame_option(option, NULL, error);
+}
+
+static bool take_option(Parser *parser, const Option *option, const char *text, Error *error)
+{
+    parser->given[option - OPTIONS] = true;
+    return option_apply(option, text, &parser->draft, error) || blame_option(option, text, error);
+}
+
+static bool only_prints(const Command *command)
+{
+    return command->action == ACTION_HELP || command->action == ACTION_VERSION;
+}
+
+static bool read_words(Parser *parser, int argc, char **argv, Error *error)
+{
+    Command *command = &parser->draft.command;
+    GetoptTables tables = {0};
+    fill_tables(&tables);
+    optind = 0; /* starts afresh, from argv[1] */
+    for (int next = 1; next < argc && !only_prints(command); next = optind) {
+        if (!check_spelling(argv[next], error))
+            return false;
+        int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
+        if (code == -1)
+            break;
+        const Option *option = option_for_code(code);
+        if (code == CODE_OPERAND)
+            command->operands[parser->operand_count++] = optarg;
+        else if (!option)
+            return refuse_word(code, error);
+        else if (!take_option(parser, option, option->value_name ? optarg : NULL, error))
+            return false;
+    }
+    for (int i = optind; i > 0 && i < argc; i++)
+        command->operands[parser->operand_count++] = argv[i];
+    return true;
+}
+
+/* ---- The command as a whole ---- */
+
+static bool check_conflicts(const Parser *parser, Error *error)
+{
+    static const char *const PAIRS[][2] = {
+        {"target-directory", "output"},
+        {"target-directory", "in-place"},
+        {"output", "in-place"},
+        {"in-place", "stream"},
+        {"in-place", "no-clobber"},
+        {"in-place", "update"},
+        {"info", "target-directory"},
+        {"info", "output"},
+        {"info", "in-place"},
+        {"info", "stream"},
+        {"info", "report"},
+        {"info", "list-devices"},
+        {"info", "self-test"},
+        {"list-devices", "self-test"},
+    };
+    for (size_t i = 0; i < COUNT_OF(PAIRS); i++) {
+        if (is_given(parser, PAIRS[i][0]) && is_given(parser, PAIRS[i][1]))
+            return FAIL(error, "--%s and --%s cannot be used together", PAIRS[i][0], PAIRS[i][1]);
+    }
+    return true;
+}
+
+static bool check_needs(const Parser *parser, Error *error)
+{
+    static const char *const FOR_KERNELS[] = {"divisor", "bias", "abs"};
+    static const char *const FOR_BATCHES[] = {"recursive", "files-from", "shard"};
+    const Command *command = &parser->draft.command;
+    bool has_kernel = is_given(parser, "kernel") || is_given(parser, "kernel-file");
+    bool is_batch =
+        command->batch.destination != DESTINATION_SINGLE || command->action == ACTION_INFO;
+    for (size_t i = 0; i < COUNT_OF(FOR_KERNELS); i++) {
+        if (!has_kernel && is_given(parser, FOR_KERNELS[i]))
+            return FAIL(error, "--%s needs a kernel, from -k or -K", FOR_KERNELS[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(FOR_BATCHES); i++) {
+        if (!is_batch && is_given(parser, FOR_BATCHES[i]))
+            return FAIL(error, "--%s needs -t DIR, -o TEMPLATE or --in-place", FOR_BATCHES[i]);
+    }
+    if (command->batch.null_separated && !command->batch.files_from)
+        return FAIL(error, "-0/--null needs -T FILE; use -T - for standard input");
+    return true;
+}
+
+static bool fill_defaults(Parser *parser, Error *error)
+{
+    Command *command = &parser->draft.command;
+    BatchSettings *batch = &command->batch;
+    Recipe *recipe = &batch->recipe;
+    if (!is_given(parser, "interp"))
+        recipe->interp = recipe->compat == COMPAT_NONE ? INTERP_LANCZOS : INTERP_BILINEAR;
+    if (!is_given(parser, "border"))
+        recipe->border = recipe->compat == COMPAT_OPENCV ? BORDER_MIRROR : BORDER_REPLICATE;
+    if (!is_given(parser, "metadata"))
+        batch->write.metadata =
+            batch->destination == DESTINATION_IN_PLACE ? METADATA_ALL : METADATA_ICC;
+    batch->has_type = is_given(parser, "depth");
+    batch->read.max_pixels = recipe->max_pixels;
+    batch->read.ignores_cmyk_profile = recipe->compat == COMPAT_TORCHVISION;
+    batch->write.keeps_orientation = batch->no_orient;
+    batch->timed = command->shows_time || command->report;
+
+    const char *device = getenv("GPUFILTER_DEVICE");
+    if (is_given(parser, "device"))
+        return true;
+    return option_apply(option_for_code('d'), device && *device ? device : "auto", &parser->draft,
+                        error) ||
+           FAIL(error, "GPUFILTER_DEVICE '%.*s': %s", MOST_QUOTED, device, error->text);
+}
+
+static bool place_operands(Parser *parser, Error *error)
+{
+    static char standard_stream[] = "-";
+    Command *command = &parser->draft.command;
+    BatchSettings *batch = &command->batch;
+    size_t count = parser->operand_count;
+    if (command->action != ACTION_FILTER && command->action != ACTION_INFO)
+        return count == 0 ||
+               FAIL(error, "unexpected operand '%.*s'", MOST_QUOTED, command->operands[0]);
+
+    if (command->action == ACTION_FILTER && batch->destination == DESTINATION_SINGLE) {
+        if (count > 2)
+            return FAIL(error,
+                        "expected IN and OUT, not %zu operands; for several inputs, use -t DIR, "
+                        "-o TEMPLATE or --in-place",
+                        count);
+        batch->target = count == 2 ? command->operands[--count] : standard_stream;
+    }
+    if (count == 0 && !batch->files_from) {
+        if (batch->destination != DESTINATION_SINGLE && !batch->stream)
+            return FAIL(error, "no input files; name them, or use -T FILE");
+        command->operands[count++] = standard_stream;
+    }
+    batch->operands = command->operands;
+    batch->operand_count = count;
+    return true;
+}
+
+static bool is_dash(const char *name)
+{
+    return name && strcmp(name, "-") == 0;
+}
+
+static bool check_standard_streams(const Parser *parser, Error *error)
+{
+    const Command *command = &parser->draft.command;
+    const BatchSettings *batch = &command->batch;
+    size_t images = 0;
+    for (size_t i = 0; i < batch->operand_count; i++)
+        images += is_dash(batch->operands[i]);
+    if (images + is_dash(batch->files_from) + parser->draft.kernel_is_stdin > 1)
+        return FAIL(error, "standard input can be read only once: as an image, by -T or by -K");
+    if (images > 0 && isatty(STDIN_FILENO))
+        return FAIL(error, "no input: name a file, or pipe an image in; see gpufilter --help");
+    if (is_dash(command->report) && batch->destination == DESTINATION_SINGLE &&
+        is_dash(batch->target))
+        return FAIL(error, "--report '-': the image goes to standard output; expected a file");
+    return true;
+}
+
+static bool parse(Parser *parser, int argc, char **argv, Error *error)
+{
+    Command *command = &parser->draft.command;
+    command->batch.recipe.max_pixels = DEFAULT_MAX_PIXELS;
+    command->batch.write = (WriteSettings){.quality = DEFAULT_QUALITY, .compression = -1};
+    command->batch.shard_count = 1;
+    command->batch.simd = cpu_best_simd();
+    command->operands = (char **)calloc((size_t)argc + 1, sizeof *command->operands);
+    if (!command->operands)
+        return FAIL_MEMORY(error);
+    if (!read_words(parser, argc, argv, error))
+        return false;
+    return only_prints(command) || (check_conflicts(parser, error) && check_needs(parser, error) &&
+                                    fill_defaults(parser, error) && place_operands(parser, error) &&
+                                    check_standard_streams(parser, error));
+}
+
+bool command_parse(Command *command, int argc, char **argv, Error *error)
+{
+    Parser parser = {0};
+    bool valid = parse(&parser, argc, argv, error);
+    *command = parser.draft.command;
+    return valid;
+}
+
+void command_free(Command *command)
+{
+    const Recipe *recipe = &command->batch.recipe;
+    for (size_t i = 0; i < recipe->step_count; i++) {
+        if (recipe->steps[i].kind == STEP_RESIZE)
+            free(recipe->steps[i].resize.sizes);
+        else if (recipe->steps[i].kind == STEP_KERNEL)
+            free(recipe->steps[i].kernel.weights);
+    }
+    free((void *)command->operands);
+}

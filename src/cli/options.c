@@ -1,0 +1,174 @@
+#include "cli/options.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/apply.h"
+
+/* clang-format off */
+static const Choice ROTATIONS[] = {{"90", TURN_90}, {"180", TURN_180}, {"270", TURN_270}, {0}};
+static const Choice FLIPS[] = {{"h", TURN_FLIP_H}, {"v", TURN_FLIP_V}, {0}};
+static const Choice MODES[] = {
+    {"exact", MODE_EXACT}, {"fit", MODE_FIT}, {"outside", MODE_OUTSIDE}, {"cover", MODE_COVER},
+    {"pad", MODE_PAD}, {0},
+};
+static const Choice INTERPS[] = {
+    {"lanczos", INTERP_LANCZOS}, {"bicubic", INTERP_BICUBIC}, {"bilinear", INTERP_BILINEAR},
+    {"box", INTERP_BOX}, {"nearest", INTERP_NEAREST}, {0},
+};
+static const Choice GRAVITIES[] = {
+    {"center", PAIR(ALIGN_CENTRE, ALIGN_CENTRE)},
+    {"north", PAIR(ALIGN_CENTRE, ALIGN_START)}, {"northeast", PAIR(ALIGN_END, ALIGN_START)},
+    {"east", PAIR(ALIGN_END, ALIGN_CENTRE)},    {"southeast", PAIR(ALIGN_END, ALIGN_END)},
+    {"south", PAIR(ALIGN_CENTRE, ALIGN_END)},   {"southwest", PAIR(ALIGN_START, ALIGN_END)},
+    {"west", PAIR(ALIGN_START, ALIGN_CENTRE)},  {"northwest", PAIR(ALIGN_START, ALIGN_START)},
+    {0},
+};
+static const Choice BORDERS[] = {
+    {"replicate", BORDER_REPLICATE}, {"reflect", BORDER_REFLECT}, {"mirror", BORDER_MIRROR},
+    {"wrap", BORDER_WRAP}, {"zero", BORDER_ZERO}, {0},
+};
+static const Choice COMPATS[] = {
+    {"opencv", COMPAT_OPENCV}, {"torchvision", COMPAT_TORCHVISION}, {0},
+};
+static const Choice SUBSAMPLINGS[] = {
+    {"420", PAIR(2, 2)}, {"422", PAIR(2, 1)}, {"444", PAIR(1, 1)}, {0},
+};
+static const Choice DEPTHS[] = {{"8", SAMPLE_U8}, {"16", SAMPLE_U16}, {"float", SAMPLE_F32}, {0}};
+static const Choice CHANNELS[] = {{"gray", 1}, {"graya", 2}, {"rgb", 3}, {"rgba", 4}, {0}};
+static const Choice METADATA[] = {
+    {"icc", METADATA_ICC}, {"all", METADATA_ALL}, {"none", METADATA_NONE}, {0},
+};
+static const Choice SIMDS[] = {{"auto", true}, {"none", false}, {0}};
+
+#define FIELD(member) .field = offsetof(Command, member)
+#define FLAG(member) set_flag, FIELD(member)
+#define NAME(member) set_name, FIELD(member)
+#define ONE_OF(list, member) set_value, FIELD(member), .choices = (list)
+#define SETS(member, to) set_value, FIELD(member), .value = (to)
+#define DESTINATION(kind) set_destination, FIELD(batch.target), .value = (kind)
+
+const Option OPTIONS[] = {
+    {"resize", 'r', "SIZE[,SIZE]...", "to WxH, Wx, xH or N%; a list makes an output for each",
+     .apply = add_resize, .heading = "Steps, applied in the order given"},
+    {"crop", 'c', "WxH[+X+Y]", "without offsets, placed by --gravity", .apply = add_crop},
+    {"gaussian", 'g', "SIGMA", "Gaussian blur", .apply = add_gaussian},
+    {"box", 'b', "N", "the mean of NxN pixels", .apply = add_box},
+    {"sharpen", 's', "SIGMA[,AMOUNT]", "unsharp mask; AMOUNT defaults to 1", .apply = add_sharpen},
+    {"kernel", 'k', "NAME|ROWS", "convolve with rows such as '1,2,1;2,4,2;1,2,1', or with "
+     "sobel-x, sobel-y, sobel, laplacian, sharpen or emboss", .apply = add_kernel},
+    {"kernel-file", 'K', "FILE", "convolve with the rows of a text or CSV file",
+     .apply = add_kernel_file},
+    {"divisor", 0, "N", "divide the kernel before it by N, not by its sum", .apply = set_divisor},
+    {"abs", 0, NULL, "then take the absolute value", .apply = set_absolute},
+    {"bias", 0, "N", "then add N", .apply = set_bias},
+    {"rotate", 0, "DEGREES", "turn clockwise", add_turn, .choices = ROTATIONS},
+    {"flip", 0, "AXIS", "mirror; h swaps left and right", add_turn, .choices = FLIPS},
+    {"transpose", 0, NULL, "swap rows and columns", add_turn, .value = TURN_TRANSPOSE},
+
+    {"mode", 'm', "MODE", "how WxH is met (default exact)", ONE_OF(MODES, batch.recipe.mode),
+     .heading = "Settings, wherever they stand"},
+    {"interp", 'i', "FILTER", "how to resize (default lanczos)",
+     ONE_OF(INTERPS, batch.recipe.interp)},
+    {"no-upscale", 0, NULL, "enlarge no side", FLAG(batch.recipe.no_upscale)},
+    {"gravity", 0, "PLACE", "where to crop or pad (default center)", set_gravity,
+     .choices = GRAVITIES},
+    {"background", 0, "COLOUR", "for padding and flattening: #rgb, #rrggbb, #rrggbbaa, white, "
+     "black or transparent", .apply = set_background},
+    {"linear", 0, NULL, "filter in linear light", FLAG(batch.recipe.linear)},
+    {"border", 0, "RULE", "what lies past the edge (default replicate)",
+     ONE_OF(BORDERS, batch.recipe.border)},
+    {"compat", 0, "LIBRARY", "match its results bit for bit", ONE_OF(COMPATS, batch.recipe.compat)},
+    {"fast", 0, NULL, "allow slightly different results, for speed", FLAG(batch.fast)},
+
+    {"to-srgb", 0, NULL, "convert from the embedded colour profile", FLAG(batch.to_srgb),
+     .heading = "Reading"},
+    {"no-orient", 0, NULL, "do not apply the EXIF orientation", FLAG(batch.no_orient)},
+    {"tolerant", 0, NULL, "keep what can be read of a damaged file", FLAG(batch.read.tolerant)},
+    {"max-pixels", 0, "N", "refuse larger images (default 2^30)", .apply = set_max_pixels},
+
+    {"format", 'F', "FORMAT", "png, jpeg, pnm, pgm, ppm, pam, pfm, npy, webp or tiff (default: by "
+     "OUT's extension, else the input's)", set_format, .heading = "Writing"},
+    {"quality", 'q', "N", "of JPEG and WebP, 1 to 100 (default 85)", .apply = set_quality},
+    {"subsampling", 0, "RATIO", "of JPEG colour (default 420, or 444 from quality 90)",
+     set_subsampling, .choices = SUBSAMPLINGS},
+    {"progressive", 0, NULL, "write progressive JPEG", FLAG(batch.write.progressive)},
+    {"optimize", 0, NULL, "fit JPEG's Huffman tables to the image", FLAG(batch.write.optimize)},
+    {"lossless", 0, NULL, "write lossless WebP", FLAG(batch.write.lossless)},
+    {"compression", 0, "N", "of PNG, from 0 (none) to 9 (smallest)", .apply = set_compression},
+    {"depth", 0, "BITS", "of the output", ONE_OF(DEPTHS, batch.type)},
+    {"channels", 0, "LAYOUT", "of the output", ONE_OF(CHANNELS, batch.channels)},
+    {"metadata", 0, "WHAT", "to keep (default icc; all with --in-place)",
+     ONE_OF(METADATA, batch.write.metadata)},
+
+    {"target-directory", 't', "DIR", "write into DIR, keeping the names",
+     DESTINATION(DESTINATION_DIRECTORY), .heading = "Batches and pipes"},
+    {"output", 'o', "TEMPLATE", "name the outputs with {dir} {rel} {stem} {ext} {size} {w} {h} {n}",
+     DESTINATION(DESTINATION_TEMPLATE)},
+    {"in-place", 0, NULL, "replace the inputs", DESTINATION(DESTINATION_IN_PLACE)},
+    {"recursive", 'R', NULL, "walk folders", FLAG(batch.recursive)},
+    {"files-from", 'T', "FILE", "read more inputs from FILE, one a line", NAME(batch.files_from)},
+    {"null", '0', NULL, "the names in that file end in NUL", FLAG(batch.null_separated)},
+    {"no-clobber", 'n', NULL, "skip outputs that exist", FLAG(batch.no_clobber)},
+    {"update", 'u', NULL, "skip outputs that are not older than their input", FLAG(batch.update)},
+    {"shard", 0, "K/N", "do only the K-th of N parts, counting from 0", .apply = set_shard},
+    {"stream", 0, NULL, "the input is a run of images, as from ffmpeg", FLAG(batch.stream)},
+    {"jobs", 'j', "N", "threads (default: one for each usable processor)", .apply = set_jobs},
+    {"dry-run", 0, NULL, "print IN -> OUT and write nothing", FLAG(batch.dry_run)},
+    {"fail-fast", 0, NULL, "stop at the first failure", FLAG(batch.fail_fast)},
+    {"progress", 0, NULL, "show progress at once, terminal or not",
+     SETS(chatter, CHATTER_PROGRESS)},
+    {"quiet", 0, NULL, "show no progress and no warnings", SETS(chatter, CHATTER_QUIET)},
+    {"report", 0, "FILE", "write a line of JSON for each output", NAME(report)},
+
+    {"device", 'd', "DEVICE", "auto, cpu, gpu or gpu:N (default $GPUFILTER_DEVICE, else auto)",
+     set_device, .heading = "Devices and information"},
+    {"simd", 0, "LEVEL", "vector instructions on the CPU", set_simd, .choices = SIMDS},
+    {"time", 0, NULL, "print the time of each stage and kernel", FLAG(shows_time)},
+    {"verbose", 'v', NULL, "say which device ran, and why", FLAG(verbose)},
+    {"info", 0, NULL, "describe each input, and change nothing", SETS(action, ACTION_INFO)},
+    {"list-devices", 0, NULL, "list the GPUs", SETS(action, ACTION_LIST_DEVICES)},
+    {"self-test", 0, NULL, "check the device against the plain C reference",
+     SETS(action, ACTION_SELF_TEST)},
+    {"help", 'h', NULL, "print this help", SETS(action, ACTION_HELP)},
+    {"version", 'V', NULL, "print the version and what is built in", SETS(action, ACTION_VERSION)},
+};
+/* clang-format on */
+
+const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
+_Static_assert(COUNT_OF(OPTIONS) <= MAX_OPTIONS, "raise MAX_OPTIONS");
+
+const Option *option_named(const char *name, size_t length)
+{
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (strlen(OPTIONS[i].name) == length && strncmp(OPTIONS[i].name, name, length) == 0)
+            return &OPTIONS[i];
+    }
+    return NULL;
+}
+
+void list_choices(const Choice *choices, char *text, size_t size)
+{
+    size_t used = 0;
+    for (const Choice *choice = choices; choice->name && used < size; choice++) {
+        const char *before = choice == choices ? "" : choice[1].name ? ", " : " or ";
+        used += (size_t)snprintf(text + used, size - used, "%s%s", before, choice->name);
+    }
+}
+
+bool option_apply(const Option *option, const char *text, Draft *draft, Error *error)
+{
+    Argument argument = {option, text, option->value};
+    if (option->choices) {
+        const Choice *choice = option->choices;
+        while (choice->name && strcasecmp(choice->name, text) != 0)
+            choice++;
+        if (!choice->name) {
+            list_choices(option->choices, error->text, sizeof error->text);
+            return FAIL(error, "expected %s", error->text);
+        }
+        argument.value = choice->value;
+    }
+    return option->apply(draft, &argument, error);
+}

@@ -1,0 +1,50 @@
+/* The table of options, from which both the parser and --help are made. */
+#pragma once
+
+#include "cli/command.h"
+
+/* A list of these ends with a NULL name. */
+typedef struct Choice {
+    const char *name;
+    int value;
+} Choice;
+
+/* A command while its options are read. */
+typedef struct Draft {
+    Command command;
+    Kernel first_kernel; /* takes a --divisor, --bias or --abs that comes before any kernel */
+    bool kernel_is_stdin;
+} Draft;
+
+typedef struct Option Option;
+
+typedef struct Argument {
+    const Option *option;
+    const char *text; /* NULL if the option takes none */
+    int value;        /* of the choice that was named, else the option's own */
+} Argument;
+
+struct Option {
+    const char *name;
+    char letter;            /* or '\0' */
+    const char *value_name; /* NULL if it takes no argument */
+    const char *help;       /* followed by the choices, if there are any */
+    /* An error says what was expected; the caller adds the option and its argument. */
+    bool (*apply)(Draft *draft, const Argument *argument, Error *error);
+    size_t field; /* an offset in Command, for an `apply` that serves many options */
+    const Choice *choices;
+    int value;
+    const char *heading; /* on the first option of each part of --help */
+};
+
+enum { MAX_OPTIONS = 96 };
+
+extern const Option OPTIONS[];
+extern const size_t OPTION_COUNT;
+
+/* The first `length` bytes of `name` must be all of a long name. NULL if they are not. */
+const Option *option_named(const char *name, size_t length);
+bool option_apply(const Option *option, const char *text, Draft *draft, Error *error);
+
+/* As "a, b or c". */
+void list_choices(const Choice *choices, char *text, size_t size);

@@ -1,0 +1,119 @@
+#include "cli/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/escape.h"
+#include "cli/timing.h"
+
+static bool is_same_file(const struct stat *file, const char *path)
+{
+    struct stat other;
+    if (!path || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(path, &other)) != 0)
+        return false;
+    return file->st_dev == other.st_dev && file->st_ino == other.st_ino;
+}
+
+/* Keeps `--report *.jpg` and the like from destroying a file. */
+static bool check_path(const char *path, const BatchSettings *settings, Error *error)
+{
+    const char *dot = strrchr(path, '.');
+    if (dot && format_from_name(dot + 1) != FORMAT_NONE)
+        return FAIL(error, "that is an image's name; expected one such as report.jsonl");
+    if (settings->destination == DESTINATION_SINGLE && strcmp(path, settings->target) == 0)
+        return FAIL(error, "that is the output; expected another file");
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return true;
+    bool is_input = is_same_file(&file, settings->files_from);
+    for (size_t i = 0; !is_input && i < settings->operand_count; i++)
+        is_input = is_same_file(&file, settings->operands[i]);
+    return !is_input || FAIL(error, "that is an input; expected another file");
+}
+
+static int open_unchanged(Report *report)
+{
+    const int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
+    int fd = open(report->path, flags | O_EXCL, 0666);
+    report->is_new = fd >= 0;
+    return fd >= 0 || errno != EEXIST ? fd : open(report->path, flags, 0666);
+}
+
+bool report_open(Report *report, const char *path, const BatchSettings *settings, Error *error)
+{
+    bool is_stdout = strcmp(path, "-") == 0;
+    *report = (Report){.path = path, .is_started = is_stdout};
+    if (!is_stdout && !check_path(path, settings, error))
+        return false;
+    int fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_unchanged(report);
+    report->file = fd >= 0 ? fdopen(fd, "w") : NULL;
+    if (report->file)
+        return true;
+    error_set_errno(error, NULL, errno);
+    if (fd >= 0)
+        close(fd);
+    return false;
+}
+
+static void start(Report *report)
+{
+    /* EINVAL is a pipe's or a device's answer. */
+    if (!report->is_started && ftruncate(fileno(report->file), 0) != 0 && errno != EINVAL)
+        report->failure = errno;
+    report->is_started = true;
+}
+
+static void put_member(const char *before, const char *text, FILE *file)
+{
+    fputs(before, file);
+    put_json_string(text, file);
+}
+
+static void put_result(const Result *result, FILE *file)
+{
+    bool is_ok = result->status == RESULT_OK;
+    const char *otherwise = result->status == RESULT_FAILED ? "failed" : "skipped";
+    put_member("{\"input\":", result->input, file);
+    put_member(",\"output\":", result->output, file);
+    put_member(",\"status\":", is_ok ? "ok" : otherwise, file);
+    put_member(",\"error\":", result->status == RESULT_FAILED ? result->error : NULL, file);
+    if (is_ok && result->plan)
+        fprintf(file, ",\"width\":%zu,\"height\":%zu", result->plan->out.width,
+                result->plan->out.height);
+    else
+        fputs(",\"width\":null,\"height\":null", file);
+    put_member(",\"device\":", result->device, file);
+    put_member(",\"decoder\":", result->decoder, file);
+    if (result->frame > 0)
+        fprintf(file, ",\"frame\":%zu", result->frame);
+    if (result->warning)
+        put_member(",\"warning\":", result->warning, file);
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        fprintf(file, "%s\"%s\":%.4f", stage == 0 ? ",\"ms\":{" : ",", stage_name(stage),
+                result->ms[stage]);
+    fputs("}}\n", file);
+}
+
+void report_add(Report *report, const Result *result)
+{
+    start(report);
+    if (report->failure)
+        return;
+    put_result(result, report->file);
+    if (fflush(report->file) != 0 || ferror(report->file))
+        report->failure = errno ? errno : EIO;
+}
+
+bool report_close(Report *report, bool began, Error *error)
+{
+    if (began)
+        start(report);
+    else if (report->is_new && !report->is_started)
+        unlink(report->path);
+    if (fclose(report->file) != 0 && !report->failure)
+        report->failure = errno;
+    return !report->failure || FAIL_ERRNO(error, "cannot write the report", report->failure);
+}
