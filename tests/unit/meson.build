@@ -1,4 +1,6 @@
 unit_tests = [
+  'kernel_text',
+  'values',
 ]
 
 foreach name : unit_tests
