@@ -40,5 +40,6 @@ internals = declare_dependency(
 )
 
 subdir('samples')
+subdir('man')
 subdir('tests/unit')
 subdir('tests/fuzz')

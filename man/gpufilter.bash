@@ -1,0 +1,63 @@
+# bash completion for gpufilter
+
+_gpufilter_options='
+    -r --resize -c --crop -g --gaussian -b --box -s --sharpen -k --kernel -K --kernel-file
+    --divisor --abs --bias --rotate --flip --transpose
+    -m --mode -i --interp --no-upscale --gravity --background --linear --border --compat --fast
+    --to-srgb --no-orient --tolerant --max-pixels
+    -F --format -q --quality --subsampling --progressive --optimize --lossless --compression
+    --depth --channels --metadata
+    -t --target-directory -o --output --in-place -R --recursive -T --files-from -0 --null
+    -n --no-clobber -u --update --shard --stream -j --jobs --dry-run --fail-fast --progress
+    --quiet --report
+    -d --device --simd --time -v --verbose --info --list-devices --self-test -h --help -V --version'
+
+_gpufilter() {
+    local word=$2 option=$3 words
+    # bash cuts --mode=fit into three words.
+    if [[ $option == = ]]; then
+        option=${COMP_WORDS[COMP_CWORD - 2]}
+    fi
+    COMPREPLY=()
+    if [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
+        compopt -o default
+        return
+    fi
+
+    case $option in
+    -k | --kernel) words='sobel-x sobel-y sobel laplacian sharpen emboss' ;;
+    --rotate) words='90 180 270' ;;
+    --flip) words='h v' ;;
+    -m | --mode) words='exact fit outside cover pad' ;;
+    -i | --interp) words='lanczos bicubic bilinear box nearest' ;;
+    --gravity) words='center north northeast east southeast south southwest west northwest' ;;
+    --background) words='white black transparent' ;;
+    --border) words='replicate reflect mirror wrap zero' ;;
+    --compat) words='opencv torchvision' ;;
+    -F | --format) words='png jpeg pnm pgm ppm pam pfm npy webp tiff' ;;
+    --subsampling) words='420 422 444' ;;
+    --depth) words='8 16 float' ;;
+    --channels) words='gray graya rgb rgba' ;;
+    --metadata) words='icc all none' ;;
+    -d | --device) words='auto cpu gpu' ;;
+    --simd) words='auto none' ;;
+    -r | --resize | -c | --crop | -g | --gaussian | -b | --box | -s | --sharpen | --divisor | \
+        --bias | --max-pixels | -q | --quality | --compression | --shard | -j | --jobs)
+        return
+        ;;
+    -t | --target-directory | -o | --output)
+        compopt -o dirnames
+        return
+        ;;
+    *)
+        if [[ $word != -* ]]; then
+            compopt -o default
+            return
+        fi
+        words=$_gpufilter_options
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -F _gpufilter gpufilter
