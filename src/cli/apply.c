@@ -63,7 +63,7 @@ static Kernel *add_empty_kernel(Draft *draft, Error *error)
     return &step->kernel;
 }
 
-bool add_resize(Draft *draft, const Argument *argument, Error *error)
+bool take_resize(Draft *draft, const Argument *argument, Error *error)
 {
     if (strchr(argument->text, ',') && recipe_output_count(&draft->command.batch.recipe) > 1)
         return FAIL(error, "expected one size, as only one -r may list several");
@@ -71,7 +71,7 @@ bool add_resize(Draft *draft, const Argument *argument, Error *error)
     return step && parse_sizes(argument->text, &step->resize, error);
 }
 
-bool add_crop(Draft *draft, const Argument *argument, Error *error)
+bool take_crop(Draft *draft, const Argument *argument, Error *error)
 {
     Step *step = add_step(draft, STEP_CROP, error);
     return step && parse_crop(argument->text, &step->crop, error);
@@ -82,7 +82,7 @@ static bool scan_sigma(const char **text, double *sigma)
     return scan_real(text, sigma) && *sigma >= 0 && *sigma <= MAX_SIGMA;
 }
 
-bool add_gaussian(Draft *draft, const Argument *argument, Error *error)
+bool take_gaussian(Draft *draft, const Argument *argument, Error *error)
 {
     Step *step = add_step(draft, STEP_GAUSSIAN, error);
     const char *rest = argument->text;
@@ -90,13 +90,13 @@ bool add_gaussian(Draft *draft, const Argument *argument, Error *error)
                     FAIL(error, "expected a number from 0 to %d", MAX_SIGMA));
 }
 
-bool add_box(Draft *draft, const Argument *argument, Error *error)
+bool take_box(Draft *draft, const Argument *argument, Error *error)
 {
     Step *step = add_step(draft, STEP_BOX, error);
     return step && int_between(argument->text, 1, MAX_BOX, &step->box, error);
 }
 
-bool add_sharpen(Draft *draft, const Argument *argument, Error *error)
+bool take_sharpen(Draft *draft, const Argument *argument, Error *error)
 {
     Step *step = add_step(draft, STEP_SHARPEN, error);
     if (!step)
@@ -109,20 +109,20 @@ bool add_sharpen(Draft *draft, const Argument *argument, Error *error)
                 MAX_SIGMA);
 }
 
-bool add_kernel(Draft *draft, const Argument *argument, Error *error)
+bool take_kernel(Draft *draft, const Argument *argument, Error *error)
 {
     Kernel *kernel = add_empty_kernel(draft, error);
     return kernel && parse_kernel(argument->text, kernel, error);
 }
 
-bool add_kernel_file(Draft *draft, const Argument *argument, Error *error)
+bool take_kernel_file(Draft *draft, const Argument *argument, Error *error)
 {
     draft->kernel_is_stdin |= strcmp(argument->text, "-") == 0;
     Kernel *kernel = add_empty_kernel(draft, error);
     return kernel && read_kernel_file(argument->text, kernel, error);
 }
 
-bool add_turn(Draft *draft, const Argument *argument, Error *error)
+bool take_turn(Draft *draft, const Argument *argument, Error *error)
 {
     Step *step = add_step(draft, STEP_TURN, error);
     if (step)
@@ -130,20 +130,20 @@ bool add_turn(Draft *draft, const Argument *argument, Error *error)
     return step != NULL;
 }
 
-bool set_divisor(Draft *draft, const Argument *argument, Error *error)
+bool take_divisor(Draft *draft, const Argument *argument, Error *error)
 {
     Kernel *kernel = latest_kernel(draft);
     return (parse_real(argument->text, &kernel->divisor) && (float)kernel->divisor != 0) ||
            FAIL(error, "expected a number other than 0");
 }
 
-bool set_bias(Draft *draft, const Argument *argument, Error *error)
+bool take_bias(Draft *draft, const Argument *argument, Error *error)
 {
     return parse_real(argument->text, &latest_kernel(draft)->bias) ||
            FAIL(error, "expected a number");
 }
 
-bool set_absolute(Draft *draft, const Argument *argument, Error *error)
+bool take_absolute(Draft *draft, const Argument *argument, Error *error)
 {
     latest_kernel(draft)->absolute = true;
     return true;
@@ -157,75 +157,75 @@ static bool set_field(Draft *draft, const Argument *argument, const void *value,
     return true;
 }
 
-bool set_flag(Draft *draft, const Argument *argument, Error *error)
+bool take_flag(Draft *draft, const Argument *argument, Error *error)
 {
     return set_field(draft, argument, &(bool){true}, sizeof(bool));
 }
 
-bool set_value(Draft *draft, const Argument *argument, Error *error)
+bool take_value(Draft *draft, const Argument *argument, Error *error)
 {
     _Static_assert(sizeof(Mode) == sizeof(int), "enums are set as int");
     return set_field(draft, argument, &argument->value, sizeof argument->value);
 }
 
-bool set_name(Draft *draft, const Argument *argument, Error *error)
+bool take_name(Draft *draft, const Argument *argument, Error *error)
 {
     if (*argument->text == '\0')
         return FAIL(error, "expected a name");
     return set_field(draft, argument, (const void *)&argument->text, sizeof argument->text);
 }
 
-bool set_gravity(Draft *draft, const Argument *argument, Error *error)
+bool take_gravity(Draft *draft, const Argument *argument, Error *error)
 {
     draft->command.batch.recipe.gravity =
         (Gravity){(Align)PAIR_X(argument->value), (Align)PAIR_Y(argument->value)};
     return true;
 }
 
-bool set_background(Draft *draft, const Argument *argument, Error *error)
+bool take_background(Draft *draft, const Argument *argument, Error *error)
 {
     Recipe *recipe = &draft->command.batch.recipe;
     recipe->has_background = true;
     return parse_colour(argument->text, recipe->background, error);
 }
 
-bool set_quality(Draft *draft, const Argument *argument, Error *error)
+bool take_quality(Draft *draft, const Argument *argument, Error *error)
 {
     return int_between(argument->text, 1, 100, &draft->command.batch.write.quality, error);
 }
 
-bool set_subsampling(Draft *draft, const Argument *argument, Error *error)
+bool take_subsampling(Draft *draft, const Argument *argument, Error *error)
 {
     draft->command.batch.write.subsampling =
         (Subsampling){PAIR_X(argument->value), PAIR_Y(argument->value)};
     return true;
 }
 
-bool set_compression(Draft *draft, const Argument *argument, Error *error)
+bool take_compression(Draft *draft, const Argument *argument, Error *error)
 {
     return int_between(argument->text, 0, 9, &draft->command.batch.write.compression, error);
 }
 
-bool set_format(Draft *draft, const Argument *argument, Error *error)
+bool take_format(Draft *draft, const Argument *argument, Error *error)
 {
     draft->command.batch.format = format_from_name(argument->text);
     return draft->command.batch.format != FORMAT_NONE ||
            FAIL(error, "expected png, jpeg, pnm, pgm, ppm, pam, pfm, npy, webp or tiff");
 }
 
-bool set_max_pixels(Draft *draft, const Argument *argument, Error *error)
+bool take_max_pixels(Draft *draft, const Argument *argument, Error *error)
 {
     return parse_whole(argument->text, 1, SIZE_MAX, &draft->command.batch.recipe.max_pixels) ||
            FAIL(error, "expected a whole number above 0");
 }
 
-bool set_destination(Draft *draft, const Argument *argument, Error *error)
+bool take_destination(Draft *draft, const Argument *argument, Error *error)
 {
     draft->command.batch.destination = (Destination)argument->value;
-    return !argument->text || set_name(draft, argument, error);
+    return !argument->text || take_name(draft, argument, error);
 }
 
-bool set_shard(Draft *draft, const Argument *argument, Error *error)
+bool take_shard(Draft *draft, const Argument *argument, Error *error)
 {
     BatchSettings *batch = &draft->command.batch;
     const char *rest = argument->text;
@@ -235,12 +235,12 @@ bool set_shard(Draft *draft, const Argument *argument, Error *error)
            FAIL(error, "expected K/N with K from 0 to N-1, as in 0/4");
 }
 
-bool set_jobs(Draft *draft, const Argument *argument, Error *error)
+bool take_jobs(Draft *draft, const Argument *argument, Error *error)
 {
     return whole_between(argument->text, 1, MAX_JOBS, &draft->command.batch.jobs, error);
 }
 
-bool set_device(Draft *draft, const Argument *argument, Error *error)
+bool take_device(Draft *draft, const Argument *argument, Error *error)
 {
     BatchSettings *batch = &draft->command.batch;
     const char *text = argument->text;
@@ -261,7 +261,7 @@ bool set_device(Draft *draft, const Argument *argument, Error *error)
     return true;
 }
 
-bool set_simd(Draft *draft, const Argument *argument, Error *error)
+bool take_simd(Draft *draft, const Argument *argument, Error *error)
 {
     draft->command.batch.simd = argument->value ? cpu_best_simd() : SIMD_NONE;
     return true;

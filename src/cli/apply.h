@@ -6,14 +6,14 @@
 typedef bool Apply(Draft *draft, const Argument *argument, Error *error);
 
 /* Steps, and what belongs to a kernel. */
-Apply add_resize, add_crop, add_gaussian, add_box, add_sharpen, add_kernel, add_kernel_file;
-Apply add_turn, set_divisor, set_bias, set_absolute;
+Apply take_resize, take_crop, take_gaussian, take_box, take_sharpen, take_kernel, take_kernel_file;
+Apply take_turn, take_divisor, take_bias, take_absolute;
 
 /* These set the option's `field`: a bool, an enum, a string that is not empty. */
-Apply set_flag, set_value, set_name;
+Apply take_flag, take_value, take_name;
 
-Apply set_gravity, set_background, set_format, set_quality, set_subsampling, set_compression;
-Apply set_max_pixels, set_destination, set_shard, set_jobs, set_device, set_simd;
+Apply take_gravity, take_background, take_format, take_quality, take_subsampling, take_compression;
+Apply take_max_pixels, take_destination, take_shard, take_jobs, take_device, take_simd;
 
 /* The choices of --gravity and --subsampling have a value for each axis. */
 #define PAIR(x, y) ((x)*4 + (y))

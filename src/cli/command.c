@@ -100,7 +100,7 @@ static bool refuse_word(int code, Error *error)
     return blame_option(option, NULL, error);
 }
 
-static bool take_option(Parser *parser, const Option *option, const char *text, Error *error)
+static bool use_option(Parser *parser, const Option *option, const char *text, Error *error)
 {
     parser->given[option - OPTIONS] = true;
     return option_apply(option, text, &parser->draft, error) || blame_option(option, text, error);
@@ -128,7 +128,7 @@ static bool read_words(Parser *parser, int argc, char **argv, Error *error)
             command->operands[parser->operand_count++] = optarg;
         else if (!option)
             return refuse_word(code, error);
-        else if (!take_option(parser, option, option->value_name ? optarg : NULL, error))
+        else if (!use_option(parser, option, option->value_name ? optarg : NULL, error))
             return false;
     }
     for (int i = optind; i > 0 && i < argc; i++)

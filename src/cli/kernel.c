@@ -46,6 +46,8 @@ static bool refuse_cell(Cell cell, Error *error)
 
 bool kernel_add_row(Kernel *kernel, Cells cells, size_t count, Error *error)
 {
+    if (count == 0)
+        return refuse_cell((Cell){0}, error);
     if (count > MAX_KERNEL_SIDE || kernel->height == MAX_KERNEL_SIDE)
         return FAIL(error, "the kernel is over the limit of %dx%d", MAX_KERNEL_SIDE,
                     MAX_KERNEL_SIDE);

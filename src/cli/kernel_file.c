@@ -172,7 +172,7 @@ static bool read_rows(const Sheet *sheet, Kernel *kernel, Error *error)
     for (size_t y = 0; y < sheet->row_count; y++) {
         const Row *row = &sheet->rows[y];
         Span span = span_of(sheet, row);
-        if (span.margin > margin || span.count == 0) {
+        if (span.margin > margin) {
             error_set(error, "the first number is missing; write 0 for no weight");
             return blame(row, error);
         }

@@ -43,39 +43,39 @@ static const Choice METADATA[] = {
 static const Choice SIMDS[] = {{"auto", true}, {"none", false}, {0}};
 
 #define FIELD(member) .field = offsetof(Command, member)
-#define FLAG(member) set_flag, FIELD(member)
-#define NAME(member) set_name, FIELD(member)
-#define ONE_OF(list, member) set_value, FIELD(member), .choices = (list)
-#define SETS(member, to) set_value, FIELD(member), .value = (to)
-#define DESTINATION(kind) set_destination, FIELD(batch.target), .value = (kind)
+#define FLAG(member) take_flag, FIELD(member)
+#define NAME(member) take_name, FIELD(member)
+#define ONE_OF(list, member) take_value, FIELD(member), .choices = (list)
+#define SETS(member, to) take_value, FIELD(member), .value = (to)
+#define DESTINATION(kind) take_destination, FIELD(batch.target), .value = (kind)
 
 const Option OPTIONS[] = {
     {"resize", 'r', "SIZE[,SIZE]...", "to WxH, Wx, xH or N%; a list makes an output for each",
-     .apply = add_resize, .heading = "Steps, applied in the order given"},
-    {"crop", 'c', "WxH[+X+Y]", "without offsets, placed by --gravity", .apply = add_crop},
-    {"gaussian", 'g', "SIGMA", "Gaussian blur", .apply = add_gaussian},
-    {"box", 'b', "N", "the mean of NxN pixels", .apply = add_box},
-    {"sharpen", 's', "SIGMA[,AMOUNT]", "unsharp mask; AMOUNT defaults to 1", .apply = add_sharpen},
+     .apply = take_resize, .heading = "Steps, applied in the order given"},
+    {"crop", 'c', "WxH[+X+Y]", "without offsets, placed by --gravity", .apply = take_crop},
+    {"gaussian", 'g', "SIGMA", "Gaussian blur", .apply = take_gaussian},
+    {"box", 'b', "N", "the mean of NxN pixels", .apply = take_box},
+    {"sharpen", 's', "SIGMA[,AMOUNT]", "unsharp mask; AMOUNT defaults to 1", .apply = take_sharpen},
     {"kernel", 'k', "NAME|ROWS", "convolve with rows such as '1,2,1;2,4,2;1,2,1', or with "
-     "sobel-x, sobel-y, sobel, laplacian, sharpen or emboss", .apply = add_kernel},
+     "sobel-x, sobel-y, sobel, laplacian, sharpen or emboss", .apply = take_kernel},
     {"kernel-file", 'K', "FILE", "convolve with the rows of a text or CSV file",
-     .apply = add_kernel_file},
-    {"divisor", 0, "N", "divide the kernel before it by N, not by its sum", .apply = set_divisor},
-    {"abs", 0, NULL, "then take the absolute value", .apply = set_absolute},
-    {"bias", 0, "N", "then add N", .apply = set_bias},
-    {"rotate", 0, "DEGREES", "turn clockwise", add_turn, .choices = ROTATIONS},
-    {"flip", 0, "AXIS", "mirror; h swaps left and right", add_turn, .choices = FLIPS},
-    {"transpose", 0, NULL, "swap rows and columns", add_turn, .value = TURN_TRANSPOSE},
+     .apply = take_kernel_file},
+    {"divisor", 0, "N", "divide the kernel before it by N, not by its sum", .apply = take_divisor},
+    {"abs", 0, NULL, "then take the absolute value", .apply = take_absolute},
+    {"bias", 0, "N", "then add N", .apply = take_bias},
+    {"rotate", 0, "DEGREES", "turn clockwise", take_turn, .choices = ROTATIONS},
+    {"flip", 0, "AXIS", "mirror; h swaps left and right", take_turn, .choices = FLIPS},
+    {"transpose", 0, NULL, "swap rows and columns", take_turn, .value = TURN_TRANSPOSE},
 
     {"mode", 'm', "MODE", "how WxH is met (default exact)", ONE_OF(MODES, batch.recipe.mode),
      .heading = "Settings, wherever they stand"},
     {"interp", 'i', "FILTER", "how to resize (default lanczos)",
      ONE_OF(INTERPS, batch.recipe.interp)},
     {"no-upscale", 0, NULL, "enlarge no side", FLAG(batch.recipe.no_upscale)},
-    {"gravity", 0, "PLACE", "where to crop or pad (default center)", set_gravity,
+    {"gravity", 0, "PLACE", "where to crop or pad (default center)", take_gravity,
      .choices = GRAVITIES},
     {"background", 0, "COLOUR", "for padding and flattening: #rgb, #rrggbb, #rrggbbaa, white, "
-     "black or transparent", .apply = set_background},
+     "black or transparent", .apply = take_background},
     {"linear", 0, NULL, "filter in linear light", FLAG(batch.recipe.linear)},
     {"border", 0, "RULE", "what lies past the edge (default replicate)",
      ONE_OF(BORDERS, batch.recipe.border)},
@@ -86,17 +86,17 @@ const Option OPTIONS[] = {
      .heading = "Reading"},
     {"no-orient", 0, NULL, "do not apply the EXIF orientation", FLAG(batch.no_orient)},
     {"tolerant", 0, NULL, "keep what can be read of a damaged file", FLAG(batch.read.tolerant)},
-    {"max-pixels", 0, "N", "refuse larger images (default 2^30)", .apply = set_max_pixels},
+    {"max-pixels", 0, "N", "refuse larger images (default 2^30)", .apply = take_max_pixels},
 
     {"format", 'F', "FORMAT", "png, jpeg, pnm, pgm, ppm, pam, pfm, npy, webp or tiff (default: by "
-     "OUT's extension, else the input's)", set_format, .heading = "Writing"},
-    {"quality", 'q', "N", "of JPEG and WebP, 1 to 100 (default 85)", .apply = set_quality},
+     "OUT's extension, else the input's)", take_format, .heading = "Writing"},
+    {"quality", 'q', "N", "of JPEG and WebP, 1 to 100 (default 85)", .apply = take_quality},
     {"subsampling", 0, "RATIO", "of JPEG colour (default 420, or 444 from quality 90)",
-     set_subsampling, .choices = SUBSAMPLINGS},
+     take_subsampling, .choices = SUBSAMPLINGS},
     {"progressive", 0, NULL, "write progressive JPEG", FLAG(batch.write.progressive)},
     {"optimize", 0, NULL, "fit JPEG's Huffman tables to the image", FLAG(batch.write.optimize)},
     {"lossless", 0, NULL, "write lossless WebP", FLAG(batch.write.lossless)},
-    {"compression", 0, "N", "of PNG, from 0 (none) to 9 (smallest)", .apply = set_compression},
+    {"compression", 0, "N", "of PNG, from 0 (none) to 9 (smallest)", .apply = take_compression},
     {"depth", 0, "BITS", "of the output", ONE_OF(DEPTHS, batch.type)},
     {"channels", 0, "LAYOUT", "of the output", ONE_OF(CHANNELS, batch.channels)},
     {"metadata", 0, "WHAT", "to keep (default icc; all with --in-place)",
@@ -112,9 +112,9 @@ const Option OPTIONS[] = {
     {"null", '0', NULL, "the names in that file end in NUL", FLAG(batch.null_separated)},
     {"no-clobber", 'n', NULL, "skip outputs that exist", FLAG(batch.no_clobber)},
     {"update", 'u', NULL, "skip outputs that are not older than their input", FLAG(batch.update)},
-    {"shard", 0, "K/N", "do only the K-th of N parts, counting from 0", .apply = set_shard},
+    {"shard", 0, "K/N", "do only the K-th of N parts, counting from 0", .apply = take_shard},
     {"stream", 0, NULL, "the input is a run of images, as from ffmpeg", FLAG(batch.stream)},
-    {"jobs", 'j', "N", "threads (default: one for each usable processor)", .apply = set_jobs},
+    {"jobs", 'j', "N", "threads (default: one for each usable processor)", .apply = take_jobs},
     {"dry-run", 0, NULL, "print IN -> OUT and write nothing", FLAG(batch.dry_run)},
     {"fail-fast", 0, NULL, "stop at the first failure", FLAG(batch.fail_fast)},
     {"progress", 0, NULL, "show progress at once, terminal or not",
@@ -123,8 +123,8 @@ const Option OPTIONS[] = {
     {"report", 0, "FILE", "write a line of JSON for each output", NAME(report)},
 
     {"device", 'd', "DEVICE", "auto, cpu, gpu or gpu:N (default $GPUFILTER_DEVICE, else auto)",
-     set_device, .heading = "Devices and information"},
-    {"simd", 0, "LEVEL", "vector instructions on the CPU", set_simd, .choices = SIMDS},
+     take_device, .heading = "Devices and information"},
+    {"simd", 0, "LEVEL", "vector instructions on the CPU", take_simd, .choices = SIMDS},
     {"time", 0, NULL, "print the time of each stage and kernel", FLAG(shows_time)},
     {"verbose", 'v', NULL, "say which device ran, and why", FLAG(verbose)},
     {"info", 0, NULL, "describe each input, and change nothing", SETS(action, ACTION_INFO)},
