@@ -67,5 +67,7 @@ int main(int argc, char **argv)
     else
         message(NULL, "%s", error.text);
     command_free(&command);
+    if (batch_gpu_is_starting())
+        _exit((int)outcome);
     return (int)outcome;
 }

@@ -5,6 +5,7 @@
 #include "codec/codec.h"
 #include "core/backend.h"
 #include "cpu/cpu.h"
+#include "cuda/gpu.h"
 #include "plan/recipe.h"
 
 typedef enum Destination {
@@ -61,7 +62,7 @@ typedef struct Result {
     double ms[STAGE_COUNT];
 } Result;
 
-/* Called from any thread, but never from two at once. */
+/* Called from any thread, but never from two at once. An input's results come in a row. */
 typedef struct Observer Observer;
 struct Observer {
     void (*result)(Observer *observer, const Result *result);
@@ -78,6 +79,16 @@ typedef enum Outcome { OUTCOME_DONE, OUTCOME_FAILURES, OUTCOME_USAGE, OUTCOME_NO
 /* `error` is set for the last two outcomes. */
 Outcome batch_run(const BatchSettings *settings, Observer *observer, Error *error);
 
+/*
+ * True if a run has ended before the GPU that it began to open was ready. The process must then
+ * end by _exit(), as CUDA's exit handlers would run into that thread.
+ */
+bool batch_gpu_is_starting(void);
+
+/* Changes what GPUFILTER_GPU_KERNELS, _MEMORY and _JPEG set. A bad value is a usage error. */
+bool batch_gpu_environment(GpuSettings *settings, Error *error);
+
 /* Calls `visit` with each input, opened, or with NULL and the cause: for --info. */
 typedef void InputVisitor(void *context, const char *name, const Reader *reader, const char *cause);
-void batch_inspect(const BatchSettings *settings, InputVisitor *visit, void *context);
+/* False for a usage error. */
+bool batch_inspect(const BatchSettings *settings, InputVisitor *visit, void *context, Error *error);

@@ -199,7 +199,9 @@ static bool fill_defaults(Parser *parser, Error *error)
     batch->has_type = is_given(parser, "depth");
     batch->read.max_pixels = recipe->max_pixels;
     batch->read.ignores_cmyk_profile = recipe->compat == COMPAT_TORCHVISION;
-    batch->write.keeps_orientation = batch->no_orient;
+    /* Where all metadata is kept, a tag that was not applied is part of it. */
+    batch->write.keeps_orientation = batch->no_orient || (recipe->compat == COMPAT_TORCHVISION &&
+                                                          batch->write.metadata == METADATA_ALL);
     batch->timed = command->shows_time || command->report;
 
     const char *device = getenv("GPUFILTER_DEVICE");

@@ -84,6 +84,10 @@ Outcome self_test(const Command *command)
     Error error;
     if (batch->device != DEVICE_CPU) {
         GpuSettings settings = {.index = batch->gpu_index};
+        if (!batch_gpu_environment(&settings, &error)) {
+            message(NULL, "%s", error.text);
+            return OUTCOME_USAGE;
+        }
         Backend *gpu = gpu_open(&settings, &error);
         if (gpu)
             return test_backend(gpu, true);

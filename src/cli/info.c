@@ -32,6 +32,9 @@ static void describe_input(void *context, const char *name, const Reader *reader
 Outcome print_info(const Command *command)
 {
     Outcome outcome = OUTCOME_DONE;
-    batch_inspect(&command->batch, describe_input, &outcome);
-    return outcome;
+    Error error;
+    if (batch_inspect(&command->batch, describe_input, &outcome, &error))
+        return outcome;
+    message(NULL, "%s", error.text);
+    return OUTCOME_USAGE;
 }

@@ -1,0 +1,36 @@
+#include "batch/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/size.h"
+
+bool buffer_reserve(Buffer *buffer, size_t capacity)
+{
+    if (capacity <= buffer->capacity)
+        return true;
+    capacity = size_max(capacity, buffer->capacity + buffer->capacity / 2);
+    uint8_t *bytes = realloc(buffer->bytes, capacity);
+    if (!bytes)
+        return false;
+    buffer->bytes = bytes;
+    buffer->capacity = capacity;
+    return true;
+}
+
+bool buffer_append(Buffer *buffer, const void *bytes, size_t size)
+{
+    size_t total = 0;
+    if (!size_add(buffer->size, size, &total) || !buffer_reserve(buffer, total))
+        return false;
+    if (size > 0)
+        memcpy(buffer->bytes + buffer->size, bytes, size);
+    buffer->size = total;
+    return true;
+}
+
+void buffer_free(Buffer *buffer)
+{
+    free(buffer->bytes);
+    *buffer = (Buffer){0};
+}

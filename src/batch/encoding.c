@@ -1,0 +1,87 @@
+#include "batch/encoding.h"
+
+static bool is_pnm_variant(Format format)
+{
+    return format == FORMAT_PGM || format == FORMAT_PPM || format == FORMAT_PAM;
+}
+
+/* FORMAT_NONE leaves it to the input. */
+static Format requested_format(const BatchSettings *settings, const char *extension)
+{
+    Format named = format_from_name(extension);
+    if (settings->format == FORMAT_NONE ||
+        (settings->format == FORMAT_PNM && is_pnm_variant(named)))
+        return named;
+    return settings->format;
+}
+
+static bool holds_request(const BatchSettings *settings, Format format, Error *error)
+{
+    static const char *const depths[] = {"8", "16", "float"};
+    static const char *const channels[] = {NULL, "gray", "graya", "rgb", "rgba"};
+    if (!format_is_built(format, error))
+        return false;
+    SampleType type = format_nearest_type(format, settings->type);
+    if (settings->has_type && type != settings->type)
+        return FAIL(error, "--depth: %s cannot hold '%s'; the nearest is %s", format_name(format),
+                    depths[settings->type], depths[type]);
+    if (settings->channels == 0)
+        return true;
+    int nearest = format_nearest_channels(format, settings->channels);
+    return nearest == settings->channels ||
+           FAIL(error, "--channels: %s cannot hold '%s'; the nearest is %s", format_name(format),
+                channels[settings->channels], channels[nearest]);
+}
+
+bool encoding_check(const Naming *naming, Error *error)
+{
+    const char *extension = naming_fixed_extension(naming);
+    Format format = requested_format(naming->settings, extension);
+    if (format != FORMAT_NONE)
+        return holds_request(naming->settings, format, error);
+    return *extension == '\0' ||
+           FAIL(error,
+                "%s: unknown extension '.%s'; expected png, jpg, pnm, pgm, ppm, pam, webp, tif, "
+                "pfm or npy, or a --format",
+                naming->settings->target, extension);
+}
+
+static Format choose_format(const BatchSettings *settings, Format input, const char *name)
+{
+    Format format = requested_format(settings, path_extension(name));
+    /* A file that is replaced keeps its format, even if its extension is wrong. */
+    bool keeps = settings->destination == DESTINATION_IN_PLACE && settings->format == FORMAT_NONE &&
+                 !(input == FORMAT_PNM && is_pnm_variant(format));
+    return keeps || format == FORMAT_NONE ? input : format;
+}
+
+static bool needs_srgb(const BatchSettings *settings, const Reader *reader,
+                       const Encoding *encoding)
+{
+    if (settings->to_srgb || settings->write.metadata == METADATA_NONE)
+        return true;
+    return settings->recipe.compat == COMPAT_NONE && encoding->format != FORMAT_NPY &&
+           reader_profile_is_lost(reader, encoding->format, encoding->channels);
+}
+
+bool encoding_choose(const BatchSettings *settings, const Reader *reader, const char *name,
+                     Encoding *encoding, Error *error)
+{
+    const Header *header = reader_header(reader);
+    Format format = choose_format(settings, header->format, name);
+    if (!holds_request(settings, format, error))
+        return false;
+    int channels = settings->channels;
+    if (channels == 0) {
+        bool holds_alpha = channels_have_alpha(format_nearest_channels(format, 4));
+        channels = recipe_output_channels(&settings->recipe, header->shape.channels, holds_alpha);
+    }
+    SampleType type = settings->has_type ? settings->type : header->shape.type;
+    *encoding = (Encoding){
+        .format = format,
+        .type = format_nearest_type(format, type),
+        .channels = format_nearest_channels(format, channels),
+    };
+    encoding->to_srgb = needs_srgb(settings, reader, encoding);
+    return true;
+}

@@ -1,0 +1,51 @@
+#include "batch/run.h"
+
+void run_report(Run *run, size_t count, ResultMaker *make, const void *context)
+{
+    pthread_mutex_lock(&run->observer_lock);
+    for (size_t i = 0; i < count; i++) {
+        Result result = make(context, i);
+        if (result.status == RESULT_FAILED)
+            run->has_failures = true;
+        run->observer->result(run->observer, &result);
+    }
+    pthread_mutex_unlock(&run->observer_lock);
+}
+
+static Result copy_result(const void *context, size_t index)
+{
+    return *(const Result *)context;
+}
+
+void run_fail(Run *run, const char *input, const char *output, const Error *error)
+{
+    Result result = {
+        .status = RESULT_FAILED,
+        .input = input,
+        .output = output,
+        .error = error->text,
+        .output_at_fault = output != NULL,
+    };
+    run_report(run, 1, copy_result, &result);
+}
+
+void run_expect(Run *run, size_t outputs, bool final)
+{
+    pthread_mutex_lock(&run->observer_lock);
+    run->observer->expect(run->observer, outputs, final);
+    pthread_mutex_unlock(&run->observer_lock);
+}
+
+void run_announce(Run *run, const Backend *backend, const char *why, double start_ms)
+{
+    pthread_mutex_lock(&run->observer_lock);
+    run->observer->device(run->observer, backend, why, start_ms);
+    pthread_mutex_unlock(&run->observer_lock);
+}
+
+void run_warn(Run *run, const char *text)
+{
+    pthread_mutex_lock(&run->observer_lock);
+    run->observer->warning(run->observer, text);
+    pthread_mutex_unlock(&run->observer_lock);
+}

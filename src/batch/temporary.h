@@ -1,0 +1,26 @@
+/*
+ * Files that get their name only when they are whole. Where the file system allows, they have no
+ * name until then, so that not even SIGKILL leaves one behind. Elsewhere they have a hidden one,
+ * and a signal that ends the process removes them first.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct Temporary Temporary;
+struct Temporary {
+    int fd;     /* -1 for none */
+    char *name; /* NULL while it has none */
+    Temporary *previous, *next;
+};
+
+/* Both return 0 or an errno value, which is EEXIST if `path` exists and may not be replaced. */
+int temporary_create(Temporary *temporary, const char *folder, mode_t mode);
+int temporary_publish(Temporary *temporary, const char *folder, const char *path, bool replaces);
+
+/* Removes the file unless it was published. */
+void temporary_close(Temporary *temporary);
+
+/* From now on, acts as on a file system that has no files without names. */
+void temporary_use_names(void);
