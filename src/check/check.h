@@ -8,6 +8,8 @@ typedef struct CheckSettings {
     size_t rounds;      /* random cases for each family */
     const char *family; /* NULL for all */
     bool timed;         /* also time a larger image on both */
+    Pool *pool;         /* for the backend's tasks */
+    bool may_decline;   /* a case that ends in TASK_TOO_LARGE is left out, and is no failure */
 } CheckSettings;
 
 /* What became of one family of kernels, such as "resize 8-bit". */
@@ -20,6 +22,6 @@ typedef struct CheckResult {
 
 typedef void CheckListener(void *context, const CheckResult *result);
 
-/* True if every case gave the reference's bytes. */
+/* True if every case gave the reference's bytes. A `family` that does not exist is a failure. */
 bool check_backend(Backend *backend, const CheckSettings *settings, CheckListener *listen,
                    void *context);

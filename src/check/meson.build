@@ -1,1 +1,1 @@
-check_sources = []
+check_sources = files('case.c', 'check.c', 'families.c', 'pixels.c')

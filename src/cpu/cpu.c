@@ -7,7 +7,7 @@
 
 Simd cpu_best_simd(void)
 {
-    return SIMD_NONE;
+    return SIMD_PORTABLE;
 }
 
 static Workspace *open_workspace(Backend *backend, Error *error)

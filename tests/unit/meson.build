@@ -1,6 +1,7 @@
 unit_tests = [
   'kernel_text',
   'values',
+  'kernels',
 ]
 
 foreach name : unit_tests

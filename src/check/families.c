@@ -1,0 +1,356 @@
+/* The families, and the recipes that each draws. */
+#include "check/case.h"
+
+static Step *add_step(Case *drawn, StepKind kind)
+{
+    Step *step = &drawn->recipe.steps[drawn->recipe.step_count++];
+    step->kind = kind;
+    return step;
+}
+
+/* Alpha is then filtered like any other channel, and in fixed point if it has 8 bits. */
+static void sometimes_unweighted(Case *drawn, Random *random)
+{
+    if (channels_have_alpha(drawn->request.stored.channels) && one_in(random, 6))
+        drawn->recipe.compat = COMPAT_OPENCV;
+}
+
+static void draw_unweighted(Case *drawn, Random *random)
+{
+    drawn->recipe.compat = COMPAT_OPENCV;
+}
+
+/* ---- Resizes ---- */
+
+static double draw_ratio(Random *random)
+{
+    static const double ROUND[] = {0.125, 0.25, 1 / 3.0, 0.5, 1, 2, 3, 4};
+    switch (random_int(random, 0, 5)) {
+    case 0:
+    case 1:
+        return ROUND[random_size(random, 0, COUNT_OF(ROUND) - 1)];
+    case 2:
+        return random_scale(random, 0.002, 0.2);
+    case 3:
+        return random_scale(random, 1, 30);
+    default:
+        return random_scale(random, 0.1, 1.5);
+    }
+}
+
+static size_t scaled(size_t side, double ratio)
+{
+    return size_max((size_t)lrint((double)side * ratio), 1);
+}
+
+static void add_sizes(Case *drawn, size_t count, Random *random)
+{
+    const Shape *shape = &drawn->request.stored;
+    Size *sizes = drawn->sizes[drawn->recipe.step_count];
+    add_step(drawn, STEP_RESIZE)->resize = (Resize){sizes, count};
+    for (size_t i = 0; i < count; i++) {
+        double ratio = draw_ratio(random);
+        sizes[i] = (Size){.width = scaled(shape->width, ratio)};
+        sizes[i].height = scaled(shape->height, one_in(random, 3) ? draw_ratio(random) : ratio);
+    }
+}
+
+static void draw_crop(Case *drawn, Random *random)
+{
+    const Shape *shape = &drawn->request.stored;
+    Crop *crop = &add_step(drawn, STEP_CROP)->crop;
+    crop->width = random_size(random, 1, shape->width + 2);
+    crop->height = random_size(random, 1, shape->height + 2);
+    crop->has_offsets = one_in(random, 2);
+    crop->x = random_size(random, 0, shape->width / 2);
+    crop->y = random_size(random, 0, shape->height / 2);
+}
+
+static void draw_resize(Case *drawn, Random *random)
+{
+    if (one_in(random, 8) && drawn->recipe.step_count == 0)
+        draw_crop(drawn, random);
+    add_sizes(drawn, 1, random);
+    if (one_in(random, 8))
+        drawn->recipe.mode = MODE_COVER;
+    sometimes_unweighted(drawn, random);
+}
+
+static void draw_orientation(Case *drawn, Random *random)
+{
+    drawn->request.orientation = (Turn)random_int(random, TURN_FLIP_H, TURN_270);
+}
+
+static void draw_turned_resize(Case *drawn, Random *random)
+{
+    draw_orientation(drawn, random);
+    draw_resize(drawn, random);
+}
+
+static void draw_scaled_decode(Case *drawn, Random *random)
+{
+    add_sizes(drawn, 1, random);
+    PlanRequest *request = &drawn->request;
+    request->decode_shrink = 1 << random_int(random, 1, 3);
+    size_t shrink = (size_t)request->decode_shrink;
+    request->stored.width = request->stored.width * shrink - random_size(random, 0, shrink - 1);
+    request->stored.height = request->stored.height * shrink - random_size(random, 0, shrink - 1);
+}
+
+static void draw_unweighted_resize(Case *drawn, Random *random)
+{
+    draw_unweighted(drawn, random);
+    draw_resize(drawn, random);
+}
+
+static void draw_lerp(Case *drawn, Random *random)
+{
+    drawn->recipe.interp = INTERP_BILINEAR;
+    draw_unweighted_resize(drawn, random);
+}
+
+/* ---- Moving pixels ---- */
+
+static void draw_nearest(Case *drawn, Random *random)
+{
+    drawn->recipe.interp = INTERP_NEAREST;
+    (one_in(random, 3) ? draw_turned_resize : draw_resize)(drawn, random);
+}
+
+static void draw_turn(Case *drawn, Random *random)
+{
+    add_step(drawn, STEP_TURN)->turn = (Turn)random_int(random, TURN_FLIP_H, TURN_270);
+}
+
+static void draw_flip(Case *drawn, Random *random)
+{
+    if (one_in(random, 3))
+        draw_crop(drawn, random);
+    add_step(drawn, STEP_TURN)->turn = (Turn)random_int(random, TURN_FLIP_H, TURN_FLIP_V);
+}
+
+static void draw_cropped_turn(Case *drawn, Random *random)
+{
+    if (one_in(random, 3))
+        draw_crop(drawn, random);
+    draw_turn(drawn, random);
+}
+
+static void draw_pad(Case *drawn, Random *random)
+{
+    if (one_in(random, 3))
+        draw_orientation(drawn, random);
+    add_sizes(drawn, 1, random);
+    drawn->recipe.mode = MODE_PAD;
+    drawn->recipe.no_upscale = one_in(random, 2);
+}
+
+/* ---- Convolutions ---- */
+
+static double draw_sigma(Random *random)
+{
+    if (one_in(random, 4))
+        return 1 << random_int(random, 0, 3);
+    return one_in(random, 4) ? random_scale(random, 4, 300) : random_scale(random, 0.13, 6);
+}
+
+static void draw_gaussian(Case *drawn, Random *random)
+{
+    add_step(drawn, STEP_GAUSSIAN)->sigma = draw_sigma(random);
+    sometimes_unweighted(drawn, random);
+}
+
+static void draw_box(Case *drawn, Random *random)
+{
+    add_step(drawn, STEP_BOX)->box = (int)random_scale(random, 2, one_in(random, 4) ? MAX_BOX : 40);
+    sometimes_unweighted(drawn, random);
+}
+
+static void draw_sharpen(Case *drawn, Random *random)
+{
+    Step *step = add_step(drawn, STEP_SHARPEN);
+    step->sigma = draw_sigma(random);
+    step->amount = random_real(random, -1, 4);
+    sometimes_unweighted(drawn, random);
+}
+
+static Kernel *add_kernel(Case *drawn, Random *random)
+{
+    double *weights = drawn->weights[drawn->recipe.step_count];
+    Kernel *kernel = &add_step(drawn, STEP_KERNEL)->kernel;
+    *kernel = (Kernel){.weights = weights};
+    if (one_in(random, 2)) {
+        kernel->width = kernel->height = 2 * (int)random_scale(random, 1, 8) + 1;
+        return kernel;
+    }
+    int longer = (int)random_scale(random, 1, one_in(random, 4) ? MAX_KERNEL_SIDE + 1 : 12);
+    int limit = CASE_MAX_WEIGHTS / longer;
+    int shorter = random_int(random, 1, longer < limit ? longer : limit);
+    bool wide = one_in(random, 2);
+    kernel->width = wide ? longer : shorter;
+    kernel->height = wide ? shorter : longer;
+    return kernel;
+}
+
+static void fill_kernel(Kernel *kernel, Random *random)
+{
+    int largest = one_in(random, 4) ? 20000 : one_in(random, 2) ? 127 : 3;
+    int least = one_in(random, 3) ? 0 : -largest;
+    bool integer = !one_in(random, 3);
+    for (int i = 0; i < kernel->width * kernel->height; i++)
+        kernel->weights[i] =
+            integer ? random_int(random, least, largest) : random_real(random, least, largest);
+    if (one_in(random, 3))
+        kernel->divisor = one_in(random, 2) ? 1 << random_int(random, 0, 12)
+                                            : random_real(random, -4, 4) * largest;
+    if (one_in(random, 3))
+        kernel->bias = random_real(random, -40, 140);
+    kernel->absolute = one_in(random, 4);
+}
+
+static void draw_kernel(Case *drawn, Random *random)
+{
+    fill_kernel(add_kernel(drawn, random), random);
+    sometimes_unweighted(drawn, random);
+}
+
+static void draw_magnitude(Case *drawn, Random *random)
+{
+    Kernel *kernel = add_kernel(drawn, random);
+    kernel->width = kernel->height = one_in(random, 2) ? 3 : random_int(random, 1, 7);
+    kernel->with_transpose = true;
+    fill_kernel(kernel, random);
+}
+
+/* Unlike a Gaussian or a box, its axes differ and neither is symmetric. */
+static void draw_separable(Case *drawn, Random *random)
+{
+    Kernel *kernel = add_kernel(drawn, random);
+    double *weights = kernel->weights;
+    for (int x = 0; x < kernel->width; x++)
+        weights[x] = random_int(random, 0, 9);
+    for (int y = 1; y < kernel->height; y++) {
+        int factor = random_int(random, 0, 5);
+        for (int x = 0; x < kernel->width; x++)
+            weights[y * kernel->width + x] = factor * weights[x];
+    }
+}
+
+static void draw_blur(Case *drawn, Random *random)
+{
+    (one_in(random, 3) ? draw_box : draw_gaussian)(drawn, random);
+}
+
+static void draw_unweighted_blur(Case *drawn, Random *random)
+{
+    draw_unweighted(drawn, random);
+    draw_blur(drawn, random);
+}
+
+/* ---- Samples, and all together ---- */
+
+static void draw_depth(Case *drawn, Random *random)
+{
+    drawn->request.out_type = (SampleType)random_int(random, SAMPLE_U8, SAMPLE_F32);
+    drawn->request.keeps_units = one_in(random, 2);
+}
+
+static void draw_channels(Case *drawn, Random *random)
+{
+    drawn->request.out_channels = random_int(random, 1, 4);
+    if (one_in(random, 4))
+        draw_depth(drawn, random);
+    if (one_in(random, 8))
+        drawn->recipe.compat = COMPAT_TORCHVISION;
+}
+
+static void draw_linear(Case *drawn, Random *random)
+{
+    drawn->recipe.linear = true;
+    (one_in(random, 2) ? draw_resize : draw_blur)(drawn, random);
+    if (one_in(random, 3))
+        draw_depth(drawn, random);
+}
+
+static void draw_any_step(Case *drawn, Random *random)
+{
+    static void (*const STEPS[])(Case *, Random *) = {
+        draw_crop, draw_turn, draw_gaussian, draw_box, draw_sharpen, draw_kernel, draw_resize,
+    };
+    STEPS[random_size(random, 0, COUNT_OF(STEPS) - 1)](drawn, random);
+}
+
+static void add_chain(Case *drawn, size_t outputs, Random *random)
+{
+    if (one_in(random, 3))
+        draw_orientation(drawn, random);
+    if (one_in(random, 2))
+        draw_any_step(drawn, random);
+    add_sizes(drawn, outputs, random);
+    while (drawn->recipe.step_count < CASE_MAX_STEPS && !one_in(random, 3))
+        draw_any_step(drawn, random);
+    drawn->recipe.mode = (Mode)random_int(random, MODE_EXACT, MODE_PAD);
+    drawn->recipe.linear = one_in(random, 8);
+    if (one_in(random, 3))
+        draw_channels(drawn, random);
+}
+
+static void draw_chain(Case *drawn, Random *random)
+{
+    add_chain(drawn, 1, random);
+}
+
+static void draw_outputs(Case *drawn, Random *random)
+{
+    add_chain(drawn, random_size(random, 2, CASE_MAX_OUTPUTS), random);
+}
+
+const Family FAMILIES[] = {
+    {"resize 8-bit", PIXELS_8, draw_resize, PASS_RESAMPLE, TRAIT_FIXED, 0},
+    {"resize 8-bit, far", PIXELS_8, draw_resize, PASS_RESAMPLE, TRAIT_FIXED | TRAIT_LONG, 0},
+    {"resize 8-bit, turned", PIXELS_8, draw_turned_resize, PASS_RESAMPLE, TRAIT_Y_FIRST, 0},
+    {"resize 8-bit, fast decode", PIXELS_8, draw_scaled_decode, PASS_RESAMPLE, TRAIT_FIXED, 0},
+    {"resize plain alpha", PIXELS_ALPHA, draw_unweighted_resize, PASS_RESAMPLE, TRAIT_FIXED, 0},
+    {"resize alpha", PIXELS_ALPHA, draw_resize, PASS_RESAMPLE, TRAIT_WEIGHTED, 0},
+    {"resize 16-bit", PIXELS_16, draw_resize, PASS_RESAMPLE, TRAIT_FLOAT, 0},
+    {"resize float", PIXELS_FLOAT, draw_resize, PASS_RESAMPLE, TRAIT_FLOAT, 0},
+    {"resize float, far", PIXELS_FLOAT, draw_resize, PASS_RESAMPLE, TRAIT_LONG, 0},
+    {"resize NaN", PIXELS_SPECIAL, draw_resize, PASS_RESAMPLE, TRAIT_FLOAT, 0},
+    {"resize turned", PIXELS_ANY, draw_turned_resize, PASS_RESAMPLE, 0, 0},
+    {"resize opencv", PIXELS_ANY, draw_lerp, PASS_LERP, 0, 0},
+    {"resize nearest", PIXELS_ANY, draw_nearest, PASS_REMAP, 0, 0},
+    {"gaussian 8-bit", PIXELS_8, draw_gaussian, PASS_BLUR, TRAIT_FIXED, 0},
+    {"box 8-bit", PIXELS_8, draw_box, PASS_BLUR, TRAIT_FIXED, 0},
+    {"separable 8-bit", PIXELS_8, draw_separable, PASS_BLUR, TRAIT_FIXED, 0},
+    {"blur 8-bit, wide", PIXELS_8, draw_blur, PASS_BLUR, TRAIT_FIXED | TRAIT_LONG, 0},
+    {"blur plain alpha", PIXELS_ALPHA, draw_unweighted_blur, PASS_BLUR, TRAIT_FIXED, 0},
+    {"blur alpha", PIXELS_ALPHA, draw_blur, PASS_BLUR, TRAIT_WEIGHTED, 0},
+    {"blur 16-bit", PIXELS_16, draw_blur, PASS_BLUR, TRAIT_FLOAT, 0},
+    {"blur float", PIXELS_FLOAT, draw_blur, PASS_BLUR, TRAIT_FLOAT, 0},
+    {"blur float, wide", PIXELS_ANY, draw_blur, PASS_BLUR, TRAIT_FLOAT | TRAIT_LONG, 0},
+    {"blur NaN", PIXELS_SPECIAL, draw_blur, PASS_BLUR, TRAIT_FLOAT, 0},
+    {"separable float", PIXELS_ANY, draw_separable, PASS_BLUR, TRAIT_FLOAT, 0},
+    {"sharpen", PIXELS_ANY, draw_sharpen, PASS_BLUR, TRAIT_SHARPENS, 0},
+    {"sharpen NaN", PIXELS_SPECIAL, draw_sharpen, PASS_BLUR, TRAIT_SHARPENS, 0},
+    {"kernel 8-bit", PIXELS_8, draw_kernel, PASS_DENSE, TRAIT_FIXED, 0},
+    {"kernel alpha", PIXELS_ALPHA, draw_kernel, PASS_DENSE, TRAIT_WEIGHTED, 0},
+    {"kernel, alpha kept", PIXELS_ANY, draw_kernel, PASS_DENSE, TRAIT_KEPT, 0},
+    {"kernel float", PIXELS_ANY, draw_kernel, PASS_DENSE, TRAIT_FLOAT, 0},
+    {"kernel NaN", PIXELS_SPECIAL, draw_kernel, PASS_DENSE, TRAIT_FLOAT, 0},
+    {"kernel magnitude", PIXELS_ANY, draw_magnitude, PASS_DENSE, TRAIT_TWO_KERNELS, 0},
+    {"crop", PIXELS_ANY, draw_crop, PASS_REMAP, 0, 0},
+    {"flip", PIXELS_ANY, draw_flip, PASS_REMAP, 0, 0},
+    {"turn", PIXELS_ANY, draw_cropped_turn, PASS_REMAP, TRAIT_TRANSPOSED, 0},
+    {"pad", PIXELS_ANY, draw_pad, PASS_REMAP, TRAIT_FILLS, 0},
+    {"depth", PIXELS_ANY, draw_depth, PASS_DEPTH, 0, 0},
+    {"depth NaN", PIXELS_SPECIAL, draw_depth, PASS_DEPTH, 0, 0},
+    {"linear", PIXELS_ANY, draw_linear, PASS_DEPTH, TRAIT_CURVE, 0},
+    {"linear NaN", PIXELS_SPECIAL, draw_linear, PASS_DEPTH, TRAIT_CURVE, 0},
+    {"channels", PIXELS_ANY, draw_channels, PASS_CHANNELS, 0, 0},
+    {"flatten", PIXELS_ANY, draw_channels, PASS_CHANNELS, TRAIT_FLATTENS, 0},
+    {"chain", PIXELS_ANY, draw_chain, PASS_RESAMPLE, 0, 0},
+    {"several outputs", PIXELS_ANY, draw_outputs, PASS_RESAMPLE, 0, 0},
+    {"several inputs", PIXELS_8, draw_resize, PASS_RESAMPLE, TRAIT_FIXED, 4},
+};
+
+const size_t FAMILY_COUNT = COUNT_OF(FAMILIES);
