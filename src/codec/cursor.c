@@ -1,0 +1,104 @@
+#include "codec/cursor.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* After a jump the caller is likely to look at a header and jump again. */
+enum { READ_AFTER_JUMP = 512 };
+
+static size_t read_at_offset(Cursor *cursor, uint8_t *bytes, size_t count)
+{
+    size_t done = 0;
+    while (done < count) {
+        ssize_t got = pread(cursor->fd, bytes + done, count - done, (off_t)(cursor->offset + done));
+        if (got > 0) {
+            done += (size_t)got;
+        } else if (got == 0) {
+            break;
+        } else if (errno != EINTR) {
+            cursor->failure = errno;
+            break;
+        }
+    }
+    return done;
+}
+
+static void fill_from_file(Cursor *cursor, size_t wanted)
+{
+    bool jumped = cursor->offset - cursor->window_start > cursor->window_size;
+    size_t count = jumped ? size_max(wanted, READ_AFTER_JUMP) : CURSOR_WINDOW;
+    cursor->window_start = cursor->offset;
+    cursor->window_size = read_at_offset(cursor, cursor->buffer, size_min(count, CURSOR_WINDOW));
+}
+
+Cursor cursor_over(const uint8_t *bytes, size_t size)
+{
+    return (Cursor){.window = bytes, .window_size = size, .fd = -1};
+}
+
+bool cursor_open(Cursor *cursor, const Input *input, Error *error)
+{
+    if (input->fd < 0) {
+        *cursor = cursor_over(input->bytes, input->size);
+        return true;
+    }
+    uint8_t *buffer = malloc(CURSOR_WINDOW);
+    *cursor = (Cursor){.window = buffer, .fill = fill_from_file, .fd = input->fd, .buffer = buffer};
+    return buffer || FAIL_MEMORY(error);
+}
+
+void cursor_close(Cursor *cursor)
+{
+    free(cursor->buffer);
+    cursor->buffer = NULL;
+}
+
+const uint8_t *cursor_take_some(Cursor *cursor, size_t most, size_t *count)
+{
+    const uint8_t *bytes = cursor_peek(cursor, 1);
+    *count = size_min(most, cursor_available(cursor));
+    cursor->offset += *count;
+    return bytes;
+}
+
+size_t cursor_read(Cursor *cursor, void *bytes, size_t count)
+{
+    uint8_t *out = bytes;
+    size_t done = 0;
+    while (done < count) {
+        size_t got = 0;
+        if (cursor->fill == fill_from_file && count - done >= CURSOR_WINDOW &&
+            cursor_available(cursor) == 0) {
+            got = read_at_offset(cursor, out + done, count - done);
+            cursor->offset += got;
+            return done + got;
+        }
+        const uint8_t *some = cursor_take_some(cursor, count - done, &got);
+        if (!some)
+            break;
+        memcpy(out + done, some, got);
+        done += got;
+    }
+    return done;
+}
+
+bool cursor_find(Cursor *cursor, uint8_t value)
+{
+    for (const uint8_t *bytes; (bytes = cursor_peek(cursor, 1));) {
+        size_t available = cursor_available(cursor);
+        const uint8_t *found = memchr(bytes, value, available);
+        cursor->offset += found ? (size_t)(found - bytes) : available;
+        if (found)
+            return true;
+    }
+    return false;
+}
+
+bool cursor_fail(const Cursor *cursor, Error *error)
+{
+    if (cursor->failure)
+        return FAIL_ERRNO(error, "cannot read", cursor->failure);
+    return FAIL(error, "the file is truncated");
+}

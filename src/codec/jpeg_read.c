@@ -1,0 +1,98 @@
+/* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
+#include "codec/jpeg_markers.h"
+#include "codec/jpeg_turbo.h"
+#include "codec/reader.h"
+
+typedef struct JpegReader {
+    JpegHeader header;
+    Decompressor *decompressor;
+} JpegReader;
+
+/* A file of many scans is held whole, as 16-bit coefficients. */
+static size_t coefficient_bytes(const JpegHeader *header)
+{
+    size_t blocks = 0;
+    size_t most = 1;
+    for (int i = 0; i < header->component_count; i++) {
+        size_t own = (size_t)header->components[i].across * (size_t)header->components[i].down;
+        blocks += own;
+        most = size_max(most, own);
+    }
+    return header->width * header->height / most * blocks * 2;
+}
+
+static bool open_jpeg(Reader *reader, Error *error)
+{
+    JpegHeader *header = &((JpegReader *)reader->state)->header;
+    if (!jpeg_parse_header(&reader->cursor, header, &reader->metadata, error))
+        return false;
+    Shape shape = {header->width, header->height, header->component_count == 1 ? 1 : 3, SAMPLE_U8};
+    if (!reader_set_shape(reader, shape, error) || !format_check_size(FORMAT_JPEG, &shape, error))
+        return false;
+    if (header->has_many_scans &&
+        !jpeg_check_scans(jpeg_count_scans(&reader->cursor, header), error))
+        return false;
+    if (header->lists_more_pictures)
+        reader_warn_of_more_images(reader);
+    reader->is_cmyk = header->component_count == 4;
+    reader->file_channels = header->component_count;
+    reader->file_bits = 8;
+    reader->header.reader_bytes = 64 * shape_row_bytes(&shape);
+    if (header->has_many_scans)
+        reader->header.reader_bytes += coefficient_bytes(header);
+    return true;
+}
+
+static bool start_jpeg(Reader *reader, Error *error)
+{
+    JpegReader *self = reader->state;
+    DecompressSettings settings = {reader->decoded, reader->decode.shrink,
+                                   reader->settings.tolerant};
+    settings.shape.channels = self->header.component_count;
+    reader->cursor.offset = 0;
+    self->decompressor = decompressor_open(&reader->cursor, &settings, error);
+    return self->decompressor != NULL;
+}
+
+static bool read_jpeg_row(Reader *reader, uint8_t *row, Error *error)
+{
+    JpegReader *self = reader->state;
+    return decompressor_read(self->decompressor, row, error);
+}
+
+/* Nothing after the last row's data can be a loss, so it is not read. */
+static bool finish_jpeg(Reader *reader, Error *error)
+{
+    const JpegReader *self = reader->state;
+    return decompressor_check(self->decompressor, error);
+}
+
+static void close_jpeg(Reader *reader)
+{
+    JpegReader *self = reader->state;
+    decompressor_close(self->decompressor);
+}
+
+const Decoder jpeg_decoder = {
+    .name = "libjpeg-turbo",
+    .state_size = sizeof(JpegReader),
+    .open = open_jpeg,
+    .start = start_jpeg,
+    .read_row = read_jpeg_row,
+    .finish = finish_jpeg,
+    .close = close_jpeg,
+};
+
+bool reader_jpeg_stream(Reader *reader, JpegStream *stream)
+{
+    *stream = (JpegStream){0};
+    if (reader->header.format != FORMAT_JPEG || reader->input.fd >= 0 || reader->transform ||
+        reader->decode.shrink > 1)
+        return false;
+    const JpegHeader *header = &((JpegReader *)reader->state)->header;
+    Cursor cursor = cursor_over(reader->input.bytes, reader->input.size);
+    size_t end = header->is_plain ? jpeg_find_end(&cursor, header) : 0;
+    if (end)
+        *stream = (JpegStream){reader->input.bytes, end + 2, header->subsampling};
+    return end != 0;
+}

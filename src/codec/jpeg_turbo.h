@@ -1,0 +1,30 @@
+/* libjpeg-turbo behind calls that return: none of its jumps leaves them. */
+#pragma once
+
+#include "codec/bytes.h"
+#include "codec/cursor.h"
+
+typedef struct Decompressor Decompressor;
+
+typedef struct DecompressSettings {
+    Shape shape; /* that the rows must have; 4 channels for CMYK, which comes as amounts of ink */
+    int shrink;
+    bool tolerant; /* lost data is only noted */
+} DecompressSettings;
+
+/* Reads from the cursor's offset. A file of many scans is decoded here. */
+Decompressor *decompressor_open(Cursor *cursor, const DecompressSettings *settings, Error *error);
+bool decompressor_read(Decompressor *decompressor, uint8_t *row, Error *error);
+/* False if lost data was noted. */
+bool decompressor_check(const Decompressor *decompressor, Error *error);
+void decompressor_close(Decompressor *decompressor);
+
+typedef struct Compressor Compressor;
+
+Subsampling compressor_subsampling(const Shape *shape, const WriteSettings *settings);
+/* Appends a JPEG without application segments to `out`, which may be emptied between calls. */
+Compressor *compressor_open(const Shape *shape, const WriteSettings *settings, Buffer *out,
+                            Error *error);
+/* The last row completes the file. */
+bool compressor_write(Compressor *compressor, const uint8_t *row, Error *error);
+void compressor_close(Compressor *compressor);

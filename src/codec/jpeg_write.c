@@ -1,0 +1,92 @@
+/* Writes JPEG. */
+#include "codec/jpeg_markers.h"
+#include "codec/jpeg_metadata.h"
+#include "codec/jpeg_turbo.h"
+#include "codec/writer.h"
+
+enum { START_MARKER_SIZE = 2 };
+
+typedef struct JpegWriter {
+    Compressor *compressor;
+    Buffer coded;
+    size_t skip; /* of `coded`: its start marker is written before the metadata */
+} JpegWriter;
+
+static bool needs_two_passes(const WriteSettings *settings)
+{
+    return settings->progressive || settings->optimize;
+}
+
+static size_t jpeg_memory(const Shape *shape, const WriteSettings *settings)
+{
+    return needs_two_passes(settings) ? 3 * shape_bytes(shape) : 64 * shape_row_bytes(shape);
+}
+
+static bool start_jpeg(Writer *writer, Error *error)
+{
+    JpegWriter *self = writer->state;
+    if (!jpeg_append_start(&writer->pending, &writer->metadata, error))
+        return false;
+    self->skip = START_MARKER_SIZE;
+    self->compressor = compressor_open(&writer->job.shape, &writer->settings, &self->coded, error);
+    return self->compressor != NULL;
+}
+
+static bool write_jpeg_row(Writer *writer, const uint8_t *row, Error *error)
+{
+    JpegWriter *self = writer->state;
+    if (!compressor_write(self->compressor, row, error))
+        return false;
+    if (self->coded.size == 0)
+        return true;
+    bool ok =
+        writer_put(writer, self->coded.bytes + self->skip, self->coded.size - self->skip, error);
+    self->coded.size = self->skip = 0;
+    return ok;
+}
+
+static void close_jpeg(Writer *writer)
+{
+    JpegWriter *self = writer->state;
+    compressor_close(self->compressor);
+    buffer_free(&self->coded);
+}
+
+const Encoder jpeg_encoder = {
+    .state_size = sizeof(JpegWriter),
+    .memory = jpeg_memory,
+    .start = start_jpeg,
+    .write_row = write_jpeg_row,
+    .close = close_jpeg,
+};
+
+bool jpeg_request_for(const WriteJob *job, JpegRequest *request)
+{
+    const Shape *shape = &job->shape;
+    Error unused;
+    *request = (JpegRequest){job->settings->quality, compressor_subsampling(shape, job->settings)};
+    return job->format == FORMAT_JPEG && !needs_two_passes(job->settings) &&
+           shape->type == SAMPLE_U8 && !channels_have_alpha(shape->channels) &&
+           format_check_size(FORMAT_JPEG, shape, &unused);
+}
+
+bool jpeg_write_encoded(const WriteJob *job, const uint8_t *bytes, size_t size, Error *error)
+{
+    Cursor cursor = cursor_over(bytes, size);
+    Segment first;
+    do {
+        if (!jpeg_next_segment(&cursor, &first))
+            return FAIL(error, "the device's encoder gave no JPEG");
+    } while (first.marker == MARKER_SOI || first.marker == MARKER_APP0);
+
+    Metadata metadata;
+    Buffer start = {0};
+    ByteSink *sink = job->bytes;
+    bool ok = metadata_for_output(&metadata, job, error) &&
+              jpeg_append_start(&start, &metadata, error) &&
+              sink->write(sink, start.bytes, start.size, error) &&
+              sink->write(sink, bytes + first.start, size - first.start, error);
+    buffer_free(&start);
+    metadata_free(&metadata);
+    return ok;
+}

@@ -1,0 +1,32 @@
+/* What a file holds beside its pixels, in a form that suits every format. */
+#pragma once
+
+#include "codec/bytes.h"
+#include "codec/codec.h"
+
+#define MAX_METADATA (16 * MIB)
+
+typedef enum DensityUnit { DENSITY_RATIO, DENSITY_INCH, DENSITY_CM } DensityUnit;
+
+/* Pixels per unit; zeros if unknown. */
+typedef struct Density {
+    double x, y;
+    DensityUnit unit;
+} Density;
+
+typedef struct Metadata {
+    Buffer profile;
+    Buffer png_colour; /* whole gAMA, cHRM, sRGB and cICP chunks */
+    Buffer exif;       /* from the TIFF header on */
+    Buffer xmp;
+    Density density;
+    int orientation; /* 1 to 8 */
+} Metadata;
+
+/* Adds `size` to a running total; false once that is over MAX_METADATA. */
+bool metadata_count(size_t *total, size_t size, Error *error);
+/* Keeps the first EXIF block, with or without JPEG's prefix, and takes the orientation from it. */
+bool metadata_set_exif(Metadata *metadata, const uint8_t *bytes, size_t size, Error *error);
+/* What the job's output is to carry. `metadata` must be freed even after a failure. */
+bool metadata_for_output(Metadata *metadata, const WriteJob *job, Error *error);
+void metadata_free(Metadata *metadata);

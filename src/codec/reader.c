@@ -1,0 +1,227 @@
+#include "codec/reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "codec/icc.h"
+#include "codec/sniff.h"
+
+bool reader_set_shape(Reader *reader, Shape shape, Error *error)
+{
+    reader->header.shape = shape;
+    return shape_check(&shape, reader->settings.max_pixels, error);
+}
+
+void reader_warn(Reader *reader, const char *text)
+{
+    if (!reader->warning.text[0])
+        error_set(&reader->warning, "%s", text);
+}
+
+void reader_warn_of_more_images(Reader *reader)
+{
+    reader_warn(reader, "the file holds several images; only the first was read");
+}
+
+bool reader_tolerates(Reader *reader, const Error *error)
+{
+    if (!reader->settings.tolerant || reader->cursor.failure)
+        return false;
+    if (!reader->found_damage)
+        error_set(&reader->warning, "%s; kept what could be read", error->text);
+    reader->found_damage = true;
+    return true;
+}
+
+bool reader_load(Reader *reader, size_t offset, Buffer *buffer, Error *error)
+{
+    size_t size = reader->input.size - size_min(offset, reader->input.size);
+    if (!buffer_reserve(buffer, size, error))
+        return false;
+    reader->cursor.offset = offset;
+    buffer->size += cursor_read(&reader->cursor, buffer->bytes + buffer->size, size);
+    return !reader->cursor.failure || cursor_fail(&reader->cursor, error);
+}
+
+static IccSpace space_of(int channels)
+{
+    return channels_have_colour(channels) ? ICC_RGB : ICC_GREY;
+}
+
+static bool open_input(Reader *reader, Error *error)
+{
+    if (reader->input.fd >= 0) {
+        struct stat status;
+        if (fstat(reader->input.fd, &status) != 0)
+            return FAIL_ERRNO(error, "cannot read", errno);
+        reader->input.size = (size_t)status.st_size;
+    }
+    return cursor_open(&reader->cursor, &reader->input, error);
+}
+
+static bool read_header(Reader *reader, Error *error)
+{
+    Format format = sniff_format(&reader->cursor);
+    if (format == FORMAT_NONE) {
+        sniff_explain(&reader->cursor, error);
+        return false;
+    }
+    if (!format_is_built(format, error))
+        return false;
+    reader->decoder = format_info(format)->decoder;
+    reader->header = (Header){.format = format, .decoder = reader->decoder->name};
+    reader->metadata.orientation = 1;
+    reader->state = calloc(1, reader->decoder->state_size);
+    if (!reader->state)
+        return FAIL_MEMORY(error);
+    if (!reader->decoder->open(reader, error))
+        return false;
+
+    reader->header.orientation = reader->metadata.orientation;
+    reader->header.reader_bytes += CURSOR_WINDOW + reader->metadata.profile.size;
+    IccSpace space = reader->is_cmyk ? ICC_CMYK : space_of(reader->header.shape.channels);
+    if (icc_space(&reader->metadata.profile) != space)
+        buffer_free(&reader->metadata.profile);
+    reader->drops_profile = reader->is_cmyk;
+    return true;
+}
+
+Reader *reader_open(const Input *input, const ReadSettings *settings, Error *error)
+{
+    Reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    reader->input = *input;
+    reader->settings = *settings;
+    if (open_input(reader, error) && read_header(reader, error))
+        return reader;
+    reader_close(reader);
+    return NULL;
+}
+
+void reader_close(Reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->state && reader->decoder->close)
+        reader->decoder->close(reader);
+    free(reader->state);
+    transform_destroy(reader->transform);
+    free(reader->cmyk_row);
+    metadata_free(&reader->metadata);
+    cursor_close(&reader->cursor);
+    free(reader);
+}
+
+const Header *reader_header(const Reader *reader)
+{
+    return &reader->header;
+}
+
+void reader_facts(const Reader *reader, FileFacts *facts)
+{
+    facts->channels = reader->file_channels;
+    facts->bits = reader->file_bits;
+    icc_name(&reader->metadata.profile, facts->profile_name, sizeof facts->profile_name);
+    if (reader->metadata.profile.size > 0 && !facts->profile_name[0])
+        memcpy(facts->profile_name, "unnamed", sizeof "unnamed");
+}
+
+const char *reader_warning(const Reader *reader)
+{
+    return reader->warning.text[0] ? reader->warning.text : NULL;
+}
+
+bool reader_profile_is_lost(const Reader *reader, Format format, int channels)
+{
+    const Buffer *profile = &reader->metadata.profile;
+    if (profile->size == 0 || reader->is_cmyk)
+        return false;
+    return profile->size > format_info(format)->max_profile ||
+           icc_space(profile) != space_of(channels);
+}
+
+static bool decode_row(Reader *reader, uint8_t *row, Error *error)
+{
+    uint8_t *decoded = reader->is_cmyk ? reader->cmyk_row : row;
+    if (!reader->decoder->read_row(reader, decoded, error))
+        return false;
+    if (reader->transform)
+        transform_row(reader->transform, decoded, row, reader->decoded.width);
+    else if (reader->is_cmyk)
+        cmyk_to_rgb(decoded, row, &reader->decoded);
+    return true;
+}
+
+static bool read_rows(RowSource *source, uint8_t *rows, size_t stride, size_t count, Error *error)
+{
+    Reader *reader = (Reader *)source;
+    const Decoder *decoder = reader->decoder;
+    if (count > reader->decoded.height - reader->next_row)
+        return FAIL(error, "more rows than the image has");
+    if (count == 0)
+        return true;
+    if (reader->next_row == 0 && !decoder->start(reader, error))
+        return false;
+    for (size_t y = 0; y < count; y++, reader->next_row++) {
+        uint8_t *row = rows + y * stride;
+        if (!reader->gave_up && !decode_row(reader, row, error)) {
+            if (reader->next_row == 0 || !reader_tolerates(reader, error))
+                return false;
+            reader->gave_up = true;
+        }
+        if (reader->gave_up)
+            memset(row, 0, shape_row_bytes(&reader->decoded));
+    }
+    if (reader->next_row < reader->decoded.height || reader->found_damage || !decoder->finish)
+        return true;
+    return decoder->finish(reader, error) || reader_tolerates(reader, error);
+}
+
+static bool prepare_transform(Reader *reader, Error *error)
+{
+    const Buffer *profile = &reader->metadata.profile;
+    bool wanted = reader->is_cmyk ? !reader->settings.ignores_cmyk_profile : reader->decode.to_srgb;
+    if (!wanted || profile->size == 0)
+        return true;
+    reader->drops_profile = true;
+    if (icc_is_srgb(profile))
+        return true;
+    if (!transform_is_available(error)) {
+        if (!reader->is_cmyk || reader->decode.to_srgb)
+            return false;
+        error_set(error, "CMYK colours are approximate: %s", error->text);
+        reader_warn(reader, error->text);
+        return true;
+    }
+    reader->transform = transform_create(profile, &reader->decoded);
+    if (!reader->transform)
+        reader_warn(reader, "the colour profile is damaged and was ignored");
+    return true;
+}
+
+static bool prepare_cmyk(Reader *reader, Error *error)
+{
+    Shape inks = reader->decoded;
+    inks.channels++;
+    reader->cmyk_row = malloc(shape_row_bytes(&inks));
+    return reader->cmyk_row || FAIL_MEMORY(error);
+}
+
+RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error)
+{
+    reader->decode = *settings;
+    if (reader->header.format != FORMAT_JPEG || settings->shrink < 1)
+        reader->decode.shrink = 1;
+    size_t shrink = (size_t)reader->decode.shrink;
+    reader->decoded = reader->header.shape;
+    reader->decoded.width = size_divide_up(reader->decoded.width, shrink);
+    reader->decoded.height = size_divide_up(reader->decoded.height, shrink);
+    if ((reader->is_cmyk && !prepare_cmyk(reader, error)) || !prepare_transform(reader, error))
+        return NULL;
+    reader->source.read = read_rows;
+    return &reader->source;
+}

@@ -1,0 +1,122 @@
+#include "codec/sniff.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "codec/bytes.h"
+
+enum { LOOK_AHEAD = 256 };
+
+typedef struct Magic {
+    size_t offset, size;
+    const char *bytes;
+} Magic;
+
+#define MAGIC(offset, text)                                                                        \
+    {                                                                                              \
+        offset, sizeof(text) - 1, text                                                             \
+    }
+
+static const struct {
+    Magic magic;
+    const char *name;
+} unsupported[] = {
+    {MAGIC(0, "GIF8"), "GIF"},
+    {MAGIC(4, "ftypavi"), "AVIF"},
+    {MAGIC(4, "ftyphei"), "HEIC"},
+    {MAGIC(4, "ftyphev"), "HEIC"},
+    {MAGIC(4, "ftypmif1"), "HEIF (HEIC or AVIF)"},
+    {MAGIC(4, "ftypmsf1"), "HEIF (HEIC or AVIF)"},
+    {MAGIC(4, "ftypcrx"), "Canon raw (CR3)"},
+    {MAGIC(4, "ftyp"), "MP4 or QuickTime video"},
+    {MAGIC(4, "JXL "), "JPEG XL"},
+    {MAGIC(0, "\xff\x0a"), "JPEG XL"},
+    {MAGIC(4, "jP  "), "JPEG 2000"},
+    {MAGIC(0, "\xff\x4f\xff\x51"), "JPEG 2000"},
+    {MAGIC(0, "8BPS"), "Photoshop (PSD)"},
+    {MAGIC(0, "%PDF"), "PDF"},
+    {MAGIC(0, "qoif"), "QOI"},
+    {MAGIC(0, "DDS "), "DDS"},
+    {MAGIC(0, "\x76\x2f\x31\x01"), "OpenEXR"},
+    {MAGIC(0, "#?RADIANCE"), "Radiance HDR"},
+    {MAGIC(0, "FUJIFILMCCD-RAW"), "Fujifilm raw (RAF)"},
+    {MAGIC(0, "\0\0\1\0"), "ICO"},
+    {MAGIC(0, "BM"), "BMP"},
+    {MAGIC(0, "\x93NUMPY"), "npy, which is only written"},
+    {MAGIC(0, "PK\3\4"), "a ZIP archive"},
+    {MAGIC(0, "\x1f\x8b"), "gzip data"},
+    {MAGIC(0, "version https://git-lfs"), "a Git LFS pointer"},
+};
+
+static bool has_magic(Cursor *cursor, Magic magic)
+{
+    const uint8_t *bytes = cursor_peek(cursor, magic.offset + magic.size);
+    return bytes && memcmp(bytes + magic.offset, magic.bytes, magic.size) == 0;
+}
+
+static Format sniff_netpbm(Cursor *cursor)
+{
+    const uint8_t *bytes = cursor_peek(cursor, 3);
+    if (!bytes || bytes[0] != 'P' || !(isspace(bytes[2]) || bytes[2] == '#'))
+        return FORMAT_NONE;
+    if (bytes[1] >= '1' && bytes[1] <= '6')
+        return FORMAT_PNM;
+    if (bytes[1] == '7')
+        return FORMAT_PAM;
+    return bytes[1] == 'F' || bytes[1] == 'f' ? FORMAT_PFM : FORMAT_NONE;
+}
+
+Format sniff_format(Cursor *cursor)
+{
+    static const struct {
+        Magic magic;
+        Format format;
+    } readable[] = {
+        {MAGIC(0, "\xff\xd8\xff"), FORMAT_JPEG}, {MAGIC(0, "\x89PNG"), FORMAT_PNG},
+        {MAGIC(0, "II*\0"), FORMAT_TIFF},        {MAGIC(0, "MM\0*"), FORMAT_TIFF},
+        {MAGIC(0, "II+\0"), FORMAT_TIFF},        {MAGIC(0, "MM\0+"), FORMAT_TIFF},
+    };
+    for (size_t i = 0; i < COUNT_OF(readable); i++)
+        if (has_magic(cursor, readable[i].magic))
+            return readable[i].format;
+    if (has_magic(cursor, (Magic)MAGIC(0, "RIFF")) && has_magic(cursor, (Magic)MAGIC(8, "WEBP")))
+        return FORMAT_WEBP;
+    return sniff_netpbm(cursor);
+}
+
+static bool mentions(const uint8_t *bytes, size_t size, const char *word)
+{
+    size_t length = strlen(word);
+    for (size_t i = 0; i + length <= size; i++)
+        if (strncasecmp((const char *)bytes + i, word, length) == 0)
+            return true;
+    return false;
+}
+
+static const char *name_unsupported(Cursor *cursor)
+{
+    for (size_t i = 0; i < COUNT_OF(unsupported); i++)
+        if (has_magic(cursor, unsupported[i].magic))
+            return unsupported[i].name;
+    const uint8_t *bytes = cursor_peek(cursor, 1);
+    size_t size = size_min(cursor_available(cursor), LOOK_AHEAD);
+    if (mentions(bytes, size, "<html") || mentions(bytes, size, "<!doctype html"))
+        return "an HTML page";
+    if (mentions(bytes, size, "<svg"))
+        return "SVG";
+    return mentions(bytes, size, "<?xml") ? "an XML document" : NULL;
+}
+
+void sniff_explain(Cursor *cursor, Error *error)
+{
+    bool empty = !cursor_peek(cursor, 1);
+    const char *name = empty ? NULL : name_unsupported(cursor);
+    if (cursor->failure)
+        cursor_fail(cursor, error);
+    else if (empty)
+        error_set(error, "the file is empty");
+    else if (name)
+        error_set(error, "unsupported format: %s", name);
+    else
+        error_set(error, "not an image in a known format");
+}
