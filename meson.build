@@ -39,6 +39,8 @@ internals = declare_dependency(
   dependencies: all_dependencies,
 )
 
+executable('gpufilter', 'src/main.c', dependencies: internals, install: true)
+
 subdir('samples')
 subdir('man')
 subdir('tests/unit')
