@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "batch/buffer.h"
 #include "batch/source.h"
+#include "core/buffer.h"
 
 typedef struct Finder {
     const BatchSettings *settings;

@@ -1,7 +1,6 @@
 batch_sources = files(
   'batch.c',
   'budget.c',
-  'buffer.c',
   'cost.c',
   'devices.c',
   'encoding.c',

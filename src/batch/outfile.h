@@ -1,10 +1,10 @@
 /* An output that is written whole or not at all. */
 #pragma once
 
-#include "batch/buffer.h"
 #include "batch/place.h"
 #include "batch/temporary.h"
 #include "codec/codec.h"
+#include "core/buffer.h"
 
 typedef struct OutRules {
     PlaceKind kind; /* as place_examine() found it */

@@ -1,9 +1,9 @@
 /* Gets at the bytes of an input. */
 #pragma once
 
-#include "batch/buffer.h"
 #include "batch/item.h"
 #include "codec/codec.h"
+#include "core/buffer.h"
 
 /* Fills in what stat() knows of the item, or its error. Gives the time of its last change. */
 struct timespec item_examine(Item *item);

@@ -1,9 +1,10 @@
-/* Numbers as files store them, and runs of bytes that grow. */
+/* Numbers as files store them, and Buffer calls that set an Error. */
 #pragma once
 
 #include <stdint.h>
 #include <string.h>
 
+#include "core/buffer.h"
 #include "core/error.h"
 #include "core/size.h"
 
@@ -47,13 +48,6 @@ static inline bool bytes_start_with(const uint8_t *bytes, size_t size, const voi
 /* Turns big-endian 16-bit samples into the machine's, or back. `to` may be `from`. */
 void copy_be16(uint8_t *to, const uint8_t *from, size_t samples);
 
-/* Zeroed, it is empty. */
-typedef struct Buffer {
-    uint8_t *bytes;
-    size_t size, capacity;
-} Buffer;
-
 /* Makes room for `extra` bytes after `size`. */
-bool buffer_reserve(Buffer *buffer, size_t extra, Error *error);
-bool buffer_append(Buffer *buffer, const void *bytes, size_t size, Error *error);
-void buffer_free(Buffer *buffer);
+bool bytes_reserve(Buffer *buffer, size_t extra, Error *error);
+bool bytes_append(Buffer *buffer, const void *bytes, size_t size, Error *error);

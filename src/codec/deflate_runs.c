@@ -225,7 +225,7 @@ static void put_block(BitWriter *writer, const uint8_t *bytes, size_t size)
 bool deflate_runs(Buffer *out, const uint8_t *bytes, size_t size, Error *error)
 {
     size_t blocks = size_divide_up(size, BLOCK_BYTES);
-    if (!buffer_reserve(out, 2 * size + (blocks + 1) * HEADER_ROOM, error))
+    if (!bytes_reserve(out, 2 * size + (blocks + 1) * HEADER_ROOM, error))
         return false;
     BitWriter writer = {.at = out->bytes + out->size};
     for (size_t left = size; left > 0; blocks--) {

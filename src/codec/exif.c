@@ -152,5 +152,5 @@ bool exif_make(Buffer *exif, int orientation, Error *error)
     store_be16(entry + ENTRY_TYPE, TYPE_SHORT);
     store_be32(entry + ENTRY_COUNT, 1);
     store_be16(entry + ENTRY_VALUE, (uint32_t)orientation);
-    return buffer_append(exif, bytes, sizeof bytes, error);
+    return bytes_append(exif, bytes, sizeof bytes, error);
 }

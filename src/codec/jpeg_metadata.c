@@ -34,7 +34,7 @@ static bool take_profile_part(JpegMetadata *found, const uint8_t *data, size_t s
     Buffer *profile = &found->metadata->profile;
     found->parts[number].offset = (uint32_t)profile->size;
     found->parts[number].size = (uint32_t)size - 2;
-    return buffer_append(profile, data + 2, size - 2, error);
+    return bytes_append(profile, data + 2, size - 2, error);
 }
 
 /* If the segment is of that kind, moves past its prefix. */
@@ -58,7 +58,7 @@ bool jpeg_metadata_take(JpegMetadata *found, int marker, const uint8_t *data, si
     if (match(&exif, marker, &data, &size))
         return metadata_set_exif(metadata, data, size, error);
     if (match(&xmp, marker, &data, &size))
-        return metadata->xmp.size > 0 || buffer_append(&metadata->xmp, data, size, error);
+        return metadata->xmp.size > 0 || bytes_append(&metadata->xmp, data, size, error);
     if (match(&icc, marker, &data, &size))
         return take_profile_part(found, data, size, error);
     if (match(&picture_index, marker, &data, &size))
@@ -80,8 +80,8 @@ bool jpeg_metadata_finish(JpegMetadata *found, Error *error)
     bool ok = true;
     if (!found->profile_is_bad && found->parts_seen == found->part_count)
         for (size_t i = 1; ok && i <= found->part_count; i++)
-            ok = buffer_append(profile, gathered.bytes + found->parts[i].offset,
-                               found->parts[i].size, error);
+            ok = bytes_append(profile, gathered.bytes + found->parts[i].offset,
+                              found->parts[i].size, error);
     buffer_free(&gathered);
     return ok;
 }
@@ -91,8 +91,8 @@ static bool begin_segment(Buffer *out, const Kind *kind, size_t size, Error *err
 {
     uint8_t head[4] = {0xff, (uint8_t)kind->marker};
     store_be16(head + 2, (uint32_t)(2 + kind->prefix_size + size));
-    return buffer_append(out, head, sizeof head, error) &&
-           buffer_append(out, kind->prefix, kind->prefix_size, error);
+    return bytes_append(out, head, sizeof head, error) &&
+           bytes_append(out, kind->prefix, kind->prefix_size, error);
 }
 
 static bool append_segment(Buffer *out, const Kind *kind, const uint8_t *data, size_t size,
@@ -100,7 +100,7 @@ static bool append_segment(Buffer *out, const Kind *kind, const uint8_t *data, s
 {
     if (size == 0 || size > JPEG_MAX_SEGMENT - kind->prefix_size)
         return true;
-    return begin_segment(out, kind, size, error) && buffer_append(out, data, size, error);
+    return begin_segment(out, kind, size, error) && bytes_append(out, data, size, error);
 }
 
 static bool is_whole(double value)
@@ -130,8 +130,8 @@ static bool append_profile(Buffer *out, const Buffer *profile, Error *error)
         size_t size = size_min(profile->size - offset, JPEG_PROFILE_PART);
         uint8_t numbering[] = {(uint8_t)(i + 1), (uint8_t)count};
         if (!begin_segment(out, &icc, sizeof numbering + size, error) ||
-            !buffer_append(out, numbering, sizeof numbering, error) ||
-            !buffer_append(out, profile->bytes + offset, size, error))
+            !bytes_append(out, numbering, sizeof numbering, error) ||
+            !bytes_append(out, profile->bytes + offset, size, error))
             return false;
     }
     return true;
@@ -140,7 +140,7 @@ static bool append_profile(Buffer *out, const Buffer *profile, Error *error)
 bool jpeg_append_start(Buffer *out, const Metadata *metadata, Error *error)
 {
     static const uint8_t start[] = {0xff, MARKER_SOI};
-    return buffer_append(out, start, sizeof start, error) &&
+    return bytes_append(out, start, sizeof start, error) &&
            append_jfif(out, metadata->density, error) &&
            append_segment(out, &exif, metadata->exif.bytes, metadata->exif.size, error) &&
            append_segment(out, &xmp, metadata->xmp.bytes, metadata->xmp.size, error) &&

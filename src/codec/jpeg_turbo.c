@@ -252,7 +252,7 @@ static void reset_destination(j_compress_ptr info)
 
 static void deliver(Compressor *self, size_t size)
 {
-    if (!buffer_append(self->out, self->staging, size, self->trap.error))
+    if (!bytes_append(self->out, self->staging, size, self->trap.error))
         escape(&self->trap);
     reset_destination(&self->info);
 }

@@ -19,7 +19,7 @@ bool metadata_set_exif(Metadata *metadata, const uint8_t *bytes, size_t size, Er
     if (!exif_is_valid(bytes + skip, size - skip))
         return true;
     metadata->orientation = exif_orientation(bytes + skip, size - skip);
-    return buffer_append(&metadata->exif, bytes + skip, size - skip, error);
+    return bytes_append(&metadata->exif, bytes + skip, size - skip, error);
 }
 
 /* The value follows the name as an attribute's or as an element's, and is one digit. */
@@ -38,7 +38,7 @@ static void reset_xmp_orientation(Buffer *xmp)
 
 static bool copy(Buffer *to, const Buffer *from, Error *error)
 {
-    return buffer_append(to, from->bytes, from->size, error);
+    return bytes_append(to, from->bytes, from->size, error);
 }
 
 static bool keep_colour(Metadata *metadata, const WriteJob *job, Error *error)

@@ -24,7 +24,7 @@ bool chunk_next(Cursor *cursor, Chunk *chunk)
 
 bool chunk_begin(Buffer *out, const char *type, Error *error)
 {
-    return buffer_append(out, "\0\0\0", 4, error) && buffer_append(out, type, 4, error);
+    return bytes_append(out, "\0\0\0", 4, error) && bytes_append(out, type, 4, error);
 }
 
 bool chunk_end(Buffer *out, size_t start, Error *error)
@@ -34,13 +34,13 @@ bool chunk_end(Buffer *out, size_t start, Error *error)
     store_be32(head, (uint32_t)size);
     uint8_t tail[CHUNK_TAIL];
     store_be32(tail, (uint32_t)crc32_z(0, head + 4, size + 4));
-    return buffer_append(out, tail, sizeof tail, error);
+    return bytes_append(out, tail, sizeof tail, error);
 }
 
 bool chunk_append(Buffer *out, const char *type, const void *data, size_t size, Error *error)
 {
     size_t start = out->size;
-    return chunk_begin(out, type, error) && buffer_append(out, data, size, error) &&
+    return chunk_begin(out, type, error) && bytes_append(out, data, size, error) &&
            chunk_end(out, start, error);
 }
 
@@ -64,7 +64,7 @@ static bool expand(Walk *walk, const uint8_t *bytes, size_t size, Buffer *out, E
     bool ok = true;
     while (ok && result == INFLATE_MORE && step.out_size == 0) {
         const size_t room = 16 * KIB;
-        ok = buffer_reserve(out, room, error);
+        ok = bytes_reserve(out, room, error);
         if (ok) {
             step.out = out->bytes + out->size;
             step.out_size = room;
@@ -104,7 +104,7 @@ static bool take_xmp(Walk *walk, const uint8_t *data, size_t size, Error *error)
     walk->saw_xmp = true;
     if (data[sizeof xmp_keyword])
         return expand(walk, data + at, size - at, &walk->metadata->xmp, error);
-    return buffer_append(&walk->metadata->xmp, data + at, size - at, error);
+    return bytes_append(&walk->metadata->xmp, data + at, size - at, error);
 }
 
 static bool take_chunk(Walk *walk, const Chunk *chunk, const uint8_t *data, Error *error)
@@ -139,7 +139,7 @@ static bool load_chunk(Walk *walk, Cursor *cursor, const Chunk *chunk, Error *er
 {
     size_t size = 4 + chunk->size + CHUNK_TAIL;
     Buffer copy = {0};
-    bool ok = buffer_reserve(&copy, size, error);
+    bool ok = bytes_reserve(&copy, size, error);
     cursor->offset = chunk->offset - 4;
     if (ok && cursor_read(cursor, copy.bytes, size) == size &&
         crc32_z(0, copy.bytes, size - CHUNK_TAIL) == load_be32(copy.bytes + size - CHUNK_TAIL))
@@ -171,8 +171,8 @@ static bool append_profile(Buffer *out, const Buffer *profile, Error *error)
     size_t start = out->size;
     uLongf size = compressBound(profile->size);
     if (!chunk_begin(out, "iCCP", error) ||
-        !buffer_append(out, name_and_method, sizeof name_and_method, error) ||
-        !buffer_reserve(out, size, error))
+        !bytes_append(out, name_and_method, sizeof name_and_method, error) ||
+        !bytes_reserve(out, size, error))
         return false;
     if (compress(out->bytes + out->size, &size, profile->bytes, profile->size) != Z_OK)
         return FAIL_MEMORY(error);
@@ -185,9 +185,9 @@ static bool append_xmp(Buffer *out, const Buffer *xmp, Error *error)
     static const uint8_t plain_and_in_no_language[4];
     size_t start = out->size;
     return chunk_begin(out, "iTXt", error) &&
-           buffer_append(out, xmp_keyword, sizeof xmp_keyword, error) &&
-           buffer_append(out, plain_and_in_no_language, 4, error) &&
-           buffer_append(out, xmp->bytes, xmp->size, error) && chunk_end(out, start, error);
+           bytes_append(out, xmp_keyword, sizeof xmp_keyword, error) &&
+           bytes_append(out, plain_and_in_no_language, 4, error) &&
+           bytes_append(out, xmp->bytes, xmp->size, error) && chunk_end(out, start, error);
 }
 
 static bool append_density(Buffer *out, Density density, Error *error)
@@ -207,7 +207,7 @@ static bool append_density(Buffer *out, Density density, Error *error)
 bool png_append_metadata(Buffer *out, const Metadata *metadata, Error *error)
 {
     const Buffer *exif = &metadata->exif;
-    return buffer_append(out, metadata->png_colour.bytes, metadata->png_colour.size, error) &&
+    return bytes_append(out, metadata->png_colour.bytes, metadata->png_colour.size, error) &&
            (!metadata->profile.size || append_profile(out, &metadata->profile, error)) &&
            append_density(out, metadata->density, error) &&
            (!exif->size || chunk_append(out, "eXIf", exif->bytes, exif->size, error)) &&

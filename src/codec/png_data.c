@@ -137,8 +137,8 @@ PngData *png_data_open(const Input *input, size_t offset, size_t size, bool tole
     data->pool = size > BLOCK_BYTES ? pool : NULL;
     if (!cursor_open(&data->cursor, input, error) ||
         !(data->inflater = inflater_create(input->size, error)) ||
-        !buffer_reserve(&data->next, size_min(size, BLOCK_BYTES), error) ||
-        !buffer_reserve(&data->current, size > BLOCK_BYTES ? BLOCK_BYTES : 0, error)) {
+        !bytes_reserve(&data->next, size_min(size, BLOCK_BYTES), error) ||
+        !bytes_reserve(&data->current, size > BLOCK_BYTES ? BLOCK_BYTES : 0, error)) {
         png_data_close(data);
         return NULL;
     }

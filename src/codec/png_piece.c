@@ -39,7 +39,7 @@ static bool deflate_at(int level, Buffer *out, const uint8_t *bytes, size_t size
         Z_OK)
         return FAIL_MEMORY(error);
     size_t room = deflateBound(&zlib, size) + FLUSH_ROOM;
-    bool ok = buffer_reserve(out, room, error);
+    bool ok = bytes_reserve(out, room, error);
     if (ok) {
         zlib.next_out = out->bytes + out->size;
         zlib.avail_out = (uInt)room;
@@ -116,7 +116,7 @@ static void compress_piece(Work *work)
     piece->adler = (uint32_t)adler32_z(1, filtered->bytes, filtered->size);
     chunk->size = 0;
     piece->ok = piece->ok && chunk_begin(chunk, "IDAT", error) &&
-                (!piece->is_first || buffer_append(chunk, zlib_header, 2, error)) &&
+                (!piece->is_first || bytes_append(chunk, zlib_header, 2, error)) &&
                 deflate_at(level, chunk, filtered->bytes, filtered->size, error) &&
                 chunk_end(chunk, 0, error);
 }
@@ -127,7 +127,7 @@ bool png_piece_allocate(PngPiece *piece, size_t most_rows, Error *error)
     piece->pixels = calloc(most_rows + 1, FILTER_MARGIN + piece->row_bytes);
     if (!piece->pixels)
         return FAIL_MEMORY(error);
-    return buffer_reserve(&piece->filtered, most_rows * (1 + piece->row_bytes), error);
+    return bytes_reserve(&piece->filtered, most_rows * (1 + piece->row_bytes), error);
 }
 
 void png_piece_free(PngPiece *piece)

@@ -42,7 +42,7 @@ static bool start_png(Writer *writer, Error *error)
                           colour_types[shape->channels - 1]};
     store_be32(header, (uint32_t)shape->width);
     store_be32(header + 4, (uint32_t)shape->height);
-    return buffer_append(&writer->pending, PNG_SIGNATURE, PNG_SIGNATURE_SIZE, error) &&
+    return bytes_append(&writer->pending, PNG_SIGNATURE, PNG_SIGNATURE_SIZE, error) &&
            chunk_append(&writer->pending, "IHDR", header, sizeof header, error) &&
            png_append_metadata(&writer->pending, &writer->metadata, error);
 }

@@ -37,7 +37,7 @@ bool reader_tolerates(Reader *reader, const Error *error)
 bool reader_load(Reader *reader, size_t offset, Buffer *buffer, Error *error)
 {
     size_t size = reader->input.size - size_min(offset, reader->input.size);
-    if (!buffer_reserve(buffer, size, error))
+    if (!bytes_reserve(buffer, size, error))
         return false;
     reader->cursor.offset = offset;
     buffer->size += cursor_read(&reader->cursor, buffer->bytes + buffer->size, size);

@@ -39,7 +39,7 @@ static void fill_from_pipe(Cursor *cursor, size_t wanted)
         Error unused;
         /* Memory grows with the bytes that arrive, not with what a header claims. */
         size_t count = size_max(READ_BYTES, size_min(needed - held->size, 8 * MIB));
-        if (!buffer_reserve(held, count, &unused)) {
+        if (!bytes_reserve(held, count, &unused)) {
             cursor->failure = ENOMEM;
             break;
         }
@@ -189,10 +189,10 @@ static bool hand_over(Splitter *self, uint8_t **bytes, size_t *size, Error *erro
     Buffer frame = self->held;
     *size = size_min(cursor->offset - self->start, frame.size);
     Buffer rest = {0};
-    if (!buffer_reserve(&frame, 0, error))
+    if (!bytes_reserve(&frame, 0, error))
         return false;
     self->held = frame;
-    if (!buffer_append(&rest, frame.bytes + *size, frame.size - *size, error))
+    if (!bytes_append(&rest, frame.bytes + *size, frame.size - *size, error))
         return false;
     uint8_t *fitted = realloc(frame.bytes, size_max(*size, 1));
     *bytes = fitted ? fitted : frame.bytes;

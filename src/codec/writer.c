@@ -17,7 +17,7 @@ uint8_t *writer_claim(Writer *writer, size_t size, Error *error)
     Buffer *pending = &writer->pending;
     if (pending->size >= GATHER_BYTES && !flush(writer, error))
         return NULL;
-    if (!buffer_reserve(pending, size, error))
+    if (!bytes_reserve(pending, size, error))
         return NULL;
     pending->size += size;
     return pending->bytes + pending->size - size;

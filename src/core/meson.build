@@ -1,1 +1,1 @@
-core_sources = files('error.c', 'image.c', 'pool.c', 'rows.c')
+core_sources = files('buffer.c', 'error.c', 'image.c', 'pool.c', 'rows.c')

@@ -1,4 +1,4 @@
-#include "batch/buffer.h"
+#include "core/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>
