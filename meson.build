@@ -32,6 +32,7 @@ internals = declare_dependency(
   link_with: static_library('gpufilter',
     core_sources, plan_sources, cpu_sources, gpu_sources, check_sources, codec_sources,
     batch_sources, cli_sources,
+    link_with: cpu_kernels,
     include_directories: includes,
     dependencies: all_dependencies,
   ),

@@ -1,26 +1,89 @@
 #include "cpu/cpu.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
+#include "cpu/pipeline.h"
 #include "cpu/reference.h"
 
-Simd cpu_best_simd(void)
-{
-    return SIMD_PORTABLE;
-}
+#define HUGE_PAGE (2 * MIB)
+/* A workspace keeps no more than this for its next task, as nobody counts it while it idles. */
+#define KEPT_BYTES (48 * MIB)
+
+typedef struct CpuBackend {
+    Backend backend;
+    bool is_reference;
+    Tuning tuning;
+} CpuBackend;
+
+typedef struct CpuWorkspace {
+    const CpuBackend *cpu;
+    uint8_t *memory;
+    size_t bytes;
+} CpuWorkspace;
 
 static Workspace *open_workspace(Backend *backend, Error *error)
 {
-    return (Workspace *)backend;
+    CpuWorkspace *workspace = calloc(1, sizeof *workspace);
+    if (workspace)
+        workspace->cpu = (CpuBackend *)backend;
+    else
+        (void)FAIL_MEMORY(error);
+    return (Workspace *)workspace;
+}
+
+static void release_memory(CpuWorkspace *workspace)
+{
+    free(workspace->memory);
+    workspace->memory = NULL;
+    workspace->bytes = 0;
 }
 
 static void close_workspace(Workspace *workspace)
 {
+    if (workspace)
+        release_memory((CpuWorkspace *)workspace);
+    free(workspace);
 }
 
-static void run(Workspace *workspace, Task *const *tasks, size_t count)
+/* Touching small pages for the first time costs more than most filters do. */
+static bool reserve_memory(CpuWorkspace *workspace, size_t bytes)
 {
+    if (bytes <= workspace->bytes)
+        return true;
+    release_memory(workspace);
+    size_t alignment = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : VECTOR_BYTES;
+    bytes = size_round_up(bytes, alignment);
+    workspace->memory = aligned_alloc(alignment, bytes);
+    if (!workspace->memory)
+        return false;
+    workspace->bytes = bytes;
+    if (alignment == HUGE_PAGE)
+        (void)madvise(workspace->memory, bytes, MADV_HUGEPAGE);
+    return true;
+}
+
+static void stream(CpuWorkspace *workspace, Task *task)
+{
+    Pipeline pipeline;
+    if (pipeline_lay_out(&pipeline, task, &workspace->cpu->tuning) &&
+        reserve_memory(workspace, pipeline.bytes)) {
+        pipeline_settle(&pipeline, workspace->memory);
+        pipeline_run(&pipeline, task);
+    } else {
+        (void)FAIL_MEMORY(&task->error);
+        task->status = TASK_FAILED;
+    }
+    free(pipeline.nodes);
+    if (workspace->bytes > KEPT_BYTES)
+        release_memory(workspace);
+}
+
+static void run(Workspace *opaque, Task *const *tasks, size_t count)
+{
+    CpuWorkspace *workspace = (CpuWorkspace *)opaque;
     for (size_t i = 0; i < count; i++) {
         Task *task = tasks[i];
         task->decoder = NULL;
@@ -28,7 +91,10 @@ static void run(Workspace *workspace, Task *const *tasks, size_t count)
             task->outputs[k].failed = false;
             memset(task->outputs[k].ms, 0, sizeof task->outputs[k].ms);
         }
-        reference_run(task);
+        if (workspace->cpu->is_reference)
+            reference_run(task);
+        else
+            stream(workspace, task);
         if (task->finished)
             task->finished(task);
     }
@@ -36,7 +102,12 @@ static void run(Workspace *workspace, Task *const *tasks, size_t count)
 
 static size_t host_bytes(const Backend *backend, const Task *task)
 {
-    return reference_bytes(task);
+    const CpuBackend *cpu = (const CpuBackend *)backend;
+    Pipeline pipeline;
+    if (cpu->is_reference || !pipeline_lay_out(&pipeline, task, &cpu->tuning))
+        return reference_bytes(task);
+    free(pipeline.nodes);
+    return pipeline.bytes;
 }
 
 static bool is_saturated(Backend *backend)
@@ -49,16 +120,20 @@ static void close_backend(Backend *backend)
     free(backend);
 }
 
-Backend *cpu_open(Simd simd, Error *error)
+Tuning cpu_tuning(Simd simd)
 {
-    Backend *backend = malloc(sizeof *backend);
-    if (!backend) {
+    return (Tuning){kernels_for(simd), .band_bytes = 256 * KIB, .shared_cost = 24 * MIB};
+}
+
+Backend *cpu_open_tuned(const Tuning *tuning, Error *error)
+{
+    CpuBackend *cpu = calloc(1, sizeof *cpu);
+    if (!cpu) {
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    *backend = (Backend){
+    cpu->backend = (Backend){
         .name = "cpu",
-        .description = "plain C",
         .group_tasks = 1,
         .group_pixels = 1,
         .open_workspace = open_workspace,
@@ -68,5 +143,22 @@ Backend *cpu_open(Simd simd, Error *error)
         .is_saturated = is_saturated,
         .close = close_backend,
     };
-    return backend;
+    snprintf(cpu->backend.description, sizeof cpu->backend.description, "%s",
+             tuning ? tuning->kernels.name : "plain C");
+    cpu->is_reference = !tuning;
+    if (tuning)
+        cpu->tuning = *tuning;
+    return &cpu->backend;
+}
+
+Backend *cpu_open(Simd simd, Error *error)
+{
+    if (simd > cpu_best_simd()) {
+        error_set(error, "this processor lacks those vector instructions");
+        return NULL;
+    }
+    if (simd == SIMD_NONE)
+        return cpu_open_tuned(NULL, error);
+    Tuning tuning = cpu_tuning(simd);
+    return cpu_open_tuned(&tuning, error);
 }

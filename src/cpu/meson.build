@@ -1,1 +1,38 @@
-cpu_sources = files('cpu.c', 'reference.c', 'reference_task.c')
+cpu_sources = files(
+  'cpu.c',
+  'kernels/kernels.c',
+  'pipeline.c',
+  'reference.c',
+  'reference_task.c',
+  'scheduler.c',
+  'sweeps/convolution.c',
+  'sweeps/lerp.c',
+  'sweeps/pixels.c',
+  'sweeps/remap.c',
+  'sweeps/resample.c',
+  'sweeps/taps.c',
+)
+
+# Only these files are compiled with wider instructions, and the processor is asked before they run.
+kernel_sets = {'portable': [files('kernels/portable/resample.c', 'kernels/portable/sums.c'), []]}
+if host_machine.cpu_family() == 'x86_64'
+  x86_kernels = files(
+    'kernels/x86/curve.c', 'kernels/x86/resample.c', 'kernels/x86/sums.c', 'kernels/x86/turns.c',
+  )
+  kernel_sets += {
+    'avx2': [x86_kernels, ['-mavx2', '-mfma']],
+    'avx512': [
+      x86_kernels,
+      ['-mfma', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi', '-mavx512vnni'],
+    ],
+  }
+endif
+
+cpu_kernels = []
+foreach name, set : kernel_sets
+  # Nothing reads the floating-point flags, and heeding them keeps loops from being vectorised.
+  cpu_kernels += static_library('kernels_' + name, 'kernels/channels.c', 'kernels/samples.c', set[0],
+    c_args: ['-DKERNEL_SET=' + name, '-fno-trapping-math', set[1]],
+    include_directories: includes,
+  )
+endforeach

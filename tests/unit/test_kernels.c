@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "check/check.h"
-#include "cpu/cpu.h"
+#include "cpu/pipeline.h"
 #include "cuda/gpu.h"
 #include "unit.h"
 
@@ -40,13 +40,19 @@ static void check(Backend *backend, const Error *error, CheckSettings settings)
     backend->close(backend);
 }
 
+/* With threads, bands are tiny and no image is too small, so that rings wrap and bands race. */
 static void check_cpu(Simd simd, size_t threads)
 {
     if (simd > cpu_best_simd())
         SKIP("this processor lacks the instructions");
+    Tuning tuning = cpu_tuning(simd);
+    if (threads > 1) {
+        tuning.band_bytes = KIB;
+        tuning.shared_cost = 0;
+    }
     Error error;
     Pool *pool = pool_create(threads);
-    check(cpu_open(simd, &error), &error,
+    check(cpu_open_tuned(&tuning, &error), &error,
           (CheckSettings){.seed = 10 * simd + threads, .pool = pool});
     pool_destroy(pool);
 }

@@ -1,0 +1,43 @@
+/* Which kernels this processor can run. */
+#include "cpu/kernels/sets.h"
+
+typedef struct KernelSet {
+    const char *name;
+    EnterKernels *parts[6];
+} KernelSet;
+
+static const KernelSet SETS[] = {
+    [SIMD_PORTABLE] = {"portable C",
+                       {enter_samples_portable, enter_channels_portable, enter_resample_portable,
+                        enter_sums_portable}},
+#ifdef __x86_64__
+    [SIMD_AVX2] = {"AVX2",
+                   {enter_samples_avx2, enter_channels_avx2, enter_resample_avx2, enter_sums_avx2,
+                    enter_turns_avx2, enter_curve_avx2}},
+    [SIMD_AVX512] = {"AVX-512",
+                     {enter_samples_avx512, enter_channels_avx512, enter_resample_avx512,
+                      enter_sums_avx512, enter_turns_avx512, enter_curve_avx512}},
+#endif
+};
+
+Simd cpu_best_simd(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                    __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni") &&
+                    __builtin_cpu_supports("avx512vbmi");
+        return wide ? SIMD_AVX512 : SIMD_AVX2;
+    }
+#endif
+    return SIMD_PORTABLE;
+}
+
+Kernels kernels_for(Simd simd)
+{
+    const KernelSet *set = &SETS[simd];
+    Kernels kernels = {.name = set->name};
+    for (size_t i = 0; i < COUNT_OF(set->parts) && set->parts[i]; i++)
+        set->parts[i](&kernels);
+    return kernels;
+}

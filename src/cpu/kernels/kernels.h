@@ -1,0 +1,114 @@
+/*
+ * The inner loops, as a table that is filled for each instruction set.
+ *
+ * No kernel has a loop for the last few samples: each may read and write on to the end of a BLOCK,
+ * so every row and buffer that it is given is followed by ROW_SLACK bytes that belong to it.
+ */
+#pragma once
+
+#include "core/pass.h"
+#include "cpu/cpu.h"
+
+enum {
+    BLOCK = 64,                   /* samples */
+    ROW_SLACK = (BLOCK + 16) * 4, /* bytes */
+    MAX_LANES = 16,               /* 32-bit numbers in the widest vector */
+    VECTOR_BYTES = MAX_LANES * 4,
+};
+
+/* The fixed-point weights of four taps of a resize, in whatever form the kernels multiply. */
+typedef struct Quad {
+    int32_t parts[4];
+} Quad;
+
+/*
+ * Part of a resize along x, for `lanes` rows at once. The rows are transposed, so that a vector
+ * holds one sample of each: then all lanes have the same weight, and no sum runs across a vector.
+ */
+typedef struct AcrossTile {
+    const uint8_t *in[MAX_LANES]; /* at input pixel `origin` */
+    uint8_t *out[MAX_LANES];
+    int channels;
+    size_t origin, inputs; /* in pixels; for 8 bits, multiples of 4 */
+    size_t outputs;
+    const int32_t *first;
+    size_t taps;       /* of each output; for 8 bits, in quads from first[i] rounded down to 4 */
+    const Quad *quads; /* for 8 bits */
+    const float *real; /* otherwise */
+    /* Aligned, with room for a vector for each sample of the inputs and of the outputs. */
+    void *columns, *sums;
+} AcrossTile;
+
+/* Where a tap finds the value for sample 0: so many bytes into one of the lines. */
+typedef struct Tap {
+    uint32_t line, offset;
+} Tap;
+
+/*
+ * A weighted sum of 16-bit lines. Weights come in twos. The first `folded` twos take two taps for
+ * each weight, whose values are added first; the `plain` twos after them take one.
+ */
+typedef struct IntegerSum {
+    const Tap *taps;
+    const int16_t *weights;
+    size_t folded, plain;
+    bool absolute;
+    int32_t offset;
+    int shift;
+    bool to_bytes; /* clamped to 8 bits, rather than left in 16 */
+} IntegerSum;
+
+/* A weighted sum of float lines: a chain of fmaf() for each `run` of taps, added to `start`. */
+typedef struct FloatSum {
+    const Tap *taps;
+    const float *weights;
+    size_t count, run;
+    float start; /* adding to -0 changes nothing, not even a -0 */
+} FloatSum;
+
+/* Samples, pixels or rows from `begin` up to but without `end`. */
+typedef struct Span {
+    size_t begin, end;
+} Span;
+
+typedef const uint8_t *const *Lines;
+
+/* A `count` is of samples, unless it is said otherwise. */
+typedef struct Kernels {
+    const char *name;
+    size_t lanes;
+
+    void (*pack_quads)(Quad *quads, size_t count); /* from plain weights, in place */
+    void (*across_u8)(const AcrossTile *tile);
+    void (*across_f32)(const AcrossTile *tile);
+    void (*down_u8)(Lines lines, const Quad *quads, size_t quad_count, uint8_t *out, size_t count);
+    /* These two put the sum for `samples.begin` at the start of `out`. */
+    void (*sum_i16)(const IntegerSum *sum, Lines lines, Span samples, void *out);
+    void (*sum_f32)(const FloatSum *sum, Lines lines, Span samples, float *out);
+    void (*lerp_across)(const uint8_t *in, int channels, const LerpTap *taps, int32_t *out,
+                        size_t pixels);
+    void (*lerp_down)(const int32_t *upper, const int32_t *lower, const LerpTap *tap, uint8_t *out,
+                      size_t count);
+
+    void (*widen)(const uint8_t *in, int16_t *out, size_t count);
+    void (*load)(const void *in, SampleType type, float *out, size_t count);
+    void (*store)(const float *in, SampleType type, void *out, size_t count);
+    void (*weigh_colour)(float *samples, int channels, size_t count);
+    void (*unweigh_colour)(float *samples, int channels, size_t count);
+    void (*copy_alpha)(float *samples, const float *from, int channels, size_t count);
+    void (*sharpen)(float *blurred, const float *original, float amount, size_t count);
+    void (*magnitude)(float *first, const float *second, size_t count);
+    void (*finish_dense)(const float *in, const DensePass *dense, float *out, size_t count);
+    void (*convert_depth)(float *samples, const DepthPass *depth, int channels, size_t count);
+    void (*convert_channels)(const void *in, const Pass *pass, void *out);
+
+    /* For pixels of up to 4 bytes; NULL where copying them one by one is as fast. */
+    /* Takes the pixels before `in_end`, last first. `pixels` is a multiple of MAX_LANES. */
+    void (*reverse)(const uint8_t *in_end, size_t pixel_bytes, uint8_t *out, size_t pixels);
+    /* out[k][i] = in[i][k]. Both lists are padded to a multiple of MAX_LANES. */
+    void (*transpose)(Lines in, size_t in_count, size_t pixel_bytes, uint8_t *const *out,
+                      size_t out_count);
+} Kernels;
+
+/* For any level from SIMD_PORTABLE to cpu_best_simd(). */
+Kernels kernels_for(Simd simd);

@@ -1,0 +1,198 @@
+/* Lays a task out: its nodes, the heights of their bands and the sizes of their rings. */
+#include "cpu/pipeline.h"
+
+#include <stdlib.h>
+
+/* Overruns within the one block of memory are then caught like any other. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
+enum {
+    CODEC_COST = 32,  /* multiply-adds that take as long as decoding or encoding a byte */
+    SOURCE_ROWS = 16, /* a row of JPEG blocks, and the lanes of a resize */
+    GUARD_BYTES = VECTOR_BYTES,
+};
+
+/* Neither whole vectors of rows nor room to run ahead may cost a node more than this. */
+#define MAX_EXTRA_BYTES (8 * MIB)
+
+Span node_window(const Node *node, Span rows)
+{
+    const Sweep *sweep = &node->sweep;
+    if (!sweep->window)
+        return rows;
+    return (Span){sweep->window(sweep, rows.begin).begin, sweep->window(sweep, rows.end - 1).end};
+}
+
+static Sweep sweep_of_shape(const Shape *shape)
+{
+    size_t row_bytes = shape_row_bytes(shape);
+    return (Sweep){
+        .row_bytes = row_bytes, .height = shape->height, .row_cost = CODEC_COST * row_bytes};
+}
+
+static Node *add_node(Pipeline *pipeline, NodeKind kind, const Sweep *sweep, Node *input)
+{
+    Node *node = &pipeline->nodes[pipeline->node_count++];
+    *node = (Node){.kind = kind, .sweep = *sweep, .input = input, .rows = {0, sweep->height}};
+    if (input) {
+        node->next_reader = input->first_reader;
+        input->first_reader = node;
+    }
+    return node;
+}
+
+static void add_output(Pipeline *pipeline, Output *output, const Kernels *kernels)
+{
+    static size_t (*const SWEEPS_OF[])(Sweep * sweeps) = {
+        [PASS_DEPTH] = sweeps_of_depth,       [PASS_CHANNELS] = sweeps_of_channels,
+        [PASS_REMAP] = sweeps_of_remap,       [PASS_RESAMPLE] = sweeps_of_resample,
+        [PASS_LERP] = sweeps_of_lerp,         [PASS_BLUR] = sweeps_of_convolution,
+        [PASS_DENSE] = sweeps_of_convolution,
+    };
+    const Plan *plan = output->plan;
+    Node *node = pipeline->nodes;
+    for (size_t i = 0; i < plan->pass_count; i++) {
+        Sweep blank = sweep_of_shape(&plan->passes[i].out);
+        blank.pass = &plan->passes[i];
+        blank.kernels = kernels;
+        Sweep sweeps[MAX_SWEEPS] = {blank, blank};
+        size_t count = SWEEPS_OF[blank.pass->kind](sweeps);
+        for (size_t k = 0; k < count; k++)
+            node = add_node(pipeline, NODE_SWEEP, &sweeps[k], node);
+    }
+    Sweep written = sweep_of_shape(&plan->out);
+    node = add_node(pipeline, NODE_SINK, &written, node);
+    /* What is cropped away later is never made; but the source is read to its end. */
+    for (; node->input; node = node->input) {
+        node->output = output;
+        if (node->input->kind == NODE_SWEEP)
+            node->input->rows = node_window(node, node->rows);
+    }
+}
+
+static size_t length_of(Span span)
+{
+    return span.end - span.begin;
+}
+
+static size_t threads_for(const Pipeline *pipeline, const Task *task, const Tuning *tuning)
+{
+    double cost = 0;
+    for (const Node *node = pipeline->nodes; node < pipeline->nodes + pipeline->node_count; node++)
+        cost += (double)node->sweep.row_cost * (double)length_of(node->rows);
+    return cost < (double)tuning->shared_cost ? 1 : pool_threads(task->pool);
+}
+
+static size_t band_rows_for(const Node *node, size_t threads, const Tuning *tuning)
+{
+    /* A sink takes the bands as they come, each of which lies in one piece. */
+    if (node->kind == NODE_SINK)
+        return node->input->band_rows;
+    size_t height = length_of(node->rows);
+    size_t row_bytes = node->sweep.row_bytes;
+    size_t multiple = SOURCE_ROWS;
+    if (node->kind == NODE_SWEEP) {
+        size_t read = length_of(node_window(node, node->rows)) * node->input->sweep.row_bytes;
+        row_bytes = size_max(row_bytes, read / height);
+        multiple = size_max(node->sweep.least_rows, 1);
+    }
+    size_t rows = size_min(tuning->band_bytes / row_bytes, MAX_BAND_ROWS);
+    if (threads > 1)
+        rows = size_min(rows, height / (2 * threads));
+    while (multiple > 1 && multiple * row_bytes > MAX_EXTRA_BYTES)
+        multiple /= 2;
+    return size_max(rows / multiple, 1) * multiple;
+}
+
+/* The fewest rows with which every reader can go on, and with threads some more to run ahead. */
+static size_t capacity_for(const Node *node, size_t threads)
+{
+    size_t band = node->band_rows;
+    size_t needed = band;
+    size_t advance = band;
+    for (const Node *reader = node->first_reader; reader; reader = reader->next_reader) {
+        for (size_t y = reader->rows.begin; y < reader->rows.end; y += reader->band_rows) {
+            Span window = node_window(reader, node_band(reader, y));
+            size_t made = node->rows.begin + size_round_up(window.end - node->rows.begin, band);
+            needed = size_max(needed, made - window.begin);
+        }
+        size_t bands = size_divide_up(length_of(reader->rows), reader->band_rows);
+        advance = size_max(advance, length_of(node_window(reader, reader->rows)) / bands);
+    }
+    if (threads > 1)
+        needed +=
+            size_min((threads + 2) * advance, size_max(MAX_EXTRA_BYTES / node->ring.stride, band));
+    return size_round_up(size_min(needed, length_of(node->rows)), band);
+}
+
+/* An odd number of cache lines, so that the samples of a column do not compete for one set. */
+static size_t stride_for(size_t row_bytes)
+{
+    return padded(row_bytes) | VECTOR_BYTES;
+}
+
+/* Without `memory`, only counts. */
+static uint8_t *reserve(uint8_t *memory, size_t *used, size_t bytes)
+{
+    size_t start = *used;
+    *used += size_round_up(bytes, VECTOR_BYTES) + GUARD_BYTES;
+    if (!memory)
+        return NULL;
+    ASAN_UNPOISON_MEMORY_REGION(memory + start, bytes);
+    ASAN_POISON_MEMORY_REGION(memory + *used - GUARD_BYTES, GUARD_BYTES);
+    return memory + start;
+}
+
+static size_t divide_memory(Pipeline *pipeline, uint8_t *memory)
+{
+    size_t used = 0;
+    for (Node *node = pipeline->nodes; node < pipeline->nodes + pipeline->node_count; node++) {
+        node->sweep.table = reserve(memory, &used, padded(node->sweep.table_bytes));
+        node->ring.data = reserve(memory, &used, node->ring.stride * node->ring.capacity);
+    }
+    pipeline->scratch = reserve(memory, &used, pipeline->threads * pipeline->scratch_bytes);
+    return used;
+}
+
+bool pipeline_lay_out(Pipeline *pipeline, const Task *task, const Tuning *tuning)
+{
+    size_t most_nodes = 1;
+    for (size_t i = 0; i < task->output_count; i++)
+        most_nodes += task->outputs[i].plan->pass_count * MAX_SWEEPS + 1;
+    *pipeline = (Pipeline){.nodes = calloc(most_nodes, sizeof(Node))};
+    if (!pipeline->nodes)
+        return false;
+    Sweep read = sweep_of_shape(&task->outputs[0].plan->in);
+    add_node(pipeline, NODE_SOURCE, &read, NULL);
+    for (size_t i = 0; i < task->output_count; i++)
+        add_output(pipeline, &task->outputs[i], &tuning->kernels);
+
+    pipeline->threads = threads_for(pipeline, task, tuning);
+    Node *end = pipeline->nodes + pipeline->node_count;
+    for (Node *node = pipeline->nodes; node < end; node++) {
+        node->band_rows = band_rows_for(node, pipeline->threads, tuning);
+        node->claimed = node->done = node->rows.begin;
+        pipeline->scratch_bytes = size_max(pipeline->scratch_bytes, node->sweep.scratch_bytes);
+    }
+    for (Node *node = pipeline->nodes; node < end; node++) {
+        if (node->kind != NODE_SINK) {
+            node->ring.stride = stride_for(node->sweep.row_bytes);
+            node->ring.capacity = capacity_for(node, pipeline->threads);
+        }
+    }
+    pipeline->bytes = divide_memory(pipeline, NULL);
+    return true;
+}
+
+void pipeline_settle(Pipeline *pipeline, uint8_t *memory)
+{
+    divide_memory(pipeline, memory);
+    for (Node *node = pipeline->nodes; node < pipeline->nodes + pipeline->node_count; node++)
+        if (node->sweep.prepare)
+            node->sweep.prepare(&node->sweep);
+}

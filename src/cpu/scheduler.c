@@ -1,0 +1,191 @@
+/*
+ * Runs a pipeline. A thread takes whichever band can be made, and leaves when there is none, so no
+ * thread ever waits here and the pool stays free for the codecs' own work.
+ */
+#include <pthread.h>
+
+#include "core/clock.h"
+#include "cpu/pipeline.h"
+
+/* Bands of one node, and of all sweeps, that may be under way: one bit of a mask for each. */
+enum { MAX_RUNNING = 64 };
+
+typedef struct Scheduler {
+    Work work;
+    const Pipeline *pipeline;
+    Task *task;
+    pthread_mutex_t lock;
+    bool help_asked;
+    uint64_t free_scratch;
+} Scheduler;
+
+typedef struct Job {
+    Node *node;
+    Span rows;
+    size_t scratch;
+} Job;
+
+/* A codec that waits for the pool lends it its thread, and wants it back soon. */
+static _Thread_local unsigned calls_into_codecs;
+
+/* The first row of its ring that must not be overwritten. */
+static size_t oldest_needed(const Node *node)
+{
+    size_t oldest = node->done;
+    for (const Node *reader = node->first_reader; reader; reader = reader->next_reader)
+        if (reader->done < reader->rows.end)
+            oldest = size_min(oldest, node_window(reader, node_band(reader, reader->done)).begin);
+    return size_max(oldest, node->rows.begin);
+}
+
+static bool is_ready(const Scheduler *scheduler, const Node *node)
+{
+    if (node->claimed >= node->rows.end)
+        return false;
+    if (node->kind == NODE_SWEEP ? !scheduler->free_scratch ||
+                                       node->claimed - node->done >= MAX_RUNNING * node->band_rows
+                                 : node->running > 0)
+        return false;
+    Span rows = node_band(node, node->claimed);
+    if (node->input && node_window(node, rows).end > node->input->done)
+        return false;
+    if (node->kind != NODE_SINK)
+        return rows.end <= oldest_needed(node) + node->ring.capacity;
+    /* No output becomes whole before the source has proved sound. */
+    const Node *source = scheduler->pipeline->nodes;
+    return rows.end < node->rows.end || source->done == source->rows.end;
+}
+
+/* The codecs are serial and so come first; then whatever lies nearest to a sink. */
+static Node *find_ready(const Scheduler *scheduler)
+{
+    Node *nodes = scheduler->pipeline->nodes;
+    if (scheduler->task->status != TASK_DONE)
+        return NULL;
+    if (is_ready(scheduler, nodes))
+        return nodes;
+    for (Node *node = nodes + scheduler->pipeline->node_count - 1; node > nodes; node--)
+        if (is_ready(scheduler, node))
+            return node;
+    return NULL;
+}
+
+static Job begin_job(Scheduler *scheduler, Node *node)
+{
+    Job job = {.node = node, .rows = node_band(node, node->claimed)};
+    node->claimed = job.rows.end;
+    if (node->kind == NODE_SWEEP) {
+        job.scratch = (size_t)__builtin_ctzll(scheduler->free_scratch);
+        scheduler->free_scratch ^= UINT64_C(1) << job.scratch;
+    }
+    if (node->running++ == 0 && scheduler->task->timed)
+        node->busy_ms -= clock_ms();
+    return job;
+}
+
+static bool do_job(const Scheduler *scheduler, const Job *job)
+{
+    const Pipeline *pipeline = scheduler->pipeline;
+    const Node *node = job->node;
+    if (node->kind == NODE_SWEEP) {
+        uint8_t *scratch = pipeline->scratch + job->scratch * pipeline->scratch_bytes;
+        node->sweep.run(&node->sweep, &(Band){&node->input->ring, &node->ring, job->rows, scratch});
+        return true;
+    }
+    const Ring *ring = node->kind == NODE_SOURCE ? &node->ring : &node->input->ring;
+    uint8_t *rows = ring_row(ring, job->rows.begin);
+    size_t count = job->rows.end - job->rows.begin;
+    Task *task = scheduler->task;
+    Output *output = node->output;
+    calls_into_codecs++;
+    bool ok = node->kind == NODE_SOURCE
+                  ? task->source->read(task->source, rows, ring->stride, count, &task->error)
+                  : output->sink->write(output->sink, rows, ring->stride, count, &output->error);
+    calls_into_codecs--;
+    return ok;
+}
+
+static void fail_node(Scheduler *scheduler, Node *node)
+{
+    if (node->kind == NODE_SOURCE) {
+        scheduler->task->status = TASK_FAILED;
+        return;
+    }
+    node->output->failed = true;
+    for (; node->input; node = node->input)
+        node->rows.end = node->claimed;
+}
+
+static void end_job(Scheduler *scheduler, const Job *job)
+{
+    Node *node = job->node;
+    if (--node->running == 0 && scheduler->task->timed)
+        node->busy_ms += clock_ms();
+    if (node->kind == NODE_SWEEP)
+        scheduler->free_scratch |= UINT64_C(1) << job->scratch;
+    node->done_early |= UINT64_C(1) << (job->rows.begin - node->done) / node->band_rows;
+    for (; node->done_early & 1; node->done_early >>= 1)
+        node->done = node_band(node, node->done).end;
+}
+
+/* Each thread that comes to help asks for the next, while there are bands for it. */
+static bool should_ask_for_help(Scheduler *scheduler)
+{
+    if (scheduler->pipeline->threads == 1 || scheduler->help_asked || !find_ready(scheduler))
+        return false;
+    scheduler->help_asked = true;
+    return true;
+}
+
+static void unlock(Scheduler *scheduler)
+{
+    bool asks = should_ask_for_help(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
+    if (asks)
+        pool_repeat(scheduler->task->pool, &scheduler->work);
+}
+
+static void make_bands(Work *work)
+{
+    Scheduler *scheduler = (Scheduler *)work;
+    bool is_lent = calls_into_codecs > 0 && scheduler->pipeline->threads > 1;
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->help_asked = false;
+    for (Node *node = find_ready(scheduler); node; node = is_lent ? NULL : find_ready(scheduler)) {
+        Job job = begin_job(scheduler, node);
+        unlock(scheduler);
+        bool ok = do_job(scheduler, &job);
+        pthread_mutex_lock(&scheduler->lock);
+        end_job(scheduler, &job);
+        if (!ok)
+            fail_node(scheduler, node);
+    }
+    unlock(scheduler);
+}
+
+static void report_times(const Pipeline *pipeline)
+{
+    for (const Node *node = pipeline->nodes + 1; node < pipeline->nodes + pipeline->node_count;
+         node++) {
+        Output *output = node->output;
+        output->ms[STAGE_DECODE] = pipeline->nodes->busy_ms;
+        output->ms[node->kind == NODE_SINK ? STAGE_ENCODE : STAGE_FILTER] += node->busy_ms;
+        if (node->kind == NODE_SWEEP && output->pass_ms)
+            output->pass_ms[node->sweep.pass - output->plan->passes] += node->busy_ms;
+    }
+}
+
+void pipeline_run(const Pipeline *pipeline, Task *task)
+{
+    Scheduler scheduler = {
+        .work = {.run = make_bands},
+        .pipeline = pipeline,
+        .task = task,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .free_scratch = UINT64_MAX >> (MAX_RUNNING - size_min(pipeline->threads, MAX_RUNNING)),
+    };
+    task->status = TASK_DONE;
+    pool_run(pipeline->threads > 1 ? task->pool : NULL, &scheduler.work);
+    pthread_mutex_destroy(&scheduler.lock);
+    report_times(pipeline);
+}

@@ -1,0 +1,283 @@
+/*
+ * Blurs and dense kernels. The first sweep widens each row and adds its border; for a blur it also
+ * sums along x. The second sums over the rows of the first, and finishes the samples.
+ */
+#include "core/pixel_math.h"
+#include "cpu/sweeps/sweep.h"
+#include "cpu/sweeps/taps.h"
+
+enum { DOWN_ROWS = 8 }; /* rows that share the strips of input that they fetch */
+
+/* What a blur and a dense kernel have in common. */
+typedef struct Extent {
+    int width, height;
+    int origin_x, origin_y;
+    Border border;
+} Extent;
+
+static Extent extent_of(const Pass *pass)
+{
+    const BlurPass *blur = &pass->blur;
+    const DensePass *dense = &pass->dense;
+    if (pass->kind == PASS_BLUR)
+        return (Extent){blur->x.taps, blur->y.taps, blur->x.origin, blur->y.origin, blur->border};
+    return (Extent){dense->width, dense->height, dense->origin_x, dense->origin_y, dense->border};
+}
+
+static size_t wide_pixel_bytes(const Pass *pass)
+{
+    return (size_t)pass->in.channels * (pass->fixed_point ? sizeof(int16_t) : sizeof(float));
+}
+
+static size_t bordered_bytes(const Pass *pass)
+{
+    return (pass->in.width + (size_t)extent_of(pass).width - 1) * wide_pixel_bytes(pass);
+}
+
+/* A blur that sharpens hands each input row on to its second sweep, this far behind the sums. */
+static size_t original_offset(const Pass *pass)
+{
+    return padded(pass->in.width * wide_pixel_bytes(pass));
+}
+
+static size_t halfway_bytes(const Pass *pass)
+{
+    if (pass->kind == PASS_DENSE)
+        return bordered_bytes(pass);
+    if (pass->blur.sharpens)
+        return original_offset(pass) + shape_row_bytes(&pass->in);
+    return pass->in.width * wide_pixel_bytes(pass);
+}
+
+static Footprint across_footprint(const Pass *pass)
+{
+    return (Footprint){(size_t)pass->blur.x.taps, 1, wide_pixel_bytes(pass)};
+}
+
+static Footprint down_footprint(const Pass *pass)
+{
+    Extent extent = extent_of(pass);
+    return (Footprint){pass->kind == PASS_DENSE ? (size_t)extent.width : 1, (size_t)extent.height,
+                       wide_pixel_bytes(pass)};
+}
+
+static void list_blur_taps(Sweep *sweep, Footprint footprint, const BlurAxis *axis, int extra_shift)
+{
+    if (!sweep->pass->fixed_point) {
+        sweep->floats = list_float_taps(footprint, axis->real, sweep->table);
+        return;
+    }
+    sweep->integers = list_integer_taps(footprint, axis->fixed, sweep->table);
+    sweep->integers.shift = axis->shift + extra_shift;
+    sweep->integers.offset = 1 << (sweep->integers.shift - 1);
+}
+
+/* ---- The first sweep ---- */
+
+static void add_border(uint8_t *row, const Pass *pass, int from, int to)
+{
+    ptrdiff_t size = (ptrdiff_t)wide_pixel_bytes(pass);
+    Border border = extent_of(pass).border;
+    for (int x = from; x < to; x++) {
+        int source = border_index(x, (int)pass->in.width, border);
+        if (source < 0)
+            memset(row + x * size, 0, (size_t)size);
+        else
+            memcpy(row + x * size, row + source * size, (size_t)size);
+    }
+}
+
+static void widen_row(const Sweep *sweep, const uint8_t *in, uint8_t *out)
+{
+    const Pass *pass = sweep->pass;
+    Extent extent = extent_of(pass);
+    int width = (int)pass->in.width;
+    void *row = out + (size_t)-extent.origin_x * wide_pixel_bytes(pass);
+    if (pass->fixed_point)
+        sweep->kernels->widen(in, row, row_samples(&pass->in));
+    else
+        load_filtered(sweep, in, row, row_samples(&pass->in));
+    add_border(row, pass, extent.origin_x, 0);
+    add_border(row, pass, width, width + extent.origin_x + extent.width - 1);
+}
+
+static void widen_rows(const Sweep *sweep, const Band *band)
+{
+    for (size_t y = band->rows.begin; y < band->rows.end; y++)
+        widen_row(sweep, ring_row(band->in, y), ring_row(band->out, y));
+}
+
+static void prepare_across(Sweep *sweep)
+{
+    list_blur_taps(sweep, across_footprint(sweep->pass), &sweep->pass->blur.x, -BLUR_EXTRA_BITS);
+}
+
+static void blur_across(const Sweep *sweep, const Band *band)
+{
+    const Pass *pass = sweep->pass;
+    const uint8_t *line = band->scratch;
+    Span samples = {0, row_samples(&pass->in)};
+    for (size_t y = band->rows.begin; y < band->rows.end; y++) {
+        const uint8_t *in = ring_row(band->in, y);
+        uint8_t *out = ring_row(band->out, y);
+        widen_row(sweep, in, band->scratch);
+        if (pass->fixed_point)
+            sweep->kernels->sum_i16(&sweep->integers, &line, samples, out);
+        else
+            sweep->kernels->sum_f32(&sweep->floats, &line, samples, (float *)out);
+        if (pass->blur.sharpens)
+            memcpy(out + original_offset(pass), in, shape_row_bytes(&pass->in));
+    }
+}
+
+/* ---- The second sweep ---- */
+
+static uint8_t *zero_row(const Sweep *sweep)
+{
+    return sweep->table + padded(taps_bytes(down_footprint(sweep->pass)));
+}
+
+static void prepare_down(Sweep *sweep)
+{
+    const Pass *pass = sweep->pass;
+    const DensePass *dense = &pass->dense;
+    Footprint footprint = down_footprint(pass);
+    if (pass->kind == PASS_BLUR) {
+        list_blur_taps(sweep, footprint, &pass->blur.y, BLUR_EXTRA_BITS);
+    } else if (pass->fixed_point) {
+        sweep->integers = list_integer_taps(footprint, dense->fixed, sweep->table);
+        sweep->integers.absolute = dense->absolute;
+        sweep->integers.offset = dense->offset;
+        sweep->integers.shift = dense->shift;
+    } else {
+        sweep->floats = list_float_taps(footprint, dense->real, sweep->table);
+        sweep->floats.run = footprint.width;
+        sweep->floats.start = 0;
+    }
+    if (pass->fixed_point)
+        sweep->integers.to_bytes = true;
+    if (extent_of(pass).border == BORDER_ZERO)
+        memset(zero_row(sweep), 0, halfway_bytes(pass));
+}
+
+/* Two strips of floats. The functions that finish `sums` say which has the result. */
+typedef struct Strips {
+    float *sums, *other;
+} Strips;
+
+static const float *finish_blur(const Sweep *sweep, Lines lines, Span samples, Strips strips)
+{
+    const Pass *pass = sweep->pass;
+    const Kernels *kernels = sweep->kernels;
+    if (!pass->blur.sharpens)
+        return strips.sums;
+    size_t count = samples.end - samples.begin;
+    const uint8_t *original = lines[pass->blur.y.taps / 2] + original_offset(pass);
+    kernels->load(original + samples.begin * sample_bytes(pass->in.type), pass->in.type,
+                  strips.other, count);
+    kernels->sharpen(strips.sums, strips.other, pass->blur.amount, count);
+    if (channels_have_alpha(pass->in.channels))
+        kernels->copy_alpha(strips.sums, strips.other, pass->in.channels, count);
+    return strips.sums;
+}
+
+static const float *finish_dense(const Sweep *sweep, Lines lines, Span samples, Strips strips)
+{
+    const Pass *pass = sweep->pass;
+    const DensePass *dense = &pass->dense;
+    const Kernels *kernels = sweep->kernels;
+    size_t count = samples.end - samples.begin;
+    const float *alpha = strips.sums;
+    if (pass->alpha == ALPHA_KEPT)
+        alpha = (const float *)lines[dense->height / 2] + dense->width / 2 * pass->in.channels +
+                samples.begin;
+    if (dense->second) {
+        FloatSum second = sweep->floats;
+        second.weights = dense->second;
+        kernels->sum_f32(&second, lines, samples, strips.other);
+        kernels->magnitude(strips.sums, strips.other, count);
+    }
+    kernels->finish_dense(strips.sums, dense, strips.other, count);
+    if (channels_have_alpha(pass->in.channels))
+        kernels->copy_alpha(strips.other, alpha, pass->in.channels, count);
+    return strips.other;
+}
+
+static void make_strip(const Sweep *sweep, Lines lines, Span samples, Strips strips, uint8_t *row)
+{
+    const Pass *pass = sweep->pass;
+    const Kernels *kernels = sweep->kernels;
+    size_t count = samples.end - samples.begin;
+    uint8_t *out = row + samples.begin * sample_bytes(pass->out.type);
+    if (pass->fixed_point) {
+        kernels->sum_i16(&sweep->integers, lines, samples, out);
+        return;
+    }
+    kernels->sum_f32(&sweep->floats, lines, samples, strips.sums);
+    if (pass->alpha == ALPHA_WEIGHTED)
+        kernels->unweigh_colour(strips.sums, pass->in.channels, count);
+    const float *result =
+        (pass->kind == PASS_BLUR ? finish_blur : finish_dense)(sweep, lines, samples, strips);
+    kernels->store(result, pass->out.type, out, count);
+}
+
+static void sum_down(const Sweep *sweep, const Band *band)
+{
+    const Pass *pass = sweep->pass;
+    Extent extent = extent_of(pass);
+    uint8_t *scratch = band->scratch;
+    Strips strips = {.sums = carve(&scratch, STRIP * sizeof(float))};
+    strips.other = carve(&scratch, STRIP * sizeof(float));
+    const uint8_t **lines = (const uint8_t **)scratch;
+    int rows = (int)(band->rows.end - band->rows.begin);
+    for (int i = 0; i < rows + extent.height - 1; i++) {
+        int y = border_index((int)band->rows.begin + extent.origin_y + i, (int)pass->in.height,
+                             extent.border);
+        lines[i] = y < 0 ? zero_row(sweep) : ring_row(band->in, (size_t)y);
+    }
+    size_t samples = row_samples(&pass->out);
+    for (size_t x = 0; x < samples; x += STRIP)
+        for (int i = 0; i < rows; i++)
+            make_strip(sweep, lines + i, (Span){x, size_min(x + STRIP, samples)}, strips,
+                       ring_row(band->out, band->rows.begin + (size_t)i));
+}
+
+/* What is reflected at an edge lies within the longer arm of the kernel too. */
+static Span down_window(const Sweep *sweep, size_t y)
+{
+    Extent extent = extent_of(sweep->pass);
+    size_t height = sweep->pass->in.height;
+    size_t reach = (size_t)-extent.origin_y;
+    if (extent.border == BORDER_WRAP && reach > 0)
+        return (Span){0, height};
+    return (Span){y - size_min(y, reach), size_min(y + reach + 1, height)};
+}
+
+size_t sweeps_of_convolution(Sweep *sweeps)
+{
+    const Pass *pass = sweeps->pass;
+    size_t samples = row_samples(&pass->in);
+    Sweep *first = &sweeps[0];
+    first->row_bytes = halfway_bytes(pass);
+    first->row_cost = samples;
+    first->run = widen_rows;
+    if (pass->kind == PASS_BLUR) {
+        first->row_cost = samples * (size_t)pass->blur.x.taps;
+        first->scratch_bytes = padded(bordered_bytes(pass));
+        first->table_bytes = taps_bytes(across_footprint(pass));
+        first->prepare = prepare_across;
+        first->run = blur_across;
+    }
+
+    Footprint footprint = down_footprint(pass);
+    Sweep *second = &sweeps[1];
+    second->row_cost = samples * footprint.width * footprint.height;
+    second->least_rows = DOWN_ROWS;
+    second->scratch_bytes = 2 * padded(STRIP * sizeof(float)) +
+                            padded((MAX_BAND_ROWS + footprint.height) * sizeof(Lines));
+    second->table_bytes = padded(taps_bytes(footprint)) + halfway_bytes(pass);
+    second->prepare = prepare_down;
+    second->window = down_window;
+    second->run = sum_down;
+    return 2;
+}

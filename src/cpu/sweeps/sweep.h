@@ -1,0 +1,99 @@
+/* A pass is done in at most two sweeps down the image, each of which makes rows from rows. */
+#pragma once
+
+#include "cpu/kernels/kernels.h"
+
+enum { MAX_SWEEPS = 2, MAX_BAND_ROWS = 256 };
+
+/* The latest rows of an image. Each is aligned for vectors, and has its ROW_SLACK. */
+typedef struct Ring {
+    uint8_t *data;
+    size_t stride, capacity;
+} Ring;
+
+static inline uint8_t *ring_row(const Ring *ring, size_t y)
+{
+    return ring->data + y % ring->capacity * ring->stride;
+}
+
+/* Up to MAX_BAND_ROWS rows to be made. Bands may be made at the same time, and in any order. */
+typedef struct Band {
+    const Ring *in, *out;
+    Span rows;
+    uint8_t *scratch;
+} Band;
+
+/* The part of a remap's table from its first entry that is not -1 to its last. */
+typedef struct Shown {
+    Span span;
+    int step;     /* 1 or -1 if that leads from each entry to the next, else 0 */
+    bool ascends; /* no entry is less than the one before */
+} Shown;
+
+typedef struct Sweep Sweep;
+struct Sweep {
+    const Pass *pass;
+    const Kernels *kernels;
+    size_t row_bytes, height; /* of what it makes */
+    size_t row_cost;          /* in multiply-adds, roughly */
+    size_t least_rows;        /* bands should be multiples of this; 0 for any */
+    size_t scratch_bytes;     /* for each band under way */
+    size_t table_bytes;
+    uint8_t *table;
+
+    /* Fills the table, if there is one. */
+    void (*prepare)(Sweep *sweep);
+    /* The input rows that row y needs; neither end ever decreases. NULL for just row y. */
+    Span (*window)(const Sweep *sweep, size_t y);
+    void (*run)(const Sweep *sweep, const Band *band);
+
+    union {
+        struct {
+            size_t taps, outputs, inputs; /* as in AcrossTile; the most of any tile */
+        } across;
+        IntegerSum integers;
+        FloatSum floats;
+        struct {
+            Shown x, y;
+        } remap;
+    };
+};
+
+/* Each gives the number of sweeps. Their `pass` and `kernels` are set, and the rest is zero. */
+size_t sweeps_of_depth(Sweep *sweeps);
+size_t sweeps_of_channels(Sweep *sweeps);
+size_t sweeps_of_remap(Sweep *sweeps);
+size_t sweeps_of_resample(Sweep *sweeps);
+size_t sweeps_of_lerp(Sweep *sweeps);
+size_t sweeps_of_convolution(Sweep *sweeps);
+
+static inline size_t row_samples(const Shape *shape)
+{
+    return shape->width * (size_t)shape->channels;
+}
+
+/* The room for a row or buffer of this size, after which the next is aligned again. */
+static inline size_t padded(size_t bytes)
+{
+    return size_round_up(bytes, VECTOR_BYTES) + ROW_SLACK;
+}
+
+/* Cuts padded(bytes) off the front of scratch or table memory. */
+static inline void *carve(uint8_t **memory, size_t bytes)
+{
+    void *piece = *memory;
+    *memory += padded(bytes);
+    return piece;
+}
+
+/* Samples as float filters read them. */
+static inline void load_filtered(const Sweep *sweep, const void *in, float *out, size_t count)
+{
+    const Pass *pass = sweep->pass;
+    sweep->kernels->load(in, pass->in.type, out, count);
+    if (pass->alpha == ALPHA_WEIGHTED)
+        sweep->kernels->weigh_colour(out, pass->in.channels, count);
+}
+
+/* The samples that a sweep takes through all its kernels at once, within the first-level cache. */
+enum { STRIP = 1024 };
