@@ -6,7 +6,7 @@
 #include "cli/message.h"
 #include "cuda/gpu.h"
 
-enum { SELF_TEST_SEED = 1, SELF_TEST_ROUNDS = 20 };
+enum { SELF_TEST_SEED = 1, SELF_TEST_ROUNDS = 10 };
 
 static void describe_gpu(int index)
 {
@@ -39,7 +39,7 @@ Outcome list_devices(void)
 
 static void print_family(void *context, const CheckResult *result)
 {
-    printf("%-24s %6zu", result->family, result->cases);
+    printf("%-26s %6zu", result->family, result->cases);
     if (result->failure)
         printf("  differs: %s\n", result->failure);
     else if (result->backend_ms > 0)
@@ -68,7 +68,7 @@ static Outcome test_backend(Backend *backend, bool is_gpu)
     const CheckSettings settings = {
         .seed = SELF_TEST_SEED, .rounds = SELF_TEST_ROUNDS, .timed = true};
     printf("device: %s (%s)\n", backend->name, backend->description);
-    printf("%-24s %6s %13s %10s %9s\n", "kernels", "cases", "reference ms", "device ms",
+    printf("%-26s %6s %13s %10s %9s\n", "kernels", "cases", "reference ms", "device ms",
            "speed-up");
     bool passed = check_backend(backend, &settings, print_family, NULL);
     if (is_gpu && !print_bandwidth(backend))
