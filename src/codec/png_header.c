@@ -72,7 +72,8 @@ static void describe(png_structp png, png_infop info, PngHeader *header)
 {
     bool has_palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
     png_color_16p key = NULL;
-    bool has_transparency = png_get_tRNS(png, info, NULL, NULL, &key) != 0;
+    int count = 0;
+    bool has_transparency = png_get_tRNS(png, info, NULL, &count, &key) && count > 0;
     header->stored_channels = png_get_channels(png, info);
     header->bits = png_get_bit_depth(png, info);
     header->is_interlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
