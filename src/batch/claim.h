@@ -15,6 +15,7 @@ typedef struct Claim {
     Key name;          /* the same for every spelling; first, so that it leads to its claim */
     Key file;          /* the regular file that is there, or zeros */
     const char *rival; /* the input that has taken it */
+    int error;         /* see Place */
     uint8_t verdict;
     uint8_t kind; /* a PlaceKind */
     bool is_link;

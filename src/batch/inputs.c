@@ -14,7 +14,6 @@ typedef struct Finder {
     const BatchSettings *settings;
     const Naming *naming;
     Buffer items;
-    bool stdin_taken;
     Path path;    /* where a walk has got to */
     size_t below; /* the length of its operand, with the slash */
     Error *error;
@@ -205,14 +204,6 @@ static bool add_operand(Finder *finder, const char *name, const Excluded *exclud
     return walk(finder, excluded);
 }
 
-static bool take_stdin(Finder *finder)
-{
-    if (finder->stdin_taken)
-        return FAIL(finder->error, "standard input ('-') is named twice");
-    finder->stdin_taken = true;
-    return true;
-}
-
 static bool add_stdin(Finder *finder)
 {
     Destination destination = finder->settings->destination;
@@ -220,7 +211,7 @@ static bool add_stdin(Finder *finder)
         (destination == DESTINATION_DIRECTORY || destination == DESTINATION_IN_PLACE))
         return FAIL(finder->error, "%s: standard input ('-') has no name; expected files",
                     destination == DESTINATION_DIRECTORY ? "--target-directory" : "--in-place");
-    return take_stdin(finder) && add_named(finder, "-", 0);
+    return add_named(finder, "-", 0);
 }
 
 static bool refuse_list(Finder *finder, int number)
@@ -254,7 +245,7 @@ static bool add_list(Finder *finder, const Excluded *excluded)
 {
     const char *name = finder->settings->files_from;
     if (is_standard_stream(name))
-        return take_stdin(finder) && add_lines(finder, stdin, excluded);
+        return add_lines(finder, stdin, excluded);
     FILE *list = fopen(name, "re");
     if (!list)
         return refuse_list(finder, errno);

@@ -62,6 +62,8 @@ static int open_replacement(OutFile *file)
         return create_temporary(file, 0666);
     Place place;
     place_examine(&place, file->name);
+    if (place.error != 0)
+        return place.error;
     if (place.is_link && !(file->link_target = strdup(place.target.text)))
         return ENOMEM;
     if (place.kind != PLACE_FILE)

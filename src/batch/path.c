@@ -102,10 +102,10 @@ static bool resolve(Path *path, const char *name)
     return true;
 }
 
-bool path_canonical_folder(Path *canonical, const char *folder)
+void path_canonical_folder(Path *canonical, const char *folder)
 {
     if (resolve(canonical, folder))
-        return true;
+        return;
     if (!resolve(canonical, folder[0] == '/' ? "/" : "."))
         path_set(canonical, ".", 1);
     while (*(folder += strspn(folder, "/"))) {
@@ -119,5 +119,4 @@ bool path_canonical_folder(Path *canonical, const char *folder)
         }
         folder += length;
     }
-    return false;
 }

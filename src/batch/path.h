@@ -30,5 +30,5 @@ void path_folder(Path *folder, const char *name);
 /* As mkdir -p. Returns 0 or an errno value. */
 int path_make_folders(const char *folder);
 
-/* The one spelling that a folder has, or will have once it is made. Returns whether it exists. */
-bool path_canonical_folder(Path *canonical, const char *folder);
+/* The one spelling that a folder has, or will have once it is made. */
+void path_canonical_folder(Path *canonical, const char *folder);

@@ -30,8 +30,9 @@ static PlaceKind find_kind(Place *place, const char *name)
 {
     for (int links = 0; links < MAX_LINKS; links++) {
         if (lstat(name, &place->status) != 0) {
+            place->error = errno == ENOENT ? 0 : errno;
             place->status = (struct stat){0};
-            return errno == ENOENT ? PLACE_VACANT : PLACE_DIRECT;
+            return PLACE_VACANT;
         }
         if (!S_ISLNK(place->status.st_mode))
             return S_ISREG(place->status.st_mode) ? PLACE_FILE : PLACE_DIRECT;
@@ -42,15 +43,22 @@ static PlaceKind find_kind(Place *place, const char *name)
         if (!follow_link(&place->target))
             break;
     }
-    if (stat(name, &place->status) != 0)
+    if (stat(name, &place->status) != 0) {
+        place->error = errno;
         place->status = (struct stat){0};
+    }
     return PLACE_DIRECT;
 }
 
 void place_examine(Place *place, const char *name)
 {
+    place->error = 0;
     place->is_link = false;
     place->kind = is_standard_stream(name) ? PLACE_DIRECT : find_kind(place, name);
     if (is_standard_stream(name) && fstat(STDOUT_FILENO, &place->status) != 0)
         place->status = (struct stat){0};
+    if (S_ISDIR(place->status.st_mode))
+        place->error = EISDIR;
+    if (place->is_link && place->target.too_long)
+        place->error = ENAMETOOLONG;
 }

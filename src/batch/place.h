@@ -13,10 +13,11 @@ typedef enum PlaceKind {
 
 typedef struct Place {
     PlaceKind kind;
+    int error; /* the errno value that rules out writing there, or 0 */
     bool is_link;
     struct stat status; /* zeros if nothing is there */
     Path target;        /* where the links lead, if it is one */
 } Place;
 
-/* "-" is standard output. A name that cannot be looked at is direct: opening it will say why. */
+/* "-" is standard output. */
 void place_examine(Place *place, const char *name);

@@ -59,6 +59,11 @@ static bool check_claim(const Product *product, const Claim *claim, Error *error
     }
 }
 
+static bool check_place(const Claim *claim, Error *error)
+{
+    return claim->error == 0 || FAIL_ERRNO(error, "cannot write", claim->error);
+}
+
 void product_obey(Product *product, const BatchSettings *settings, const Claim *claim)
 {
     Destination destination = settings->destination;
@@ -73,6 +78,8 @@ void product_obey(Product *product, const BatchSettings *settings, const Claim *
     Error error;
     if (!check_claim(product, claim, &error))
         product_fail(product, &error, false);
+    else if (!check_place(claim, &error))
+        product_fail(product, &error, true);
     else if (claim->verdict == VERDICT_SKIP)
         product_settle(product, RESULT_SKIPPED);
     else if (settings->dry_run)

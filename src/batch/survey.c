@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "batch/job.h"
 #include "batch/machine.h"
@@ -12,7 +13,7 @@ enum { FILES_PER_SHARE = 128 };
 /* The folder of the last output, since most outputs lie beside the one before. */
 typedef struct FolderMemo {
     Path spelling, canonical;
-    bool exists;
+    bool is_detour; /* as missing/.., which leads somewhere only once it is made */
     Key key;
 } FolderMemo;
 
@@ -23,7 +24,8 @@ static void recall_folder(FolderMemo *memo, const char *name)
     if (strcmp(folder.text, memo->spelling.text) == 0)
         return;
     path_set(&memo->spelling, folder.text, folder.length);
-    memo->exists = path_canonical_folder(&memo->canonical, folder.text);
+    path_canonical_folder(&memo->canonical, folder.text);
+    memo->is_detour = strstr(folder.text, "..") && access(folder.text, F_OK) != 0;
     memo->key = key_of_text(key_of_text((Key){0}, memo->canonical.text), "/");
 }
 
@@ -38,10 +40,9 @@ static Claim make_claim(const BatchSettings *settings, FolderMemo *memo, const c
 {
     Place place;
     recall_folder(memo, name);
-    if (memo->exists) {
+    if (!memo->is_detour) {
         place_examine(&place, name);
     } else {
-        /* Once the folders of missing/../a.png are made, it is a.png. */
         Path eventual;
         path_set(&eventual, memo->canonical.text, memo->canonical.length);
         path_join(&eventual, path_base(name), strlen(path_base(name)));
@@ -57,6 +58,7 @@ static Claim make_claim(const BatchSettings *settings, FolderMemo *memo, const c
     return (Claim){
         .name = key_of_text(memo->key, path_base(name)),
         .file = S_ISREG(place.status.st_mode) ? key_of_file(&place.status) : (Key){0},
+        .error = place.error,
         .verdict = skips ? VERDICT_SKIP : VERDICT_WRITE,
         .kind = place.kind,
         .is_link = place.is_link,
