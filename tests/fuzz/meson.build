@@ -1,6 +1,7 @@
 # These link only with clang; tests/fuzz/run builds and runs them.
 fuzz_targets = [
   'kernel',
+  'template',
   'values',
 ]
 

@@ -1,5 +1,7 @@
 unit_tests = [
   'kernel_text',
+  'batch_parts',
+  'schedule',
   'values',
   'kernels',
 ]

@@ -1,0 +1,288 @@
+/* The scheduler, on backends that fail, stall and take groups. A deadlock shows as a timeout. */
+#include "schedule_rig.h"
+
+static void take_groups(size_t tasks, size_t pixels)
+{
+    rig.gpu.backend.group_tasks = tasks;
+    rig.gpu.backend.group_pixels = pixels;
+}
+
+/* Much work that a GPU would take over, though not in any one image. */
+static void begin_long_batch(Format format)
+{
+    rig_begin(DEVICE_AUTO, 3);
+    rig.settings.recipe.steps[0] = (Step){.kind = STEP_GAUSSIAN, .sigma = 200};
+    rig.settings.recipe.step_count = 1;
+    rig.cpu.stall_us = 20000;
+    rig_add(MAX_FILES, format);
+}
+
+static void begin_huge_image(void)
+{
+    static double weights[MAX_KERNEL_SIDE * MAX_KERNEL_SIDE];
+    for (size_t i = 0; i < COUNT_OF(weights); i++)
+        weights[i] = (double)(i * i % 7);
+    rig_begin(DEVICE_AUTO, 2);
+    rig.settings.recipe.steps[0] =
+        (Step){.kind = STEP_KERNEL, .kernel = {MAX_KERNEL_SIDE, MAX_KERNEL_SIDE, weights}};
+    rig.settings.recipe.step_count = 1;
+    rig_add_file(FORMAT_PGM, 2000, 1);
+}
+
+static void stall_until_the_rest_is_done(Task *const *tasks, size_t count)
+{
+    static atomic_flag has_stalled = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_stalled))
+        while (rig.cpu.tasks < rig.files - 1)
+            usleep(1000);
+}
+
+static void a_stalled_image_holds_up_no_other(void)
+{
+    rig_begin(DEVICE_CPU, 2);
+    rig_add(50, FORMAT_PGM);
+    rig.cpu.inspect = stall_until_the_rest_is_done;
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(50));
+    EXPECT(rig.gpu_opens == 0 && rig.cpu.is_closed);
+}
+
+static void images_in_flight_stay_within_half_of_the_memory(void)
+{
+    static const struct {
+        size_t mebibytes, most_running;
+    } cases[] = {{200, 2}, {300, 1}, {5000, 1}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        rig_begin(DEVICE_CPU, 8);
+        rig_add(30, FORMAT_PGM);
+        rig.cpu.host_bytes = cases[i].mebibytes * MIB;
+        rig.cpu.stall_us = 2000;
+        EXPECT(rig_run() == OUTCOME_DONE && has_outputs(30));
+        EXPECT(rig.cpu.most_running <= cases[i].most_running);
+    }
+}
+
+static atomic_size_t most_seen;
+
+static void note_pool(Task *const *tasks, size_t count)
+{
+    most_seen = pool_threads(tasks[0]->pool);
+}
+
+static void spare_threads_go_to_the_pool(void)
+{
+    static const size_t files_and_threads[][2] = {{1, 4}, {2, 3}, {9, 1}};
+    for (size_t i = 0; i < COUNT_OF(files_and_threads); i++) {
+        rig_begin(DEVICE_CPU, 4);
+        rig_add(files_and_threads[i][0], FORMAT_PGM);
+        rig.cpu.inspect = note_pool;
+        EXPECT(rig_run() == OUTCOME_DONE && most_seen == files_and_threads[i][1]);
+    }
+}
+
+static void note_descriptors(Task *const *tasks, size_t count)
+{
+    raise_to(&most_seen, count_entries("/proc/self/fd"));
+}
+
+static void groups_fill_up_and_hold_no_descriptors(void)
+{
+    rig_begin(DEVICE_GPU, 1);
+    rig_add(100, FORMAT_JPEG);
+    take_groups(32, SIZE_MAX);
+    rig.gpu.inspect = note_descriptors;
+    most_seen = 0;
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(100));
+    EXPECT(rig.gpu.largest_group == 32 && rig.gpu.jpeg_tasks == 100);
+    EXPECT(most_seen == count_entries("/proc/self/fd"));
+}
+
+static void groups_are_bounded_by_pixels_and_by_a_fair_share(void)
+{
+    rig_begin(DEVICE_GPU, 1);
+    rig_add(40, FORMAT_JPEG);
+    take_groups(32, 5 * SIDE * SIDE);
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(40) && rig.gpu.largest_group == 5);
+
+    rig_begin(DEVICE_GPU, 4);
+    rig_add(40, FORMAT_JPEG);
+    take_groups(32, SIZE_MAX);
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(40) && rig.gpu.largest_group <= 10);
+}
+
+static void gathering_never_deadlocks_with_the_budget(void)
+{
+    for (size_t mebibytes = 50; mebibytes < 1000; mebibytes *= 2) {
+        rig_begin(DEVICE_GPU, 6);
+        for (size_t i = 0; i < 30; i++) {
+            rig_add(4, FORMAT_JPEG);
+            rig_add(1, FORMAT_PGM);
+        }
+        REQUIRE(truncate(rig.names[7], 100) == 0);
+        take_groups(16, SIZE_MAX);
+        rig.gpu.host_bytes = mebibytes * MIB;
+        EXPECT(rig_run() == OUTCOME_FAILURES && has_outputs(149) && rig.failed == 1);
+        EXPECT(rig.gpu.most_running <= size_max(512 / mebibytes, 1));
+    }
+}
+
+static void a_gpu_that_was_asked_for_never_falls_back(void)
+{
+    rig_begin(DEVICE_GPU, 2);
+    rig_add(20, FORMAT_PGM);
+    rig.lacks_gpu = true;
+    EXPECT(rig_run() == OUTCOME_NO_GPU && strstr(rig.error.text, "there is none"));
+    EXPECT(access("out", F_OK) != 0);
+
+    rig.lacks_gpu = false;
+    rig.gpu.dies_at = 6;
+    EXPECT(rig_run() == OUTCOME_FAILURES && has_outputs(5) && rig.failed == 15);
+    EXPECT(strstr(rig.failure.text, "on fire") && rig.cpu.tasks == 0 && rig.gpu.is_closed);
+
+    rig_begin(DEVICE_GPU, 2);
+    rig_add(20, FORMAT_PGM);
+    rig.gpu.declines_every = 4;
+    EXPECT(rig_run() == OUTCOME_FAILURES && has_outputs(15) && rig.cpu.tasks == 0);
+}
+
+static void the_environment_steers_the_gpu(void)
+{
+    rig_begin(DEVICE_GPU, 1);
+    rig_add(1, FORMAT_JPEG);
+    EXPECT(rig_run() == OUTCOME_DONE && !rig.gpu_settings.decodes_jpeg);
+    REQUIRE(truncate(rig.names[0], 1024 * MIB) == 0);
+    EXPECT(rig_run() == OUTCOME_DONE && rig.gpu_settings.decodes_jpeg);
+    setenv("GPUFILTER_GPU_JPEG", "off", 1);
+    setenv("GPUFILTER_GPU_KERNELS", "plain", 1);
+    setenv("GPUFILTER_GPU_MEMORY", "3", 1);
+    EXPECT(rig_run() == OUTCOME_DONE && !rig.gpu_settings.decodes_jpeg);
+    EXPECT(rig.gpu_settings.plain_kernels && rig.gpu_settings.memory_limit == 3 * MIB);
+    setenv("GPUFILTER_GPU_MEMORY", "3G", 1);
+    EXPECT(rig_run() == OUTCOME_USAGE && strstr(rig.error.text, "3G"));
+}
+
+static void auto_leaves_the_gpu_alone_for_little_work(void)
+{
+    rig_begin(DEVICE_AUTO, 2);
+    rig_add(4, FORMAT_JPEG);
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(4) && rig.gpu_opens == 0);
+
+    /* Nor for much work of a kind that it would not take over. */
+    rig_begin(DEVICE_AUTO, 2);
+    rig_add(100, FORMAT_PNG);
+    rig.cpu.stall_us = 20000;
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(100) && rig.gpu_opens == 0);
+}
+
+static void auto_waits_for_the_gpu_for_a_huge_image(void)
+{
+    begin_huge_image();
+    EXPECT(rig_run() == OUTCOME_DONE && rig.on_gpu == 1 && rig.cpu.tasks == 0);
+
+    begin_huge_image();
+    rig.lacks_gpu = true;
+    EXPECT(rig_run() == OUTCOME_DONE && rig.cpu.tasks == 1 && rig.warnings == 0);
+}
+
+static void the_gpu_joins_a_long_batch(void)
+{
+    begin_long_batch(FORMAT_JPEG);
+    take_groups(8, SIZE_MAX);
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES));
+    EXPECT(rig.gpu_opens == 1 && rig.cpu.tasks > 0 && rig.gpu.jpeg_tasks > 0 && rig.gpu.is_closed);
+}
+
+static void the_cpu_works_while_the_gpu_is_saturated_or_absent(void)
+{
+    for (int absent = 0; absent < 2; absent++) {
+        begin_long_batch(FORMAT_PGM);
+        rig.gpu.is_saturated = true;
+        rig.lacks_gpu = absent;
+        EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES));
+        EXPECT(rig.gpu_opens == 1 && rig.gpu.tasks == 0 && rig.warnings == 0);
+    }
+}
+
+static void a_run_does_not_wait_for_a_gpu_that_is_late(void)
+{
+    begin_long_batch(FORMAT_PGM);
+    rig.holds_gpu_back = true;
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES) && batch_gpu_is_starting());
+    rig.holds_gpu_back = false;
+    while (batch_gpu_is_starting())
+        usleep(1000);
+    EXPECT(rig.gpu.is_closed);
+}
+
+static void the_cpu_redoes_what_is_too_large(void)
+{
+    begin_long_batch(FORMAT_PGM);
+    rig.gpu.declines_every = 3;
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES) && rig.warnings == 0);
+    EXPECT(rig.gpu.tasks > 3 && rig.on_gpu == rig.gpu.tasks - rig.gpu.tasks / 3);
+}
+
+static void the_cpu_finishes_after_the_gpu_fails(void)
+{
+    begin_long_batch(FORMAT_JPEG);
+    take_groups(8, SIZE_MAX);
+    rig.gpu.dies_at = 21;
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES));
+    EXPECT(rig.warnings == 1 && rig.on_gpu == 20 && rig.gpu.tasks < 100);
+
+    begin_long_batch(FORMAT_PGM);
+    rig.gpu.lacks_workspaces = true;
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES) && rig.warnings == 1);
+}
+
+static void stall_some(Task *const *tasks, size_t count)
+{
+    static atomic_size_t runs;
+    if (runs++ % 5 == 0)
+        usleep(3000);
+}
+
+static void frames_keep_their_order_whatever_the_budget(void)
+{
+    for (size_t mebibytes = 1; mebibytes < 2000; mebibytes *= 12) {
+        rig_begin(DEVICE_CPU, 6);
+        rig_add_file(FORMAT_PGM, SIDE, 100);
+        rig.settings.stream = true;
+        rig.cpu.inspect = stall_some;
+        rig.cpu.host_bytes = mebibytes * MIB;
+        EXPECT(rig_run() == OUTCOME_DONE && output_is_right(0, 100));
+        EXPECT(rig.done == 100 && !rig.frames_are_out_of_order);
+        EXPECT((rig.cpu.most_running > 1) == (mebibytes < 256));
+    }
+}
+
+static void forget_environment(void)
+{
+    unsetenv("GPUFILTER_GPU_JPEG");
+    unsetenv("GPUFILTER_GPU_KERNELS");
+    unsetenv("GPUFILTER_GPU_MEMORY");
+}
+
+int main(void)
+{
+    if (!scratch_enter())
+        return 1;
+    forget_environment();
+    RUN(a_stalled_image_holds_up_no_other);
+    RUN(images_in_flight_stay_within_half_of_the_memory);
+    RUN(spare_threads_go_to_the_pool);
+    RUN(groups_fill_up_and_hold_no_descriptors);
+    RUN(groups_are_bounded_by_pixels_and_by_a_fair_share);
+    RUN(gathering_never_deadlocks_with_the_budget);
+    RUN(a_gpu_that_was_asked_for_never_falls_back);
+    RUN(auto_leaves_the_gpu_alone_for_little_work);
+    RUN(auto_waits_for_the_gpu_for_a_huge_image);
+    RUN(the_gpu_joins_a_long_batch);
+    RUN(the_cpu_works_while_the_gpu_is_saturated_or_absent);
+    RUN(a_run_does_not_wait_for_a_gpu_that_is_late);
+    RUN(the_cpu_redoes_what_is_too_large);
+    RUN(the_cpu_finishes_after_the_gpu_fails);
+    RUN(frames_keep_their_order_whatever_the_budget);
+    RUN(the_environment_steers_the_gpu);
+    scratch_leave();
+    return unit_end();
+}
