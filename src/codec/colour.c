@@ -46,7 +46,7 @@ void cmyk_to_rgb(const uint8_t *from, uint8_t *to, const Shape *shape)
     X(api, cmsCreateTransform)                                                                     \
     X(api, cmsDoTransform)                                                                         \
     X(api, cmsDeleteTransform)
-DEFINE_LIBRARY(lcms, "liblcms2.so.2", LCMS_FUNCTIONS, NULL);
+DEFINE_LIBRARY(lcms, "liblcms2.so.2", LCMS_FUNCTIONS);
 
 bool transform_is_available(Error *error)
 {

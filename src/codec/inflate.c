@@ -30,7 +30,7 @@ static void advance(InflateStep *step, size_t in_left, size_t out_left)
 #define WORTH_LOADING (64 * KIB)
 #define ISAL_FUNCTIONS(X, api)                                                                     \
     X(api, isal_inflate_init) X(api, isal_inflate) X(api, crc32_gzip_refl)
-DEFINE_LIBRARY(isal, "libisal.so.2", ISAL_FUNCTIONS, NULL);
+DEFINE_LIBRARY(isal, "libisal.so.2", ISAL_FUNCTIONS);
 
 static bool start_isal(Inflater *inflater, size_t compressed_size)
 {

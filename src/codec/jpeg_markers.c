@@ -245,6 +245,15 @@ bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, E
     return jpeg_metadata_finish(&found, error);
 }
 
+bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height, Error *error)
+{
+    size_t start = out->size;
+    if (!bytes_append(out, header->essentials, header->essentials_size, error))
+        return false;
+    store_be16(out->bytes + start + header->height_offset, (uint32_t)height);
+    return true;
+}
+
 /* ---- The scans ---- */
 
 bool jpeg_check_scans(size_t scans, Error *error)
@@ -266,7 +275,6 @@ size_t jpeg_find_end(Cursor *cursor, const JpegHeader *header)
 {
     size_t mcus = header->mcu_columns * header->mcu_rows;
     size_t restarts = header->restart_interval ? (mcus - 1) / header->restart_interval : 0;
-    cursor->offset = header->scan_offset;
     Segment segment = {0};
     for (size_t i = 0; i <= restarts; i++) {
         size_t data_start = cursor->offset;

@@ -63,11 +63,13 @@ typedef struct JpegHeader {
 
 /* Reads up to the first scan. `metadata` may be NULL. The size is not yet checked. */
 bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, Error *error);
+/* The essentials of a plain header, with another height. */
+bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height, Error *error);
 /* Fails if `scans` is over the limit. */
 bool jpeg_check_scans(size_t scans, Error *error);
 size_t jpeg_count_scans(Cursor *cursor, const JpegHeader *header);
 /*
- * For a plain header: the offset of the end marker, if nothing but coded data and the right restart
- * markers lead up to it; else 0.
+ * For a plain header, from the start of its coded data: the offset of the end marker, if nothing
+ * but that data and the right restart markers lead up to it; else 0.
  */
 size_t jpeg_find_end(Cursor *cursor, const JpegHeader *header);

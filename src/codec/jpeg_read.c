@@ -1,10 +1,13 @@
 /* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
-#include "codec/jpeg_markers.h"
+#include "codec/jpeg_read.h"
+
+#include "codec/jpeg_read_bands.h"
 #include "codec/jpeg_turbo.h"
 #include "codec/reader.h"
 
 typedef struct JpegReader {
     JpegHeader header;
+    BandReader *bands; /* or else: */
     Decompressor *decompressor;
 } JpegReader;
 
@@ -37,13 +40,14 @@ static bool open_jpeg(Reader *reader, Error *error)
     reader->is_cmyk = header->component_count == 4;
     reader->file_channels = header->component_count;
     reader->file_bits = 8;
-    reader->header.reader_bytes = 64 * shape_row_bytes(&shape);
+    reader->header.reader_bytes =
+        64 * shape_row_bytes(&shape) + band_reader_bytes(header, reader->input.size);
     if (header->has_many_scans)
         reader->header.reader_bytes += coefficient_bytes(header);
     return true;
 }
 
-static bool start_jpeg(Reader *reader, Error *error)
+static bool start_whole(Reader *reader, Error *error)
 {
     JpegReader *self = reader->state;
     DecompressSettings settings = {reader->decoded, reader->decode.shrink,
@@ -54,22 +58,45 @@ static bool start_jpeg(Reader *reader, Error *error)
     return self->decompressor != NULL;
 }
 
+static bool start_jpeg(Reader *reader, Error *error)
+{
+    JpegReader *self = reader->state;
+    self->bands = band_reader_open(reader, &self->header);
+    return self->bands || start_whole(reader, error);
+}
+
+/* Where the bands give up, the file is decoded again from its start, for the verdict. */
+static bool leave_bands(Reader *reader, uint8_t *scratch, Error *error)
+{
+    JpegReader *self = reader->state;
+    band_reader_close(self->bands);
+    self->bands = NULL;
+    bool ok = start_whole(reader, error);
+    for (size_t y = 0; ok && y < reader->next_row; y++)
+        ok = decompressor_read(self->decompressor, scratch, error);
+    return ok;
+}
+
 static bool read_jpeg_row(Reader *reader, uint8_t *row, Error *error)
 {
     JpegReader *self = reader->state;
-    return decompressor_read(self->decompressor, row, error);
+    if (self->bands && band_reader_read(self->bands, row))
+        return true;
+    return (!self->bands || leave_bands(reader, row, error)) &&
+           decompressor_read(self->decompressor, row, error);
 }
 
 /* Nothing after the last row's data can be a loss, so it is not read. */
 static bool finish_jpeg(Reader *reader, Error *error)
 {
     const JpegReader *self = reader->state;
-    return decompressor_check(self->decompressor, error);
+    return self->bands || decompressor_check(self->decompressor, error);
 }
 
 static void close_jpeg(Reader *reader)
 {
     JpegReader *self = reader->state;
+    band_reader_close(self->bands);
     decompressor_close(self->decompressor);
 }
 
@@ -83,16 +110,7 @@ const Decoder jpeg_decoder = {
     .close = close_jpeg,
 };
 
-bool reader_jpeg_stream(Reader *reader, JpegStream *stream)
+const JpegHeader *jpeg_reader_header(const Reader *reader)
 {
-    *stream = (JpegStream){0};
-    if (reader->header.format != FORMAT_JPEG || reader->input.fd >= 0 || reader->transform ||
-        reader->decode.shrink > 1)
-        return false;
-    const JpegHeader *header = &((JpegReader *)reader->state)->header;
-    Cursor cursor = cursor_over(reader->input.bytes, reader->input.size);
-    size_t end = header->is_plain ? jpeg_find_end(&cursor, header) : 0;
-    if (end)
-        *stream = (JpegStream){reader->input.bytes, end + 2, header->subsampling};
-    return end != 0;
+    return &((const JpegReader *)reader->state)->header;
 }

@@ -2,11 +2,13 @@
 #include "codec/jpeg_markers.h"
 #include "codec/jpeg_metadata.h"
 #include "codec/jpeg_turbo.h"
+#include "codec/jpeg_write_bands.h"
 #include "codec/writer.h"
 
 enum { START_MARKER_SIZE = 2 };
 
 typedef struct JpegWriter {
+    BandWriter *bands; /* or else: */
     Compressor *compressor;
     Buffer coded;
     size_t skip; /* of `coded`: its start marker is written before the metadata */
@@ -19,7 +21,9 @@ static bool needs_two_passes(const WriteSettings *settings)
 
 static size_t jpeg_memory(const Shape *shape, const WriteSettings *settings)
 {
-    return needs_two_passes(settings) ? 3 * shape_bytes(shape) : 64 * shape_row_bytes(shape);
+    if (needs_two_passes(settings))
+        return 3 * shape_bytes(shape);
+    return 64 * shape_row_bytes(shape) + band_writer_bytes(shape);
 }
 
 static bool start_jpeg(Writer *writer, Error *error)
@@ -28,14 +32,19 @@ static bool start_jpeg(Writer *writer, Error *error)
     if (!jpeg_append_start(&writer->pending, &writer->metadata, error))
         return false;
     self->skip = START_MARKER_SIZE;
-    self->compressor = compressor_open(&writer->job.shape, &writer->settings, &self->coded, error);
-    return self->compressor != NULL;
+    const WriteJob *job = &writer->job;
+    if (job->pool && !needs_two_passes(job->settings) && band_writer_bytes(&job->shape) > 0)
+        self->bands = band_writer_open(job, &self->coded, error);
+    else
+        self->compressor = compressor_open(&job->shape, job->settings, &self->coded, error);
+    return self->bands || self->compressor;
 }
 
 static bool write_jpeg_row(Writer *writer, const uint8_t *row, Error *error)
 {
     JpegWriter *self = writer->state;
-    if (!compressor_write(self->compressor, row, error))
+    if (self->bands ? !band_writer_write(self->bands, row, error)
+                    : !compressor_write(self->compressor, row, error))
         return false;
     if (self->coded.size == 0)
         return true;
@@ -48,6 +57,7 @@ static bool write_jpeg_row(Writer *writer, const uint8_t *row, Error *error)
 static void close_jpeg(Writer *writer)
 {
     JpegWriter *self = writer->state;
+    band_writer_close(self->bands);
     compressor_close(self->compressor);
     buffer_free(&self->coded);
 }

@@ -17,12 +17,14 @@ typedef struct Library {
 
 /*
  * Defines the struct `api`, with a pointer for each function that the macro LIST names, and the
- * Library `api_library` that fills it.
+ * Library `api_library` that fills it. The second form is for a struct that exists.
  */
-#define DEFINE_LIBRARY(api, file_name, LIST, prepare_function)                                     \
+#define DEFINE_LIBRARY(api, file_name, LIST)                                                       \
     static struct {                                                                                \
         LIST(LIBRARY_POINTER, api)                                                                 \
     }(api);                                                                                        \
+    DEFINE_LIBRARY_FOR(api, file_name, LIST, NULL)
+#define DEFINE_LIBRARY_FOR(api, file_name, LIST, prepare_function)                                 \
     static const Symbol api##_symbols[] = {LIST(LIBRARY_SYMBOL, api){0}};                          \
     static Library api##_library = {                                                               \
         .file = (file_name), .symbols = api##_symbols, .prepare = (prepare_function)}
