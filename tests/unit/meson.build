@@ -3,7 +3,10 @@ unit_tests = [
   'batch_parts',
   'schedule',
   'values',
+  'fast_paths',
   'kernels',
+  'pipeline',
+  'pool',
 ]
 
 foreach name : unit_tests

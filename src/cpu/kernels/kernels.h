@@ -102,7 +102,8 @@ typedef struct Kernels {
     void (*convert_depth)(float *samples, const DepthPass *depth, int channels, size_t count);
     void (*convert_channels)(const void *in, const Pass *pass, void *out);
 
-    /* For pixels of up to 4 bytes; NULL where copying them one by one is as fast. */
+    /* For pixels of up to 4 bytes; NULL in a set that cannot beat the general way. */
+    void (*convert_channels_u8)(const uint8_t *in, const Pass *pass, uint8_t *out);
     /* Takes the pixels before `in_end`, last first. `pixels` is a multiple of MAX_LANES. */
     void (*reverse)(const uint8_t *in_end, size_t pixel_bytes, uint8_t *out, size_t pixels);
     /* out[k][i] = in[i][k]. Both lists are padded to a multiple of MAX_LANES. */

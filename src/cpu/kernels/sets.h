@@ -25,5 +25,5 @@ EnterKernels enter_samples_portable, enter_samples_avx2, enter_samples_avx512;
 EnterKernels enter_channels_portable, enter_channels_avx2, enter_channels_avx512;
 EnterKernels enter_resample_portable, enter_resample_avx2, enter_resample_avx512;
 EnterKernels enter_sums_portable, enter_sums_avx2, enter_sums_avx512;
-EnterKernels enter_turns_avx2, enter_turns_avx512;
+EnterKernels enter_pixels_avx2, enter_pixels_avx512;
 EnterKernels enter_curve_avx2, enter_curve_avx512;

@@ -6,7 +6,10 @@
 #include "cpu/sweeps/sweep.h"
 #include "cpu/sweeps/taps.h"
 
-enum { DOWN_ROWS = 8 }; /* rows that share the strips of input that they fetch */
+enum {
+    DOWN_ROWS = 16,           /* rows that share the strips of input that they fetch */
+    WINDOW_BYTES = 20 * 1024, /* of those strips, so that they stay in the first-level cache */
+};
 
 /* What a blur and a dense kernel have in common. */
 typedef struct Extent {
@@ -221,6 +224,13 @@ static void make_strip(const Sweep *sweep, Lines lines, Span samples, Strips str
     kernels->store(result, pass->out.type, out, count);
 }
 
+static size_t strip_samples(const Pass *pass)
+{
+    size_t block_bytes = BLOCK * wide_pixel_bytes(pass) / (size_t)pass->in.channels;
+    size_t blocks = WINDOW_BYTES / (block_bytes * (size_t)extent_of(pass).height);
+    return size_min(size_max(blocks, 1) * BLOCK, STRIP);
+}
+
 static void sum_down(const Sweep *sweep, const Band *band)
 {
     const Pass *pass = sweep->pass;
@@ -236,9 +246,10 @@ static void sum_down(const Sweep *sweep, const Band *band)
         lines[i] = y < 0 ? zero_row(sweep) : ring_row(band->in, (size_t)y);
     }
     size_t samples = row_samples(&pass->out);
-    for (size_t x = 0; x < samples; x += STRIP)
+    size_t strip = strip_samples(pass);
+    for (size_t x = 0; x < samples; x += strip)
         for (int i = 0; i < rows; i++)
-            make_strip(sweep, lines + i, (Span){x, size_min(x + STRIP, samples)}, strips,
+            make_strip(sweep, lines + i, (Span){x, size_min(x + strip, samples)}, strips,
                        ring_row(band->out, band->rows.begin + (size_t)i));
 }
 

@@ -69,9 +69,14 @@ size_t sweeps_of_depth(Sweep *sweeps)
 
 static void convert_channels(const Sweep *sweep, const Band *band)
 {
-    for (size_t y = band->rows.begin; y < band->rows.end; y++)
-        sweep->kernels->convert_channels(ring_row(band->in, y), sweep->pass,
+    const Kernels *kernels = sweep->kernels;
+    for (size_t y = band->rows.begin; y < band->rows.end; y++) {
+        if (sweep->pass->in.type == SAMPLE_U8 && kernels->convert_channels_u8)
+            kernels->convert_channels_u8(ring_row(band->in, y), sweep->pass,
                                          ring_row(band->out, y));
+        else
+            kernels->convert_channels(ring_row(band->in, y), sweep->pass, ring_row(band->out, y));
+    }
 }
 
 size_t sweeps_of_channels(Sweep *sweeps)
