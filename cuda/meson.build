@@ -1,2 +1,120 @@
 gpu_sources = files('absent.c')
 gpu_dependencies = []
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+has_cuda = nvcc.found()
+if not has_cuda
+  subdir_done()
+endif
+
+# Meson's own CUDA support links the runtime shared in 1.0.1 and misses warnings in device code, so
+# nvcc only makes objects here, and the C compiler links them.
+cuda_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+if cuda_version.version_compare('< 12.0')
+  assert(not get_option('cuda').enabled(), 'CUDA 12 or newer is needed, not ' + cuda_version)
+  warning('CUDA 12 or newer is needed, not ' + cuda_version + '; building for the CPU alone')
+  has_cuda = false
+  subdir_done()
+endif
+
+# nvcc knows where its toolkit is, whatever links or wrappers lead to it.
+cuda_roots = get_option('gpu_extras') == '' ? [] : [get_option('gpu_extras')]
+foreach line : run_command(nvcc, '--dryrun', '-x', 'cu', '-c', '/dev/null', check: true).stderr().split('\n')
+  if line.startswith('#$ TOP=')
+    cuda_roots = [line.split('=')[1]] + cuda_roots
+  endif
+endforeach
+
+fs = import('fs')
+cuda_flags = []
+cuda_library_folders = []
+foreach root : cuda_roots
+  foreach target : [root, root / 'targets' / host_machine.cpu_family() + '-linux']
+    if fs.is_dir(target / 'include')
+      cuda_flags += '-isystem' + target / 'include'
+    endif
+    foreach folder : [target / 'lib64', target / 'lib']
+      if fs.is_dir(folder)
+        cuda_library_folders += folder
+      endif
+    endforeach
+  endforeach
+endforeach
+
+# Code for a major version's first chip runs on all its others.
+gpu_archs = get_option('gpu_archs')
+if gpu_archs.length() == 0
+  gpu_archs = ['75']
+  foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+    arch = code.split('_')[1]
+    if arch.endswith('0') and arch.to_int() > 75
+      gpu_archs += arch
+    endif
+  endforeach
+endif
+
+nvcc_flags = [
+  '-std=c++17', '-O3', '--fmad=false', '--threads=2',
+  '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'src',
+  '-Xcompiler=-fPIC,-fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra',
+]
+if get_option('werror')
+  nvcc_flags += ['--Werror=all-warnings', '-Xcompiler=-Werror']
+endif
+arch_names = []
+foreach arch : gpu_archs
+  nvcc_flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  arch_names += 'sm_' + arch
+endforeach
+nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(gpu_archs[-1])
+
+gpu_sources = files(
+  'bands.c',
+  'bandwidth.c',
+  'chain.c',
+  'device.c',
+  'fragments.c',
+  'passes.c',
+  'task.c',
+  'trace.c',
+  'transfer.c',
+  'workspace.c',
+)
+foreach name : ['blur', 'dense', 'planes', 'pointwise', 'remap', 'resample', 'tensor_dense', 'tensor_separable']
+  gpu_sources += custom_target(name + '.cu',
+    input: 'kernels' / name + '.cu',
+    output: name + '.o',
+    depfile: name + '.d',
+    command: [nvcc, nvcc_flags, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endforeach
+
+gpu_build = 'CUDA @0@ (@1@ and PTX)'.format(cuda_version, ' '.join(arch_names))
+build_facts = configuration_data()
+
+if cc.has_header('nvjpeg.h', args: cuda_flags, required: get_option('nvjpeg'))
+  gpu_build += ', nvJPEG'
+  gpu_sources += files('nvjpeg/decode.c', 'nvjpeg/encode.c', 'nvjpeg/library.c')
+  nvjpeg_folder = '/usr/local/cuda/lib64'
+  foreach folder : cuda_library_folders
+    if fs.exists(folder / 'libnvjpeg.so')
+      nvjpeg_folder = folder
+    endif
+  endforeach
+  build_facts.set_quoted('NVJPEG_FOLDER', nvjpeg_folder)
+else
+  gpu_sources += files('nvjpeg/absent.c')
+endif
+
+build_facts.set_quoted('GPU_BUILD', gpu_build)
+configure_file(output: 'build_facts.h', configuration: build_facts)
+
+cuda_runtime = declare_dependency(
+  compile_args: cuda_flags,
+  dependencies: [
+    cc.find_library('cudart_static', dirs: cuda_library_folders, static: true),
+    cc.find_library('dl', required: false),
+    cc.find_library('rt', required: false),
+  ],
+)
+gpu_dependencies = [cuda_runtime]

@@ -1,0 +1,166 @@
+/* Finding GPUs, and opening one as a backend. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cuda/build_facts.h"
+#include "cuda/jpeg.h"
+#include "cuda/task.h"
+#include "cuda/transfer.h"
+
+static int tune(const char *name, int value)
+{
+    const char *t = getenv(name);
+    return t ? atoi(t) : value;
+}
+
+const char *gpu_build(void)
+{
+    return GPU_BUILD;
+}
+
+void gpu_prepare_process(void)
+{
+    /* Each of the default eight hardware queues adds to the start-up. A failure only costs that. */
+    (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+}
+
+int gpu_count(Error *reason)
+{
+    int count = 0;
+    int driver = 0;
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaSuccess && count > 0)
+        return count;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+        error_set(reason, "no NVIDIA driver is installed");
+    else if (status == cudaErrorInsufficientDriver)
+        error_set(reason, "the NVIDIA driver is for CUDA %d.%d, and this build needs %d",
+                  driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+    else if (status == cudaSuccess || status == cudaErrorNoDevice)
+        error_set(reason, "the NVIDIA driver sees no GPU%s",
+                  getenv("CUDA_VISIBLE_DEVICES") ? " (CUDA_VISIBLE_DEVICES is set)" : "");
+    else
+        error_set(reason, "CUDA does not start: %s", cudaGetErrorString(status));
+    return 0;
+}
+
+static bool read_properties(int index, struct cudaDeviceProp *properties, Error *error)
+{
+    return cuda_check(cudaGetDeviceProperties(properties, index), "describing itself", error);
+}
+
+bool gpu_describe(int index, GpuInfo *info, Error *error)
+{
+    struct cudaDeviceProp properties;
+    if (!read_properties(index, &properties, error))
+        return false;
+    Nvjpeg *nvjpeg = cudaSetDevice(index) == cudaSuccess ? nvjpeg_open() : NULL;
+    *info = (GpuInfo){
+        .major = properties.major,
+        .minor = properties.minor,
+        .memory_bytes = properties.totalGlobalMem,
+        .multiprocessors = properties.multiProcessorCount,
+        .jpeg_engines = nvjpeg ? jpeg_engines(nvjpeg) : -1,
+    };
+    snprintf(info->name, sizeof info->name, "%s", properties.name);
+    nvjpeg_close(nvjpeg);
+    return true;
+}
+
+static Workspace *open_workspace(Backend *backend, Error *error)
+{
+    return (Workspace *)workspace_open((Gpu *)backend, error);
+}
+
+static void close_workspace(Workspace *workspace)
+{
+    workspace_close((GpuWorkspace *)workspace);
+}
+
+static void run(Workspace *workspace, Task *const *tasks, size_t count)
+{
+    run_tasks((GpuWorkspace *)workspace, tasks, count);
+}
+
+/* Rows only pass through, in bands that a group of tasks shares. */
+static size_t host_bytes(const Backend *backend, const Task *task)
+{
+    return task->jpeg.bytes ? task->jpeg.size : transfer_bytes(&task->outputs[0].plan->in);
+}
+
+static bool is_saturated(Backend *backend)
+{
+    return jpeg_engines_saturated(((Gpu *)backend)->nvjpeg);
+}
+
+static void close_gpu(Backend *backend)
+{
+    Gpu *gpu = (Gpu *)backend;
+    nvjpeg_close(gpu->nvjpeg);
+    free(gpu);
+}
+
+static bool start_device(Gpu *gpu, int index, Error *error)
+{
+    struct cudaDeviceProp properties;
+    int architecture = 0;
+    if (!read_properties(index, &properties, error) ||
+        !cuda_check(
+            cudaInitDevice(index, cudaDeviceScheduleBlockingSync, cudaInitDeviceFlagsAreValid),
+            "starting", error) ||
+        !cuda_check(cudaSetDevice(index), "starting", error))
+        return false;
+    if (kernel_architecture(&architecture) != cudaSuccess)
+        return FAIL(error, "this build has no code for the %s (compute capability %d.%d)",
+                    properties.name, properties.major, properties.minor);
+    gpu->settings.index = index;
+    gpu->multiprocessors = properties.multiProcessorCount;
+    gpu->shared_limit = properties.sharedMemPerBlockOptin;
+    gpu->uses_tensor_cores = architecture >= 80 && !gpu->settings.plain_kernels;
+    snprintf(gpu->backend.name, sizeof gpu->backend.name, "gpu:%d", index);
+    snprintf(gpu->backend.description, sizeof gpu->backend.description, "%s, %s kernels",
+             properties.name, gpu->uses_tensor_cores ? "tensor" : "plain");
+    return true;
+}
+
+static bool start_chosen_device(Gpu *gpu, Error *error)
+{
+    int count = gpu_count(error);
+    int index = gpu->settings.index;
+    if (count > 0 && index >= count)
+        return FAIL(error, "there is no gpu:%d; the last is gpu:%d", index, count - 1);
+    for (int i = 0; i < count; i++)
+        if ((index == GPU_FIRST_CAPABLE || index == i) && start_device(gpu, i, error))
+            return true;
+    return false;
+}
+
+Backend *gpu_open(const GpuSettings *settings, Error *error)
+{
+    Gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    gpu->settings = *settings;
+    gpu->backend = (Backend){
+        .group_tasks = 1,
+        .group_pixels = 1,
+        .open_workspace = open_workspace,
+        .close_workspace = close_workspace,
+        .run = run,
+        .host_bytes = host_bytes,
+        .is_saturated = is_saturated,
+        .close = close_gpu,
+    };
+    if (!start_chosen_device(gpu, error)) {
+        free(gpu);
+        return NULL;
+    }
+    gpu->nvjpeg = settings->decodes_jpeg ? nvjpeg_open() : NULL;
+    if (jpeg_engines(gpu->nvjpeg) > 0) {
+        gpu->backend.group_tasks = (size_t)tune("T_GROUP", 112);
+        gpu->backend.group_pixels = (size_t)tune("T_GROUP_MP", 100) * MIB;
+    }
+    return &gpu->backend;
+}

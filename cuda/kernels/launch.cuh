@@ -1,0 +1,104 @@
+/* Starting a kernel, and choosing among its specialisations. */
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "core/pixel_math.h"
+#include "cuda/kernels/kernels.h"
+
+constexpr int WARP = 32;
+constexpr size_t DEFAULT_SHARED_LIMIT = 48 * 1024;
+
+template <typename Count>
+__host__ __device__ constexpr Count divide_up(Count value, int divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+__device__ inline uint8_t *row_of(const Image &image, int y)
+{
+    return image.data + (size_t)y * image.stride;
+}
+
+template <typename Element>
+__device__ inline Element *shared_memory()
+{
+    extern __shared__ uint4 shared_words[];
+    return reinterpret_cast<Element *>(shared_words);
+}
+
+/* Tiles are numbered along x of the grid, whose 2^31 blocks no image can exhaust; jobs along y. */
+struct Grid {
+    size_t blocks;
+    size_t jobs;
+    int threads;
+    size_t shared_bytes;
+};
+
+/* Always the same limit, since other threads launch the same kernel with other sizes. */
+template <typename Kernel>
+cudaError_t allow_shared(const Queue *queue, Kernel kernel, size_t bytes)
+{
+    if (bytes <= DEFAULT_SHARED_LIMIT)
+        return cudaSuccess;
+    return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                (int)queue->shared_limit);
+}
+
+template <typename... Parameters>
+cudaError_t launch(Queue *queue, void (*kernel)(Parameters...), Grid grid,
+                   std::common_type_t<Parameters>... arguments)
+{
+    if (grid.blocks > INT32_MAX || (queue->timed && queue->timed_launches == MAX_TIMED_LAUNCHES))
+        return cudaErrorInvalidConfiguration;
+    cudaEvent_t *events = queue->timed ? &queue->events[2 * queue->timed_launches++] : nullptr;
+    cudaError_t status = allow_shared(queue, kernel, grid.shared_bytes);
+    /* Asking about a kernel loads it, which must not count as its time. */
+    cudaFuncAttributes attributes;
+    if (status == cudaSuccess && events)
+        status = cudaFuncGetAttributes(&attributes, kernel);
+    if (status == cudaSuccess && events)
+        status = cudaEventRecord(events[0], queue->stream);
+    void *pointers[] = {&arguments...};
+    if (status == cudaSuccess)
+        status = cudaLaunchKernel(kernel, dim3((unsigned)grid.blocks, (unsigned)grid.jobs),
+                                  dim3(grid.threads), pointers, grid.shared_bytes, queue->stream);
+    if (status == cudaSuccess && events)
+        status = cudaEventRecord(events[1], queue->stream);
+    return status;
+}
+
+inline size_t tile_count(const Shape &shape, int tile_width, int tile_height)
+{
+    return divide_up(shape.width, tile_width) * divide_up(shape.height, tile_height);
+}
+
+/* Enough blocks for the largest of the outputs. */
+template <typename Job>
+size_t most_tiles(const Job *jobs, size_t count, int tile_width, int tile_height)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++)
+        most = std::max(most, tile_count(jobs[i].out.shape, tile_width, tile_height));
+    return most;
+}
+
+/* The top left of this block's tile. It lies below the image if the block is spare. */
+__device__ inline int2 tile_corner(size_t width, int tile_width, int tile_height)
+{
+    unsigned across = divide_up((unsigned)width, tile_width);
+    return make_int2(blockIdx.x % across * tile_width, blockIdx.x / across * tile_height);
+}
+
+/* Calls `use` with the number as a constant, which must be one of those listed. */
+template <int FIRST, int... REST, typename Use>
+cudaError_t with_constant(int number, Use use)
+{
+    if (number == FIRST)
+        return use(std::integral_constant<int, FIRST>());
+    if constexpr (sizeof...(REST) > 0)
+        return with_constant<REST...>(number, use);
+    else
+        return cudaErrorInvalidValue;
+}

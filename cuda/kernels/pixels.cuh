@@ -1,0 +1,209 @@
+/* Pixels of any sample type as the plain kernels sum them: in ints for fixed point, else floats. */
+#pragma once
+
+#include "cuda/kernels/launch.cuh"
+
+/* Aligned so that it moves in as few accesses as its size allows. */
+template <typename Sample, int CHANNELS>
+struct alignas(CHANNELS == 3 ? sizeof(Sample) : sizeof(Sample) * CHANNELS) Pixel {
+    using Value = Sample;
+    static constexpr int SIZE = CHANNELS;
+    static constexpr bool FIXED = !std::is_same_v<Sample, float>;
+    static constexpr bool HAS_ALPHA = CHANNELS % 2 == 0;
+    static constexpr int COLOURS = CHANNELS - HAS_ALPHA;
+    Sample at[CHANNELS];
+};
+
+/* Calls `use` with a Pixel of the kind that the pass sums in. */
+template <typename Use>
+cudaError_t with_sums(const Pass &pass, Use use)
+{
+    return with_constant<1, 2, 3, 4>(pass.in.channels, [&](auto channels) {
+        return pass.fixed_point ? use(Pixel<int, channels()>()) : use(Pixel<float, channels()>());
+    });
+}
+
+/* Calls `use` with a sample of that type. */
+template <typename Use>
+__device__ inline void with_sample(SampleType type, Use use)
+{
+    if (type == SAMPLE_U8)
+        use(uint8_t());
+    else if (type == SAMPLE_U16)
+        use(uint16_t());
+    else
+        use(float());
+}
+
+template <typename Sample>
+__device__ inline Sample store_as(float value)
+{
+    if constexpr (std::is_same_v<Sample, uint8_t>)
+        return store_u8(value);
+    else if constexpr (std::is_same_v<Sample, uint16_t>)
+        return store_u16(value);
+    else
+        return store_f32(value);
+}
+
+template <typename Stored>
+__device__ inline Stored &pixel_of(const Image &image, int x, int y)
+{
+    return reinterpret_cast<Stored *>(row_of(image, y))[x];
+}
+
+/* The table that goes with these sums. */
+template <typename Sums, typename Tables>
+__host__ __device__ auto weights_of(const Tables &tables)
+{
+    if constexpr (Sums::FIXED)
+        return tables.fixed;
+    else
+        return tables.real;
+}
+
+template <typename Sums>
+__device__ inline Sums multiply_add(typename Sums::Value weight, const Sums &pixel, Sums sums)
+{
+#pragma unroll
+    for (int c = 0; c < Sums::SIZE; c++) {
+        if constexpr (Sums::FIXED)
+            sums.at[c] += weight * pixel.at[c];
+        else
+            sums.at[c] = fmaf(weight, pixel.at[c], sums.at[c]);
+    }
+    return sums;
+}
+
+/* Adds a run of taps to the total, and begins the next run. */
+template <typename Sums>
+__device__ inline void end_run(Sums &total, Sums &run)
+{
+#pragma unroll
+    for (int c = 0; c < Sums::SIZE; c++)
+        total.at[c] += run.at[c];
+    run = Sums{};
+}
+
+/* Minus zero, the one float that leaves every other as it is when added. */
+template <typename Sums>
+__device__ inline Sums empty_total()
+{
+    Sums total;
+#pragma unroll
+    for (int c = 0; c < Sums::SIZE; c++)
+        total.at[c] = (typename Sums::Value)(-0.0F);
+    return total;
+}
+
+template <typename Sums, typename Stored>
+__device__ inline Sums widen(const Stored &stored, bool weighted)
+{
+    Sums pixel;
+#pragma unroll
+    for (int c = 0; c < Sums::SIZE; c++)
+        pixel.at[c] = stored.at[c];
+    if (!Sums::FIXED && Sums::HAS_ALPHA && weighted) {
+#pragma unroll
+        for (int c = 0; c < Sums::COLOURS; c++)
+            pixel.at[c] *= pixel.at[Sums::COLOURS];
+    }
+    return pixel;
+}
+
+template <typename Sums>
+__device__ inline Sums unweighted(Sums sums, AlphaRule rule)
+{
+    if (Sums::HAS_ALPHA && rule == ALPHA_WEIGHTED) {
+#pragma unroll
+        for (int c = 0; c < Sums::COLOURS; c++)
+            sums.at[c] = unweight(sums.at[c], sums.at[Sums::COLOURS]);
+    }
+    return sums;
+}
+
+/* Calls `use` with a pixel as an image of this type stores it. */
+template <typename Sums, typename Use>
+__device__ inline void with_stored(SampleType type, Use use)
+{
+    if constexpr (Sums::FIXED)
+        use(Pixel<uint8_t, Sums::SIZE>());
+    else
+        with_sample(type, [&](auto sample) { use(Pixel<decltype(sample), Sums::SIZE>()); });
+}
+
+template <typename Sums>
+__device__ inline Sums load_pixel(const Image &image, int x, int y, bool weighted)
+{
+    Sums pixel;
+    with_stored<Sums>(image.shape.type, [&](auto stored) {
+        stored = pixel_of<decltype(stored)>(image, x, y);
+        pixel = widen<Sums>(stored, weighted);
+    });
+    return pixel;
+}
+
+/* Fixed-point values are final already; floats are rounded here. */
+template <typename Sums>
+__device__ inline void store_pixel(const Image &image, int x, int y, const Sums &pixel)
+{
+    with_stored<Sums>(image.shape.type, [&](auto stored) {
+        using Stored = decltype(stored);
+#pragma unroll
+        for (int c = 0; c < Sums::SIZE; c++) {
+            if constexpr (Sums::FIXED)
+                stored.at[c] = (uint8_t)pixel.at[c];
+            else
+                stored.at[c] = store_as<typename Stored::Value>(pixel.at[c]);
+        }
+        pixel_of<Stored>(image, x, y) = stored;
+    });
+}
+
+/* A rectangle of an image, which may reach beyond it. */
+struct Window {
+    int left, top, width, height;
+    Border border;
+    bool weighted;
+};
+
+/* The whole block reads a window at least two pixels wide, and calls put(column, row, pixel). */
+template <typename Sums, typename Put>
+__device__ inline void read_window(const Image &image, const Window &window, Put put)
+{
+    constexpr int IN_FLIGHT = 4;
+    const int count = window.width * window.height;
+    const int width = (int)image.shape.width;
+    const int height = (int)image.shape.height;
+    const unsigned reciprocal = UINT32_MAX / window.width + 1;
+    if (window.left < 0 || window.top < 0 || window.left + window.width > width ||
+        window.top + window.height > height) {
+        for (int i = threadIdx.x; i < count; i += blockDim.x) {
+            int row = __umulhi(i, reciprocal);
+            int column = i - row * window.width;
+            int x = border_index(window.left + column, width, window.border);
+            int y = border_index(window.top + row, height, window.border);
+            put(column, row,
+                x < 0 || y < 0 ? Sums{} : load_pixel<Sums>(image, x, y, window.weighted));
+        }
+        return;
+    }
+    with_stored<Sums>(image.shape.type, [&](auto example) {
+        using Stored = decltype(example);
+        for (int start = threadIdx.x; start < count; start += IN_FLIGHT * blockDim.x) {
+            Stored stored[IN_FLIGHT];
+            int rows[IN_FLIGHT], columns[IN_FLIGHT];
+#pragma unroll
+            for (int k = 0; k < IN_FLIGHT; k++) {
+                int i = min(start + k * (int)blockDim.x, count - 1);
+                rows[k] = __umulhi(i, reciprocal);
+                columns[k] = i - rows[k] * window.width;
+                stored[k] = pixel_of<Stored>(image, window.left + columns[k], window.top + rows[k]);
+            }
+#pragma unroll
+            for (int k = 0; k < IN_FLIGHT; k++)
+                if (start + k * (int)blockDim.x < count)
+                    put(columns[k], rows[k], widen<Sums>(stored[k], window.weighted));
+        }
+    });
+}

@@ -1,0 +1,79 @@
+/* Rows of an 8-bit image on their way through shared memory, for the tensor kernels. */
+#pragma once
+
+#include "cuda/kernels/instructions.cuh"
+#include "cuda/kernels/launch.cuh"
+
+/* Bytes `left` to `left + bytes` of each row; both are multiples of 16, and may lie outside. */
+struct Stage {
+    int left, bytes;
+    int pitch;
+    Border border;
+};
+
+/* Starts to copy what lies inside the image; rows above and below it come through the border. */
+__device__ inline void start_rows(const Image &image, const Stage &stage, uint8_t *tile, int top,
+                                  int rows)
+{
+    constexpr int LANES = 8;
+    const int begin = max(-stage.left, 0) + threadIdx.x % LANES * 16;
+    const int end = min(stage.bytes, (int)image.shape.width * image.shape.channels - stage.left);
+    for (int row = threadIdx.x / LANES; row < rows; row += blockDim.x / LANES) {
+        const int y = border_index(top + row, (int)image.shape.height, stage.border);
+        uint8_t *to = tile + row * stage.pitch;
+        if (y < 0) {
+#pragma unroll 1
+            for (int at = begin; at < end; at += LANES * 16)
+                *reinterpret_cast<uint4 *>(to + at) = uint4{};
+            continue;
+        }
+        const uint8_t *from = row_of(image, y) + stage.left;
+#pragma unroll 1
+        for (int at = begin; at < end; at += LANES * 16)
+            copy_async(to + at, from + at);
+    }
+}
+
+/* The staged bytes that lie beside the image and that a filter of this reach gives a weight. */
+struct Margins {
+    int before, after;
+
+    __device__ Margins(const Image &image, const Stage &stage, int reach)
+    {
+        int most = reach * image.shape.channels;
+        int row_bytes = (int)image.shape.width * image.shape.channels;
+        before = min(max(-stage.left, 0), most);
+        after = min(max(stage.left + stage.bytes - row_bytes, 0), most);
+    }
+
+    __device__ bool any() const
+    {
+        return before + after > 0;
+    }
+};
+
+/* Fills the margins once the rows have arrived, from those rows where it can. */
+__device__ inline void fill_margins(const Image &image, const Stage &stage, Margins margins,
+                                    uint8_t *tile, int top, int rows)
+{
+    const int channels = image.shape.channels, width = (int)image.shape.width;
+    const int lane = threadIdx.x % WARP;
+    for (int i = lane; i < margins.before + margins.after; i += WARP) {
+        const int byte = i - margins.before + (i < margins.before ? 0 : width * channels);
+        const int channel = (byte % channels + channels) % channels;
+        const int x = border_index((byte - channel) / channels, width, stage.border);
+        const int source = x * channels + channel;
+        const bool staged = source >= stage.left && source < stage.left + stage.bytes;
+        for (int row = threadIdx.x / WARP; row < rows; row += blockDim.x / WARP) {
+            uint8_t *line = tile + row * stage.pitch - stage.left;
+            if (x < 0)
+                line[byte] = 0;
+            else if (staged)
+                line[byte] = line[source];
+            else {
+                int y = border_index(top + row, (int)image.shape.height, stage.border);
+                line[byte] = y < 0 ? 0 : row_of(image, y)[source];
+            }
+        }
+    }
+}
