@@ -1,11 +1,10 @@
-"""What the steps must give, from Pillow, SciPy and float64."""
+"""What the steps must give, from Pillow and float64."""
 
 import io
 import math
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 PILLOW_FILTERS = {
     "nearest": Image.NEAREST,
@@ -89,15 +88,12 @@ def resize(image, size, interp="lanczos"):
 
 
 def correlate(image, kernel, border="replicate"):
-    """NumPy pads, because SciPy's own borders err for kernels far wider than the image."""
+    """As SciPy's ndimage.correlate, whose borders err for kernels far wider than the image."""
     kernel = np.array(kernel, float)
     top, left = kernel.shape[0] // 2, kernel.shape[1] // 2
     padded = np.pad(image.astype(float), [(top, top), (left, left), (0, 0)], PAD_MODES[border])
-    if 1 in kernel.shape:
-        result = ndimage.correlate1d(padded, kernel.ravel(), axis=int(kernel.shape[0] == 1))
-    else:
-        result = ndimage.correlate(padded, kernel[..., None])
-    return result[top : top + image.shape[0], left : left + image.shape[1]]
+    windows = np.lib.stride_tricks.sliding_window_view(padded, kernel.shape, axis=(0, 1))
+    return np.einsum("yxcij,ij->yxc", windows[: image.shape[0], : image.shape[1]], kernel)
 
 
 def separable(image, taps, border):
