@@ -10,7 +10,11 @@ import multiprocessing
 import os
 import sys
 import time
+from collections.abc import Callable
 from multiprocessing.synchronize import Barrier
+
+Peer = Callable[[str, str, str], None]
+Pairs = list[tuple[str, str]]
 
 # libvips cuts a Gaussian off below this, the least it takes: for sigma 2 at radius 7, to our 8.
 LEAST_AMPLITUDE = 0.001
@@ -56,31 +60,36 @@ def with_pillow(job: str, source: str, output: str) -> None:
 PEERS = {"pyvips": with_pyvips, "cv2": with_opencv, "PIL": with_pillow}
 
 
-def work(module: str, job: str, pairs: list[tuple[str, str]], together: Barrier) -> None:
+def work(module: str, peer: Peer, job: str, pairs: Pairs, together: Barrier) -> None:
     try:
         importlib.import_module(module)
         together.wait()
         for source, output in pairs:
-            PEERS[module](job, source, output)
+            peer(job, source, output)
         together.wait()
     except BaseException:
         together.abort()
         raise
 
 
-def main() -> None:
-    module, job, *files = sys.argv[1:]
-    pairs = list(zip(files[::2], files[1::2], strict=True))
+def seconds_in_processes(module: str, peer: Peer, job: str, pairs: Pairs) -> float:
     count = min(len(os.sched_getaffinity(0)), len(pairs))
     if count > 1:
         os.environ["VIPS_CONCURRENCY"] = "1"
     together = multiprocessing.Barrier(count + 1)
     for i in range(count):
-        multiprocessing.Process(target=work, args=(module, job, pairs[i::count], together)).start()
+        share = (module, peer, job, pairs[i::count], together)
+        multiprocessing.Process(target=work, args=share).start()
     together.wait()
     start = time.perf_counter()
     together.wait()
-    print(time.perf_counter() - start)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    module, job, *files = sys.argv[1:]
+    pairs = list(zip(files[::2], files[1::2], strict=True))
+    print(seconds_in_processes(module, PEERS[module], job, pairs))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,66 @@
+"""The peers of batches.py: `batch_peers.py MODULE JOB LIST FOLDER`, with a process for each core.
+
+Prints the seconds that the work took. libvips may shrink while it decodes, as it does by default.
+"""
+
+import sys
+from pathlib import Path
+
+from cpu_libraries import LEAST_AMPLITUDE, seconds_in_processes
+
+
+def fitted(width: int, height: int) -> tuple[int, int]:
+    scale = 1024 / max(width, height)
+    return round(width * scale), round(height * scale)
+
+
+def with_pyvips(job: str, source: str, output: str) -> None:
+    import pyvips
+
+    pyvips.cache_set_max(0)
+    if job == "fit":
+        image = pyvips.Image.thumbnail(source, 1024)
+    else:
+        image = pyvips.Image.new_from_file(source, access="sequential")
+    if job == "small":
+        image = image.resize(224 / image.width, vscale=224 / image.height, kernel="linear")
+    elif job == "blur":
+        image = image.gaussblur(8, min_ampl=LEAST_AMPLITUDE)
+    image.write_to_file(output, Q=85, keep=0)
+
+
+def with_opencv(job: str, source: str, output: str) -> None:
+    import cv2
+
+    cv2.setNumThreads(1)
+    image = cv2.imread(source, cv2.IMREAD_COLOR if job == "small" else cv2.IMREAD_UNCHANGED)
+    if job == "fit":
+        size = fitted(image.shape[1], image.shape[0])
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    elif job == "small":
+        image = cv2.resize(image, (224, 224), interpolation=cv2.INTER_LINEAR)
+    else:
+        image = cv2.GaussianBlur(image, (65, 65), 8)
+    cv2.imwrite(output, image, [cv2.IMWRITE_JPEG_QUALITY, 85])
+
+
+def with_pillow(job: str, source: str, output: str) -> None:
+    from PIL import Image, ImageFilter
+
+    with Image.open(source) as image:
+        if job == "fit":
+            result = image.resize(fitted(*image.size), Image.Resampling.LANCZOS)
+        elif job == "small":
+            result = image.resize((224, 224), Image.Resampling.BILINEAR)
+        else:
+            result = image.filter(ImageFilter.GaussianBlur(8))
+        result.save(output, quality=85)
+
+
+PEERS = {"pyvips": with_pyvips, "cv2": with_opencv, "PIL": with_pillow}
+
+if __name__ == "__main__":
+    module, job, listing, folder = sys.argv[1:]
+    names = Path(listing).read_text().splitlines()
+    pairs = [(name, f"{folder}/{Path(name).name}") for name in names]
+    print(seconds_in_processes(module, PEERS[module], job, pairs))

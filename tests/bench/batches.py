@@ -1,0 +1,241 @@
+#!/usr/bin/env python3
+"""Times whole JPEG batches on a machine with a GPU, beside libvips, OpenCV and Pillow on all cores.
+
+gpufilter is timed as a whole process. The peers do a part of the files, pay nothing for starting,
+and are compared by their rates. A sample of our outputs must equal those of `-d cpu`.
+"""
+
+import argparse
+import filecmp
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import batch_peers
+import cpu_libraries
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[2]
+FIT = ["-r", "1024x1024", "-m", "fit"]
+PEER_NAMES = {"pyvips": "libvips", "cv2": "OpenCV", "PIL": "Pillow"}
+LEAST_PSNR = 28.0
+
+
+@dataclass(frozen=True)
+class Batch:
+    files: str
+    count: int
+    peer_count: int
+    options: list[str]
+    target: float
+
+
+BATCHES = {
+    "fit": [Batch("cameras", 8000, 240, FIT, 5)],
+    "small": [Batch("small", 200_000, 8000, ["-r", "224x224", "-i", "bilinear"], 5)],
+    "blur": [
+        Batch("cameras", 2000, 80, ["-g", "8"], 4),
+        Batch("cameras", 2000, 80, ["-g", "8", "--fast"], 10),
+    ],
+}
+
+
+def make_originals(photos: Path, folder: Path) -> dict[str, list[Path]]:
+    cameras = [
+        Path(shutil.copy(path, folder))
+        for path in sorted(photos.iterdir())
+        if path.name.startswith(("Canon", "Kodak", "Leica", "Ultra"))
+    ]
+    pictures = [Image.open(path).convert("RGB") for path in cameras]
+    draw = random.Random(1)
+    small = [folder / f"crop{i}.jpg" for i in range(200)]
+    for i, path in enumerate(small):
+        picture = pictures[i % len(pictures)]
+        width, height = draw.randint(333, 640), draw.randint(300, 500)
+        x, y = draw.randrange(picture.width - width), draw.randrange(picture.height - height)
+        picture.crop((x, y, x + width, y + height)).save(path, quality=92)
+    return {"cameras": cameras, "small": small}
+
+
+def check_close(name: str, made: Path, expected: Path) -> None:
+    ours = Image.open(expected)
+    pixels = np.asarray(Image.open(made).resize(ours.size), np.float32)
+    if np.mean(np.square(pixels - np.asarray(ours))) > 255**2 / 10 ** (LEAST_PSNR / 10):
+        sys.exit(f"{name} made the wrong picture")
+
+
+class Bench:
+    def __init__(self, program: Path, photos: Path, folder: Path) -> None:
+        self.program, self.folder, self.out = program, folder, folder / "out"
+        self.originals = make_originals(photos, folder)
+
+    def listing(self, files: str, count: int) -> Path:
+        """Hard links, each read and decoded anew."""
+        originals = self.originals[files]
+        (self.folder / files).mkdir(exist_ok=True)
+        names = [f"{self.folder}/{files}/{i}.jpg" for i in range(count)]
+        for i, name in enumerate(names):
+            if not os.path.exists(name):
+                os.link(originals[i % len(originals)], name)
+        listing = self.folder / "list"
+        listing.write_text("\n".join(names) + "\n")
+        return listing
+
+    def clear_outputs(self) -> None:
+        shutil.rmtree(self.out, ignore_errors=True)
+        self.out.mkdir()
+
+    def seconds(self, listing: Path, *options: str | Path) -> float:
+        self.clear_outputs()
+        start = time.perf_counter()
+        subprocess.run(
+            [self.program, *options, "--quiet", "-T", listing, "-t", self.out], check=True
+        )
+        return time.perf_counter() - start
+
+    def expected(self, batch: Batch) -> list[Path]:
+        originals = self.originals[batch.files]
+        options = [option for option in batch.options if option != "--fast"]
+        folder = self.folder / "expected"
+        subprocess.run([self.program, "-d", "cpu", *options, "-t", folder, *originals], check=True)
+        return [folder / path.name for path in originals]
+
+    def check_ours(self, batch: Batch, expected: list[Path]) -> None:
+        if len(os.listdir(self.out)) != batch.count:
+            sys.exit("some outputs are missing")
+        if "--fast" in batch.options:
+            check_close("--fast", self.out / f"{batch.count // 10 * 5}.jpg", expected[0])
+            return
+        for i in random.Random(2).sample(range(batch.count), 1000):
+            if not filecmp.cmp(self.out / f"{i}.jpg", expected[i % len(expected)], shallow=False):
+                sys.exit(f"output {i} is not that of -d cpu")
+
+    def peer_rates(self, job: str, batch: Batch, expected: Path) -> dict[str, float]:
+        listing = self.listing(batch.files, batch.peer_count)
+        rates = {}
+        for module in filter(cpu_libraries.has, PEER_NAMES):
+            self.clear_outputs()
+            command = [
+                sys.executable,
+                batch_peers.__file__,
+                module,
+                job,
+                str(listing),
+                str(self.out),
+            ]
+            done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
+            check_close(module, self.out / "0.jpg", expected)
+            rates[PEER_NAMES[module]] = batch.peer_count / float(done.stdout)
+        return dict(sorted(rates.items(), key=lambda item: -item[1]))
+
+    def race(self, job: str) -> None:
+        expected = self.expected(BATCHES[job][0])
+        peers = self.peer_rates(job, BATCHES[job][0], expected[0])
+        listed = ", ".join(f"{name} {rate:.0f}" for name, rate in peers.items())
+        for batch in BATCHES[job]:
+            rate = batch.count / self.seconds(
+                self.listing(batch.files, batch.count), *batch.options
+            )
+            self.check_ours(batch, expected)
+            work = f"{batch.count} *{batch.files}*, `{' '.join(batch.options)}`"
+            ratio = rate / max(peers.values())
+            print_row(work, f"{rate:.0f}", listed, f"{ratio:.1f}x", f"{batch.target:g}x")
+
+    def stages(self, batch: Batch) -> None:
+        report = self.folder / "report"
+        self.seconds(
+            self.listing(batch.files, batch.count // 4), *batch.options, "--report", report
+        )
+        lines = [json.loads(line) for line in report.read_text().splitlines()]
+        for device, count in Counter(line["device"] for line in lines).items():
+            own = [line["ms"] for line in lines if line["device"] == device]
+            means = [f"{statistics.mean(ms[stage] for ms in own):.3f}" for stage in own[0]]
+            print_row(" ".join(batch.options), device, f"{count / len(lines):.0%}", *means)
+
+    def choice(self, count: int) -> None:
+        listing = self.listing("cameras", count)
+        times = {}
+        for device in ("cpu", "gpu", "auto"):
+            runs = [self.seconds(listing, *FIT, "-d", device)]
+            while sum(runs) < 1 and len(runs) < 9:
+                runs.append(self.seconds(listing, *FIT, "-d", device))
+            times[device] = statistics.median(runs)
+        over = times["auto"] / min(times["cpu"], times["gpu"]) - 1
+        print_row(str(count), *(f"{seconds:.3f}" for seconds in times.values()), f"{over:+.0%}")
+
+    def memory(self, batch: Batch) -> None:
+        """The most that is in use during each quarter of the run."""
+        listing = self.listing(batch.files, batch.count)
+        self.clear_outputs()
+        query = [
+            "nvidia-smi",
+            "--query-gpu=memory.used",
+            "--format=csv,noheader,nounits",
+            "-i",
+            "0",
+        ]
+        samples = []
+        with subprocess.Popen([self.program, *batch.options, "-T", listing, "-t", self.out]) as run:
+            while run.poll() is None:
+                pages = int(Path(f"/proc/{run.pid}/statm").read_text().split()[1])
+                samples.append((pages * 4096 >> 20, int(subprocess.check_output(query))))
+                time.sleep(0.2)
+        if run.returncode:
+            sys.exit("the batch failed")
+        peaks = [quarter.max(axis=0) for quarter in np.array_split(np.array(samples), 4)]
+        for column, name in enumerate(("host", "device")):
+            print_row(name, *(str(peak[column]) for peak in peaks))
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_head(title: str, *cells: str) -> None:
+    print(f"\n{title}\n")
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    default_program = os.environ.get("GPUFILTER", ROOT / "build" / "gpufilter")
+    parser.add_argument("--program", type=Path, default=default_program, help="or $GPUFILTER")
+    corpus = os.environ.get("GPUFILTER_CORPUS")
+    parser.add_argument("--corpus", type=Path, default=corpus, required=not corpus)
+    parts = [*BATCHES, "stages", "auto", "memory"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        bench = Bench(arguments.program.resolve(), arguments.corpus / "photos", Path(folder))
+        print_head("Images a second", "work", "gpufilter", "peers", "ratio", "target")
+        for job in BATCHES:
+            if job in arguments.only:
+                bench.race(job)
+        if "stages" in arguments.only:
+            stages = ("decode", "upload", "filter", "download", "encode")
+            print_head("Mean ms for an image", "work", "device", "share", *stages)
+            for batches in BATCHES.values():
+                for batch in batches:
+                    bench.stages(batch)
+        if "auto" in arguments.only:
+            print_head("Seconds", "files", "`-d cpu`", "`-d gpu`", "`auto`", "over the better")
+            for count in (1, 10, 100, 1000):
+                bench.choice(count)
+        if "memory" in arguments.only:
+            print_head("MiB in each quarter of the small batch", "memory", "1", "2", "3", "4")
+            bench.memory(BATCHES["small"][0])
+
+
+if __name__ == "__main__":
+    main()
