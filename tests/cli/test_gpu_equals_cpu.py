@@ -18,7 +18,7 @@ FAMILIES = [
     "-r 150% -i bicubic",
     "-r 25%,97x61 -i box",
     "-r 224x224,901x77 --compat opencv",
-    "-r 333x333 -m pad -i nearest --background #f808",
+    "-r 333x333 -m pad -i nearest --background #ff880080",
     "--rotate 90 -c 400x700 --flip h",
     "-g 1",
     "-g 8 --border reflect",
