@@ -69,6 +69,8 @@ static Outcome run_inputs(Run *run, const Platform *platform, Inputs *inputs, Er
     const BatchSettings *settings = run->settings;
     bool is_alone = inputs->count == 1 && !settings->stream;
     budget_init(&run->budget, is_alone ? SIZE_MAX : platform->memory() / 2);
+    if (!is_alone)
+        machine_reuse_memory();
     run->plans = plan_cache_create(&settings->recipe, PLAN_CACHE_BYTES);
     Survey survey = {0};
     Devices *devices = NULL;

@@ -1,6 +1,7 @@
 #include "batch/machine.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
@@ -133,6 +134,15 @@ size_t machine_memory(void)
     if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur < memory)
         memory = (size_t)limit.rlim_cur;
     return memory;
+}
+
+void machine_reuse_memory(void)
+{
+#ifdef __GLIBC__
+    /* As far as glibc itself raises them, but only once it has freed a block that large. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
 }
 
 void machine_run_threads(size_t threads, void *(*work)(void *context), void *context)

@@ -16,5 +16,8 @@ typedef struct GroupLimits {
 /* `membership` is a file such as /proc/self/cgroup, and `mount` a folder such as /sys/fs/cgroup. */
 GroupLimits machine_group_limits(const char *membership, const char *mount);
 
+/* Has malloc() keep what one image frees for the next, which then needs no fresh pages. */
+void machine_reuse_memory(void);
+
 /* Calls `work` on up to `threads` threads, the caller's among them, and waits for them all. */
 void machine_run_threads(size_t threads, void *(*work)(void *context), void *context);
