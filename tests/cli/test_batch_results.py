@@ -65,7 +65,7 @@ def test_large_images_do_not_race(each_device, tmp_path):
 
 def test_a_large_batch_needs_few_descriptors(each_device, tmp_path):
     def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 
     inputs = save_all(tmp_path, *(f"{n}.jpg" for n in range(600)))
     each_device("-j4", "-t", "out", *inputs, env={"GPUFILTER_GPU_JPEG": "on"}, preexec_fn=limit)

@@ -72,7 +72,7 @@ static inline void fake_run(Workspace *workspace, Task *const *tasks, size_t cou
 {
     Fake *fake = (Fake *)workspace;
     raise_to(&fake->largest_group, count);
-    raise_to(&fake->most_running, fake->running += count);
+    raise_to(&fake->most_running, atomic_fetch_add(&fake->running, count) + count);
     if (fake->inspect)
         fake->inspect(tasks, count);
     if (fake->stall_us > 0)

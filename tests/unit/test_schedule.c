@@ -24,7 +24,8 @@ static void begin_huge_image(void)
         weights[i] = (double)(i * i % 7);
     rig_begin(DEVICE_AUTO, 2);
     rig.settings.recipe.steps[0] =
-        (Step){.kind = STEP_KERNEL, .kernel = {MAX_KERNEL_SIDE, MAX_KERNEL_SIDE, weights}};
+        (Step){.kind = STEP_KERNEL,
+               .kernel = {.width = MAX_KERNEL_SIDE, .height = MAX_KERNEL_SIDE, .weights = weights}};
     rig.settings.recipe.step_count = 1;
     rig_add_file(FORMAT_PGM, 2000, 1);
 }
