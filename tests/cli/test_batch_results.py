@@ -27,9 +27,9 @@ def mixed(tmp_path):
         extension, options = kinds[number % len(kinds)]
         path = tmp_path / f"in/{number}.{extension}"
         good.append(save(path, 33 + 17 * number, 300 - 11 * number, **options).name)
-    for name in ("10.jpg", "11.png"):
+    for name, end in [("10.jpg", b""), ("11.png", b""), ("12.jpg", b"\xff\xd9")]:
         data = (tmp_path / "in" / name).read_bytes()
-        (tmp_path / f"in/1-cut-{name}").write_bytes(data[: len(data) // 2])
+        (tmp_path / f"in/1-cut-{name}").write_bytes(data[: len(data) // 2] + end)
     (tmp_path / "in/2-empty.jpg").touch()
     return sorted(good)
 
@@ -44,8 +44,13 @@ def test_a_batch_equals_single_runs(each_device, tmp_path, mixed):
         assert contents(tmp_path / f"out{jobs}") == contents(tmp_path / "single")
         *failures, count = done.stderr.splitlines()
         culprits = sorted(line.split(": ")[1] for line in failures)
-        assert culprits == ["in/1-cut-10.jpg", "in/1-cut-11.png", "in/2-empty.jpg"]
-        assert count == "gpufilter: 3 of 28 files failed"
+        assert culprits == [
+            "in/1-cut-10.jpg",
+            "in/1-cut-11.png",
+            "in/1-cut-12.jpg",
+            "in/2-empty.jpg",
+        ]
+        assert count == "gpufilter: 4 of 29 files failed"
 
 
 def test_large_images_do_not_race(each_device, tmp_path):
