@@ -5,8 +5,7 @@
 
 #include "cli/kernel.h"
 #include "cli/kernel_file.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 static bool is_sound(const Kernel *kernel)
 {

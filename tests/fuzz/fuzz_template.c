@@ -4,14 +4,7 @@
 #include <string.h>
 
 #include "batch/naming.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
+#include "fuzz.h"
 
 /* With each field standing for itself, doubling the other braces gives the template back. */
 static void check_round_trip(const Template *template)

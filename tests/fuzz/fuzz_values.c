@@ -4,14 +4,7 @@
 
 #include "cli/escape.h"
 #include "cli/values.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
+#include "fuzz.h"
 
 static void try_sizes(const char *text)
 {

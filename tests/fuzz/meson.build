@@ -1,6 +1,13 @@
 # These link only with clang; tests/fuzz/run builds and runs them.
 fuzz_targets = [
+  'containers',
+  'exif',
+  'icc',
+  'jpeg',
   'kernel',
+  'png',
+  'pnm',
+  'splitter',
   'template',
   'values',
 ]

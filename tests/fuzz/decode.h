@@ -1,0 +1,69 @@
+/* Takes a file through a reader, and its metadata through the writers. */
+#pragma once
+
+#include <zlib.h>
+
+#include "codec/codec.h"
+#include "fuzz.h"
+
+typedef struct Decoded {
+    bool ok, is_whole_jpeg;
+    unsigned long checksum;
+} Decoded;
+
+static bool discard(ByteSink *sink, const void *bytes, size_t size, Error *error)
+{
+    return true;
+}
+
+static void write_metadata(const Reader *reader, Format format)
+{
+    static const uint8_t pixel[3];
+    WriteSettings settings = {.quality = 85, .metadata = METADATA_ALL};
+    WriteJob job = {format, {1, 1, 3, SAMPLE_U8}, &settings, reader, &(ByteSink){discard}, NULL};
+    Error error;
+    Writer *writer = writer_open(&job, &error);
+    require(writer != NULL);
+    RowSink *sink = writer_rows(writer);
+    require(sink->write(sink, pixel, sizeof pixel, 1, &error));
+    writer_close(writer);
+}
+
+static Decoded decode(const uint8_t *data, size_t size, ReadSettings settings, Pool *pool)
+{
+    Decoded result = {0};
+    Error error = {""};
+    settings.ignores_cmyk_profile = true;
+    Reader *reader = reader_open(&(Input){-1, data, size}, &settings, &error);
+    if (reader) {
+        FileFacts facts;
+        reader_facts(reader, &facts);
+        const Shape *shape = &reader_header(reader)->shape;
+        size_t row_bytes = shape_row_bytes(shape);
+        uint8_t *row = malloc(row_bytes);
+        RowSource *rows = reader_rows(reader, &(DecodeSettings){.shrink = 1, .pool = pool}, &error);
+        require(row && rows && shape->width * shape->height <= settings.max_pixels);
+        JpegStream stream;
+        result.is_whole_jpeg = reader_jpeg_stream(reader, &stream) && reader_jpeg_is_whole(reader);
+        result.ok = true;
+        for (size_t y = 0; result.ok && y < shape->height; y++) {
+            result.ok = rows->read(rows, row, row_bytes, 1, &error);
+            if (result.ok)
+                result.checksum = crc32_z(result.checksum, row, row_bytes);
+        }
+        free(row);
+        write_metadata(reader, size % 2 ? FORMAT_PNG : FORMAT_JPEG);
+        reader_close(reader);
+    }
+    require(result.ok || error.text[0]);
+    return result;
+}
+
+/* Tolerance changes nothing for a file that is read without it. */
+static inline void decode_both_ways(const uint8_t *data, size_t size)
+{
+    Decoded strict = decode(data, size, (ReadSettings){.max_pixels = 1 << 16}, NULL);
+    Decoded tolerant =
+        decode(data, size, (ReadSettings){.max_pixels = 1 << 16, .tolerant = true}, NULL);
+    require(!strict.ok || (tolerant.ok && tolerant.checksum == strict.checksum));
+}
