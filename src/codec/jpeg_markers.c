@@ -222,7 +222,7 @@ static bool parse_segments(Parse *parse, Cursor *cursor, JpegMetadata *found, Er
             return cursor_fail(cursor, error);
         parse->in_doubt |= segment.is_odd || segment.start != expected;
         cursor->offset = segment.offset;
-        const uint8_t *data = cursor_take(cursor, segment.size);
+        const uint8_t *data = segment.size ? cursor_take(cursor, segment.size) : cursor->window;
         if (!data)
             return cursor_fail(cursor, error);
         if (!parse_segment(parse, found, &segment, data, error))

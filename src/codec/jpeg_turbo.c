@@ -63,6 +63,8 @@ struct Decompressor {
     struct jpeg_source_mgr source;
     struct jpeg_progress_mgr progress;
     Cursor *cursor;
+    size_t end;      /* the file is taken to end here */
+    size_t good_end; /* up to here, the scans of a file of many were read */
     bool tolerant, hit_end, lost_data;
     Error loss;
 };
@@ -98,8 +100,13 @@ static void on_warning(j_common_ptr info, int level)
 static void on_progress(j_common_ptr info)
 {
     Decompressor *self = (Decompressor *)info;
-    if (!jpeg_check_scans((size_t)self->info.input_scan_number, self->trap.error))
+    size_t unread = self->source.bytes_in_buffer + (self->info.unread_marker ? 2 : 0);
+    if (!self->hit_end)
+        self->good_end = self->cursor->offset - unread;
+    if (!jpeg_check_scans((size_t)self->info.input_scan_number, self->trap.error)) {
+        self->good_end = 0;
         escape(&self->trap);
+    }
 }
 
 /* A missing end marker is supplied. If more is missing, the Huffman decoders warn of it. */
@@ -108,8 +115,9 @@ static boolean fill_source(j_decompress_ptr info)
     static const uint8_t end_marker[] = {0xff, MARKER_EOI};
     Decompressor *self = (Decompressor *)info;
     struct jpeg_source_mgr *source = &self->source;
-    source->next_input_byte = cursor_take_some(self->cursor, SIZE_MAX, &source->bytes_in_buffer);
-    if (source->next_input_byte)
+    size_t left = self->end - size_min(self->cursor->offset, self->end);
+    source->next_input_byte = cursor_take_some(self->cursor, left, &source->bytes_in_buffer);
+    if (source->bytes_in_buffer > 0)
         return TRUE;
     source->next_input_byte = end_marker;
     source->bytes_in_buffer = sizeof end_marker;
@@ -175,6 +183,20 @@ static bool start_decompressing(Decompressor *self, const DecompressSettings *se
     return true;
 }
 
+/* After a fatal error among its scans, reads the file again as if it ended before that. */
+static bool salvage(Decompressor *self, const DecompressSettings *settings, Error *error)
+{
+    if (!self->tolerant || self->good_end == 0 || self->cursor->failure ||
+        self->trap.manager.msg_code == JERR_OUT_OF_MEMORY)
+        return false;
+    note_loss(self, error);
+    jpeg_destroy_decompress(&self->info);
+    self->end = self->good_end;
+    self->cursor->offset = 0;
+    self->source.bytes_in_buffer = 0;
+    return start_decompressing(self, settings, error);
+}
+
 Decompressor *decompressor_open(Cursor *cursor, const DecompressSettings *settings, Error *error)
 {
     Decompressor *self = calloc(1, sizeof *self);
@@ -193,7 +215,8 @@ Decompressor *decompressor_open(Cursor *cursor, const DecompressSettings *settin
     self->progress.progress_monitor = on_progress;
     self->cursor = cursor;
     self->tolerant = settings->tolerant;
-    if (start_decompressing(self, settings, error))
+    self->end = SIZE_MAX;
+    if (start_decompressing(self, settings, error) || salvage(self, settings, error))
         return self;
     decompressor_close(self);
     return NULL;

@@ -12,7 +12,7 @@ typedef struct DecompressSettings {
     bool tolerant; /* lost data is only noted */
 } DecompressSettings;
 
-/* Reads from the cursor's offset. A file of many scans is decoded here. */
+/* The cursor is at the file's start. A file of many scans is decoded here. */
 Decompressor *decompressor_open(Cursor *cursor, const DecompressSettings *settings, Error *error);
 bool decompressor_read(Decompressor *decompressor, uint8_t *row, Error *error);
 /* False if lost data was noted. */

@@ -28,10 +28,11 @@ static void reset_xmp_orientation(Buffer *xmp)
     static const char name[] = "tiff:Orientation";
     uint8_t *end = xmp->bytes + xmp->size;
     for (uint8_t *at = xmp->bytes; (at = memmem(at, (size_t)(end - at), name, sizeof name - 1));) {
+        bool ends_element = at > xmp->bytes && at[-1] == '/';
         at += sizeof name - 1;
         while (at < end && *at != '\0' && strchr("=\"'> \t\r\n", *at))
             at++;
-        if (at < end && *at >= '2' && *at <= '8')
+        if (!ends_element && at < end && *at >= '2' && *at <= '8')
             *at = '1';
     }
 }

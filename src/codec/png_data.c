@@ -65,8 +65,11 @@ static bool leave_chunk(PngData *data)
 static bool enter_chunk(PngData *data)
 {
     Chunk chunk;
-    if (!chunk_next(&data->cursor, &chunk) || !chunk_is(&chunk, "IDAT"))
+    size_t start = data->cursor.offset;
+    if (!chunk_next(&data->cursor, &chunk) || !chunk_is(&chunk, "IDAT")) {
+        data->cursor.offset = start;
         return false;
+    }
     data->cursor.offset = chunk.offset;
     data->chunk_left = chunk.size;
     data->crc = inflater_crc(data->inflater, 0, (const uint8_t *)chunk.type, sizeof chunk.type);

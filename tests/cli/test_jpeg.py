@@ -9,7 +9,7 @@ import numpy as np
 import oracle
 import pytest
 from arrays import assert_equal, encode, load, noise
-from image_files import scene
+from image_files import flip_byte, scene
 from PIL import Image
 from sampled_jpeg import sampled_jpeg, segment
 from verdicts import assert_refused, converted, pixels, pixels_with_warning
@@ -123,8 +123,15 @@ def test_a_progressive_file_cut_anywhere_fails(gpufilter):
 def test_tolerant_shows_the_scans_that_are_there(gpufilter):
     image = scene(160, 120)
     file = oracle.saved(image, "jpeg", progressive=True)
-    kept = pixels_with_warning(gpufilter, file[: len(file) // 2], "truncated", "--tolerant")
-    assert np.abs(kept.astype(int) - image).mean() < 8
+    tables = file.rindex(b"\xff\xc4")
+    for damaged, cause in [
+        (file[: len(file) // 2], "truncated"),
+        (file[:-20], "truncated"),
+        (file[: tables + 9], "truncated"),
+        (flip_byte(file, tables + 9), "Huffman"),
+    ]:
+        kept = pixels_with_warning(gpufilter, damaged, cause, "--tolerant")
+        assert np.abs(kept.astype(int) - image).mean() < 8
 
 
 def test_a_missing_component_fails(gpufilter):

@@ -36,5 +36,5 @@ def assert_refused(program, data, cause, options="", **run_options):
         done = program(*options.split(), name, "refused.npy", status=1, stdin=stdin, **run_options)
         assert done.stderr.count("\n") == 1
         assert name == "-" or done.stderr.startswith("gpufilter: input: ")
-        assert cause in done.stderr
+        assert cause in done.stderr, done.stderr
         assert not list(program.folder.glob("*refused*"))
