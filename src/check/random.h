@@ -18,7 +18,7 @@ static inline uint64_t random_bits(Random *random)
     return bits ^ bits >> 31;
 }
 
-/* Both ends included. */
+/* These two include both ends, which are less than 2^32 apart. */
 static inline int random_int(Random *random, int low, int high)
 {
     return low + (int)(random_bits(random) % (uint64_t)(high - low + 1));
@@ -26,7 +26,7 @@ static inline int random_int(Random *random, int low, int high)
 
 static inline size_t random_size(Random *random, size_t low, size_t high)
 {
-    return low + (size_t)(random_bits(random) % (high - low + 1));
+    return low + (size_t)((random_bits(random) >> 32) * (high - low + 1) >> 32);
 }
 
 static inline bool one_in(Random *random, int chances)

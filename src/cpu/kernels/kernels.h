@@ -35,7 +35,7 @@ typedef struct AcrossTile {
     size_t taps;       /* of each output; for 8 bits, in quads from first[i] rounded down to 4 */
     const Quad *quads; /* for 8 bits */
     const float *real; /* otherwise */
-    /* Aligned, with room for a vector for each sample of the inputs and of the outputs. */
+    /* Aligned, with room for MAX_LANES rows of the inputs, and of the outputs in 32 bits. */
     void *columns, *sums;
 } AcrossTile;
 

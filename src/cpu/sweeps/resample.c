@@ -45,6 +45,11 @@ static size_t vectors_bytes(const Sweep *sweep, size_t pixels)
     return (pixels * (size_t)sweep->pass->in.channels + TILE_STEP) * VECTOR_BYTES;
 }
 
+static size_t columns_bytes(const Sweep *sweep)
+{
+    return vectors_bytes(sweep, sweep->across.inputs / (sweep->pass->fixed_point ? 4 : 1));
+}
+
 static size_t loaded_bytes(const Sweep *sweep)
 {
     const Pass *pass = sweep->pass;
@@ -66,7 +71,7 @@ static void run_tile(const Sweep *sweep, const Band *band, size_t top, size_t x)
         .first = pass->resample.x.first + x,
         .taps = sweep->across.taps,
     };
-    tile.columns = carve(&scratch, vectors_bytes(sweep, sweep->across.inputs));
+    tile.columns = carve(&scratch, columns_bytes(sweep));
     tile.sums = carve(&scratch, vectors_bytes(sweep, sweep->across.outputs));
     bool loads =
         !pass->fixed_point && (pass->in.type != SAMPLE_F32 || pass->alpha == ALPHA_WEIGHTED);
@@ -125,7 +130,7 @@ static void set_up_across(Sweep *sweep, size_t height)
         sweep->row_bytes = row_samples(&pass->out) * sizeof(float);
     }
     size_tiles(sweep);
-    sweep->scratch_bytes = padded(vectors_bytes(sweep, sweep->across.inputs)) +
+    sweep->scratch_bytes = padded(columns_bytes(sweep)) +
                            padded(vectors_bytes(sweep, sweep->across.outputs)) +
                            MAX_LANES * padded(loaded_bytes(sweep));
     sweep->height = height;

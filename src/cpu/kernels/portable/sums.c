@@ -7,36 +7,39 @@ static const int16_t *integers_at(Lines lines, Tap tap, size_t x)
     return (const int16_t *)(lines[tap.line] + tap.offset) + x;
 }
 
-static void add_integers(const IntegerSum *sum, Lines lines, size_t x, int32_t *restrict sums)
+/* Unsigned, as whatever lies beyond the end of a row may overflow. */
+static void add_integers(const IntegerSum *sum, Lines lines, size_t x, uint32_t *restrict sums)
 {
     const Tap *tap = sum->taps;
     for (size_t k = 0; k < 2 * sum->folded; k++) {
         const int16_t *one = integers_at(lines, *tap++, x);
         const int16_t *other = integers_at(lines, *tap++, x);
         for (size_t i = 0; i < BLOCK; i++)
-            sums[i] += sum->weights[k] * (int16_t)(one[i] + other[i]);
+            sums[i] += (uint32_t)(sum->weights[k] * (int16_t)(one[i] + other[i]));
     }
     for (size_t k = 2 * sum->folded; k < 2 * (sum->folded + sum->plain); k++) {
         const int16_t *values = integers_at(lines, *tap++, x);
         for (size_t i = 0; i < BLOCK; i++)
-            sums[i] += sum->weights[k] * values[i];
+            sums[i] += (uint32_t)(sum->weights[k] * values[i]);
     }
 }
 
 static void sum_i16(const IntegerSum *sum, Lines lines, Span samples, void *out)
 {
     for (size_t done = 0; samples.begin + done < samples.end; done += BLOCK) {
-        int32_t sums[BLOCK] = {0};
+        uint32_t sums[BLOCK] = {0};
         add_integers(sum, lines, samples.begin + done, sums);
-        for (size_t i = 0; i < BLOCK; i++)
-            sums[i] =
-                ((sum->absolute && sums[i] < 0 ? -sums[i] : sums[i]) + sum->offset) >> sum->shift;
+        int32_t results[BLOCK];
+        for (size_t i = 0; i < BLOCK; i++) {
+            uint32_t value = sum->absolute && (int32_t)sums[i] < 0 ? -sums[i] : sums[i];
+            results[i] = (int32_t)(value + (uint32_t)sum->offset) >> sum->shift;
+        }
         if (sum->to_bytes)
             for (size_t i = 0; i < BLOCK; i++)
-                ((uint8_t *)out)[done + i] = clamp_u8(sums[i]);
+                ((uint8_t *)out)[done + i] = clamp_u8(results[i]);
         else
             for (size_t i = 0; i < BLOCK; i++)
-                ((int16_t *)out)[done + i] = (int16_t)sums[i];
+                ((int16_t *)out)[done + i] = (int16_t)results[i];
     }
 }
 
