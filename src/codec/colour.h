@@ -3,6 +3,7 @@
 
 #include "codec/bytes.h"
 #include "core/image.h"
+#include "core/pool.h"
 
 typedef struct Transform Transform;
 
@@ -12,6 +13,8 @@ bool transform_is_available(Error *error);
 Transform *transform_create(const Buffer *profile, const Shape *shape);
 /* But for CMYK, `to` must be `from`. */
 void transform_row(const Transform *transform, const uint8_t *from, uint8_t *to, size_t width);
+/* In place, with the pool's help. */
+void transform_image(const Transform *transform, const Image *image, Pool *pool);
 void transform_destroy(Transform *transform);
 
 /* For CMYK without a profile; equal to Pillow's conversion. */

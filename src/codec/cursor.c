@@ -96,6 +96,14 @@ bool cursor_find(Cursor *cursor, uint8_t value)
     return false;
 }
 
+bool cursor_has_reached(Cursor *cursor)
+{
+    cursor->offset--;
+    bool exists = cursor_peek(cursor, 1) != NULL;
+    cursor->offset++;
+    return exists;
+}
+
 bool cursor_fail(const Cursor *cursor, Error *error)
 {
     if (cursor->failure)

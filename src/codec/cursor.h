@@ -60,5 +60,7 @@ const uint8_t *cursor_take_some(Cursor *cursor, size_t most, size_t *count);
 size_t cursor_read(Cursor *cursor, void *bytes, size_t count);
 /* Stops at the next byte of that value; false at the end. */
 bool cursor_find(Cursor *cursor, uint8_t value);
+/* Whether the bytes that the cursor has jumped over exist. */
+bool cursor_has_reached(Cursor *cursor);
 /* Says why bytes were missing. Returns false. */
 bool cursor_fail(const Cursor *cursor, Error *error);

@@ -9,6 +9,7 @@
 
 #define BAND_BYTES (768 * KIB)
 #define MAX_FILE_BYTES (32 * MIB) /* it is held whole */
+#define MAX_HELD_BYTES (64 * MIB) /* of pixels, unless MIN_BANDS are more */
 /* A band grows, within this factor, until it ends at a row where the scan can be cut. */
 enum { MAX_GROWTH = 6, MIN_BANDS = 3 };
 
@@ -60,12 +61,19 @@ static size_t mcu_rows_per_band(const JpegHeader *header)
     return size_max(size_divide_up(BAND_BYTES, mcu_row_bytes(header)), overlap(header) ? 10 : 1);
 }
 
+static size_t most_bands_held(const JpegHeader *header)
+{
+    size_t band_bytes = mcu_rows_per_band(header) * mcu_row_bytes(header);
+    return size_min(size_max(MAX_HELD_BYTES / band_bytes, MIN_BANDS), RING_SLOTS);
+}
+
 size_t band_reader_bytes(const JpegHeader *header, size_t file_size)
 {
     if (!header->is_plain || file_size > MAX_FILE_BYTES ||
         header->mcu_rows < MIN_BANDS * mcu_rows_per_band(header))
         return 0;
-    size_t held_rows = size_min(header->mcu_rows, RING_SLOTS * mcu_rows_per_band(header));
+    size_t held_rows =
+        size_min(header->mcu_rows, most_bands_held(header) * mcu_rows_per_band(header));
     return 2 * file_size + held_rows * mcu_row_bytes(header);
 }
 
@@ -234,6 +242,7 @@ BandReader *band_reader_open(Reader *reader, const JpegHeader *header)
     self->shape = reader->decoded;
     self->shrink = reader->decode.shrink;
     self->ring = ring_on(reader->decode.pool);
+    self->ring.slots = size_min(self->ring.slots, most_bands_held(header));
     if (load_scan(self, reader))
         return self;
     band_reader_close(self);

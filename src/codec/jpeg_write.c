@@ -6,6 +6,8 @@
 #include "codec/writer.h"
 
 enum { START_MARKER_SIZE = 2 };
+/* Bands cost a fifth more work, and with fewer threads decoding and filtering occupy the rest. */
+enum { THREADS_FOR_BANDS = 3 };
 
 typedef struct JpegWriter {
     BandWriter *bands; /* or else: */
@@ -33,7 +35,8 @@ static bool start_jpeg(Writer *writer, Error *error)
         return false;
     self->skip = START_MARKER_SIZE;
     const WriteJob *job = &writer->job;
-    if (job->pool && !needs_two_passes(job->settings) && band_writer_bytes(&job->shape) > 0)
+    if (pool_threads(job->pool) >= THREADS_FOR_BANDS && !needs_two_passes(job->settings) &&
+        band_writer_bytes(&job->shape) > 0)
         self->bands = band_writer_open(job, &self->coded, error);
     else
         self->compressor = compressor_open(&job->shape, job->settings, &self->coded, error);

@@ -68,7 +68,9 @@ static bool measure_band(Band *band)
         return false;
     band->end = (Place){0};
     if (header->is_plain) {
-        entropy_code_init(&band->code, header);
+        /* The tables are the same for every band. */
+        if (band->code.block_count == 0)
+            entropy_code_init(&band->code, header);
         if (entropy_skim(&band->code, &band->data, &band->end,
                          header->mcu_columns * header->mcu_rows))
             return true;

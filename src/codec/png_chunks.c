@@ -155,6 +155,8 @@ bool png_read_metadata(Cursor *cursor, Metadata *metadata, bool *is_animated, Er
     for (Chunk chunk; chunk_next(cursor, &chunk) && !chunk_is(&chunk, "IEND");) {
         if (chunk_is(&chunk, "IDAT") || chunk_is(&chunk, "fdAT"))
             walk.saw_pixels = true;
+        else if (!cursor_has_reached(cursor))
+            break;
         else if (!metadata_count(&walk.total, CHUNK_HEAD + chunk.size, error) ||
                  !load_chunk(&walk, cursor, &chunk, error))
             return false;

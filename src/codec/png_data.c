@@ -5,7 +5,7 @@
 #include "codec/inflate.h"
 #include "codec/png_chunks.h"
 
-#define BLOCK_BYTES (512 * KIB)
+#define BLOCK_BYTES (256 * KIB)
 
 /* One block is inflated while the other is read. Until it is waited for, the work owns all above
  * `current`. */

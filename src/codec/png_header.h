@@ -7,7 +7,7 @@ typedef struct PngHeader {
     Shape shape; /* with the palette and the transparent colour expanded */
     int stored_channels, bits;
     bool is_interlaced;
-    bool is_indexed;       /* also grey of up to 8 bits that needs expanding */
+    bool is_indexed;       /* so is grey of under 8 bits */
     uint8_t table[256][4]; /* the pixel for each index */
     bool has_key;
     uint8_t key[6];     /* the transparent colour, as stored */

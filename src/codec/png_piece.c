@@ -31,12 +31,14 @@ static void filter_rows(PngPiece *piece, bool predicts)
 
 static bool deflate_at(int level, Buffer *out, const uint8_t *bytes, size_t size, Error *error)
 {
-    enum { MEMORY_LEVEL = 8, FLUSH_ROOM = 16 };
+    enum { FLUSH_ROOM = 16, SMALL_WINDOW_BITS = 13, WINDOW_TO_MEMORY_LEVEL = 7 };
     if (level == LEVEL_RUNS)
         return deflate_runs(out, bytes, size, error);
     z_stream zlib = {.next_in = bytes, .avail_in = (uInt)size};
-    if (deflateInit2(&zlib, level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) !=
-        Z_OK)
+    /* Clearing full-size tables would take longer than a trial does. */
+    int window = size <= 1U << SMALL_WINDOW_BITS ? SMALL_WINDOW_BITS : MAX_WBITS;
+    if (deflateInit2(&zlib, level, Z_DEFLATED, -window, window - WINDOW_TO_MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
         return FAIL_MEMORY(error);
     size_t room = deflateBound(&zlib, size) + FLUSH_ROOM;
     bool ok = bytes_reserve(out, room, error);

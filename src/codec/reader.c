@@ -146,13 +146,31 @@ bool reader_profile_is_lost(const Reader *reader, Format format, int channels)
 
 static bool decode_row(Reader *reader, uint8_t *row, Error *error)
 {
-    uint8_t *decoded = reader->is_cmyk ? reader->cmyk_row : row;
-    if (!reader->decoder->read_row(reader, decoded, error))
+    if (!reader->is_cmyk)
+        return reader->decoder->read_row(reader, row, error);
+    if (!reader->decoder->read_row(reader, reader->cmyk_row, error))
         return false;
     if (reader->transform)
-        transform_row(reader->transform, decoded, row, reader->decoded.width);
-    else if (reader->is_cmyk)
-        cmyk_to_rgb(decoded, row, &reader->decoded);
+        transform_row(reader->transform, reader->cmyk_row, row, reader->decoded.width);
+    else
+        cmyk_to_rgb(reader->cmyk_row, row, &reader->decoded);
+    return true;
+}
+
+/* Rows that are lost to tolerated damage are zeros. */
+static bool decode_band(Reader *reader, const Image *band, Error *error)
+{
+    for (size_t y = 0; y < band->shape.height; y++, reader->next_row++) {
+        if (!reader->gave_up && !decode_row(reader, image_row(band, y), error)) {
+            if (reader->next_row == 0 || !reader_tolerates(reader, error))
+                return false;
+            reader->gave_up = true;
+        }
+        if (reader->gave_up)
+            memset(image_row(band, y), 0, shape_row_bytes(&band->shape));
+    }
+    if (reader->transform && !reader->is_cmyk)
+        transform_image(reader->transform, band, reader->decode.pool);
     return true;
 }
 
@@ -164,18 +182,11 @@ static bool read_rows(RowSource *source, uint8_t *rows, size_t stride, size_t co
         return FAIL(error, "more rows than the image has");
     if (count == 0)
         return true;
-    if (reader->next_row == 0 && !decoder->start(reader, error))
+    Image band = {reader->decoded, stride, rows};
+    band.shape.height = count;
+    if ((reader->next_row == 0 && !decoder->start(reader, error)) ||
+        !decode_band(reader, &band, error))
         return false;
-    for (size_t y = 0; y < count; y++, reader->next_row++) {
-        uint8_t *row = rows + y * stride;
-        if (!reader->gave_up && !decode_row(reader, row, error)) {
-            if (reader->next_row == 0 || !reader_tolerates(reader, error))
-                return false;
-            reader->gave_up = true;
-        }
-        if (reader->gave_up)
-            memset(row, 0, shape_row_bytes(&reader->decoded));
-    }
     if (reader->next_row < reader->decoded.height || reader->found_damage || !decoder->finish)
         return true;
     return decoder->finish(reader, error) || reader_tolerates(reader, error);

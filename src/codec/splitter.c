@@ -73,21 +73,17 @@ static void begin_frame(Splitter *self, bool at_once)
     cursor->window_size = self->held.size;
 }
 
+static size_t limit_for(size_t pixels)
+{
+    return FRAME_OVERHEAD + size_min(pixels, SIZE_MAX / 2 / BYTES_PER_PIXEL) * BYTES_PER_PIXEL;
+}
+
 static bool allow_pixels(Splitter *self, Shape shape, Error *error)
 {
     if (!shape_check(&shape, self->settings.max_pixels, error))
         return false;
-    size_t padded = (shape.width + 32) * (shape.height + 32);
-    self->limit =
-        FRAME_OVERHEAD + size_min(padded, SIZE_MAX / 2 / BYTES_PER_PIXEL) * BYTES_PER_PIXEL;
+    self->limit = limit_for(shape.width * shape.height);
     return true;
-}
-
-/* Whether the bytes that the cursor has jumped over exist. */
-static bool catch_up(Cursor *cursor, Error *error)
-{
-    cursor->offset--;
-    return cursor_take(cursor, 1) || cursor_fail(cursor, error);
 }
 
 static bool measure_png(Splitter *self, Error *error)
@@ -103,34 +99,47 @@ static bool measure_png(Splitter *self, Error *error)
     }
     for (Chunk chunk; chunk_next(cursor, &chunk);)
         if (chunk_is(&chunk, "IEND"))
-            return catch_up(cursor, error);
-    if (cursor_peek(cursor, CHUNK_HEAD))
-        return FAIL(error, "damaged PNG: bad chunk");
-    return cursor_fail(cursor, error);
+            return cursor_has_reached(cursor) || cursor_fail(cursor, error);
+    /* Only the end chunk may be missing, which the reader can tell. */
+    head = cursor_peek(cursor, CHUNK_HEAD);
+    if (head)
+        return memcmp(head, PNG_SIGNATURE, PNG_SIGNATURE_SIZE) == 0 ||
+               FAIL(error, "damaged PNG: bad chunk");
+    return (self->at_end && cursor_has_reached(cursor)) || cursor_fail(cursor, error);
 }
 
+static void take_all(Splitter *self)
+{
+    Cursor *cursor = &self->cursor;
+    cursor->offset = cursor->window_start + self->held.size;
+    for (size_t count = 0; cursor_take_some(cursor, SIZE_MAX, &count);)
+        continue;
+}
+
+/* A frame also ends where the next starts, or the input ends: the reader tells what is missing. */
 static bool measure_jpeg(Splitter *self, Error *error)
 {
     Cursor *cursor = &self->cursor;
     cursor->offset += 2;
     for (Segment segment; jpeg_next_segment(cursor, &segment);) {
-        if (segment.marker == MARKER_EOI)
-            return true;
-        if (segment.marker == MARKER_SOI) {
-            /* The next frame: the reader tells whether more than the end marker is missing. */
+        if (segment.marker == MARKER_SOI)
             cursor->offset = segment.start;
+        if (segment.marker == MARKER_SOI || segment.marker == MARKER_EOI)
             return true;
-        }
-        if (marker_is_frame(segment.marker) && segment.size >= 5) {
-            cursor->offset = segment.offset;
-            const uint8_t *data = cursor_take(cursor, segment.size);
-            if (!data ||
-                !allow_pixels(self, (Shape){load_be16(data + 3), load_be16(data + 1), 1, SAMPLE_U8},
-                              error))
-                return !data && cursor_fail(cursor, error);
-        }
+        if (!marker_is_frame(segment.marker) || segment.size < 5)
+            continue;
+        cursor->offset = segment.offset;
+        const uint8_t *data = cursor_take(cursor, segment.size);
+        if (!data)
+            break;
+        Shape shape = {load_be16(data + 3), load_be16(data + 1), 1, SAMPLE_U8};
+        if (!allow_pixels(self, shape, error))
+            return false;
     }
-    return cursor_fail(cursor, error);
+    if (!self->at_end)
+        return cursor_fail(cursor, error);
+    take_all(self);
+    return true;
 }
 
 static bool measure_pnm(Splitter *self, Error *error)
@@ -142,7 +151,7 @@ static bool measure_pnm(Splitter *self, Error *error)
     const Shape *shape = &header.shape;
     if (!header.is_text) {
         cursor->offset += pnm_row_bytes(&header) * shape->height;
-        return catch_up(cursor, error);
+        return cursor_has_reached(cursor) || cursor_fail(cursor, error);
     }
     for (size_t left = shape->width * shape->height * (size_t)shape->channels; left > 0; left--) {
         size_t sample = 0;
@@ -150,14 +159,6 @@ static bool measure_pnm(Splitter *self, Error *error)
             return false;
     }
     return true;
-}
-
-static void take_all(Splitter *self)
-{
-    Cursor *cursor = &self->cursor;
-    cursor->offset = cursor->window_start + self->held.size;
-    for (size_t count = 0; cursor_take_some(cursor, SIZE_MAX, &count);)
-        continue;
 }
 
 static bool can_be_split(Format format)
@@ -186,12 +187,9 @@ static bool measure(Splitter *self, Format format, Error *error)
 static bool hand_over(Splitter *self, uint8_t **bytes, size_t *size, Error *error)
 {
     Cursor *cursor = &self->cursor;
-    Buffer frame = self->held;
+    const Buffer frame = self->held;
     *size = size_min(cursor->offset - self->start, frame.size);
     Buffer rest = {0};
-    if (!bytes_reserve(&frame, 0, error))
-        return false;
-    self->held = frame;
     if (!bytes_append(&rest, frame.bytes + *size, frame.size - *size, error))
         return false;
     uint8_t *fitted = realloc(frame.bytes, size_max(*size, 1));
@@ -217,8 +215,7 @@ static SplitResult next_single(Splitter *self, uint8_t **bytes, size_t *size, Er
     begin_frame(self, true);
     Format format = sniff_format(cursor);
     if (format == FORMAT_WEBP || format == FORMAT_TIFF) {
-        self->limit +=
-            size_min(self->settings.max_pixels, SIZE_MAX / 2 / BYTES_PER_PIXEL) * BYTES_PER_PIXEL;
+        self->limit = limit_for(self->settings.max_pixels);
         take_all(self);
     } else if (!measure(self, format, error)) {
         /* The reader stops where this did, and needs no more than has been read. */

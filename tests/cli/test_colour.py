@@ -122,8 +122,8 @@ def test_a_profile_and_its_values_stay_in_step(each_device):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 def test_to_srgb(gpufilter, dtype, channels):
     white = white_of(dtype)
-    image = noise(40, 30, channels, dtype) // 3 + dtype(white // 3)
-    actual = pixels(gpufilter, tagged_png(image, rgb_profile()), "--to-srgb")
+    image = noise(900, 70, channels, dtype) // 3 + dtype(white // 3)
+    actual = pixels(gpufilter, tagged_png(image, rgb_profile()), "--to-srgb -j 3")
     assert_close(actual, p3_to_srgb(image), tolerance=1 + white / 1000)
     assert_equal(actual[..., 3:], image[..., 3:])
 

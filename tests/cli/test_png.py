@@ -103,6 +103,7 @@ def test_quirks_that_lose_nothing(gpufilter, sample):
     quirky = [
         file[:-12],
         file + b"trailing data",
+        file[:-12] + b"someLONGwords",
         file[:33] + bad_note + bad_profile + chunk(b"abCd") + file[33:-12] + bad_note + file[-12:],
         assemble(image, b"", data[:1], b"", data[1:-2], data[-2:], b""),
         assemble(image, data + b"surplus"),
@@ -163,25 +164,11 @@ def screenshot():
     return oracle.from_pillow(picture)
 
 
-def runs_of_every_length():
-    lengths = np.arange(1, 800)
-    values = noise(len(lengths), 1, 1).ravel()
-    return np.cumsum(np.repeat(values, lengths), dtype=np.uint8).reshape(1, -1, 1)
-
-
-def rare_values():
-    """Frequencies that double, for which Huffman's codes would be too long."""
-    steps = np.repeat(np.arange(18, dtype=np.uint8), 2 ** np.arange(18))
-    return np.cumsum(np.random.default_rng(0).permutation(steps), dtype=np.uint8).reshape(1, -1, 1)
-
-
 CONTENTS = {
     "photo": lambda: scene(800, 700),
     "screenshot": screenshot,
     "pattern": lambda: np.tile(noise(7, 5), (100, 100, 1)),
     "noise": lambda: noise(600, 500, 4),
-    "runs": runs_of_every_length,
-    "rare values": rare_values,
     "column": lambda: noise(1, 300_000, 2),
     "pixel": lambda: noise(1, 1, 1),
 }

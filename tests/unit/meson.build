@@ -1,4 +1,8 @@
 unit_tests = [
+  'deflate_runs',
+  'exif',
+  'jpeg_scan',
+  'splitter',
   'kernel_text',
   'batch_parts',
   'schedule',
