@@ -122,7 +122,7 @@ static void close_backend(Backend *backend)
 
 Tuning cpu_tuning(Simd simd)
 {
-    return (Tuning){kernels_for(simd), .band_bytes = 256 * KIB, .shared_cost = 24 * MIB};
+    return (Tuning){kernels_for(simd), .band_bytes = 256 * KIB, .thread_cost = 24 * MIB};
 }
 
 Backend *cpu_open_tuned(const Tuning *tuning, Error *error)

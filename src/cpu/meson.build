@@ -17,7 +17,7 @@ cpu_sources = files(
 kernel_sets = {'portable': [files('kernels/portable/resample.c', 'kernels/portable/sums.c'), []]}
 if host_machine.cpu_family() == 'x86_64'
   x86_kernels = files(
-    'kernels/x86/curve.c', 'kernels/x86/pixels.c', 'kernels/x86/resample.c', 'kernels/x86/sums.c',
+    'kernels/x86/floats.c', 'kernels/x86/pixels.c', 'kernels/x86/resample.c', 'kernels/x86/sums.c',
   )
   kernel_sets += {
     'avx2': [x86_kernels, ['-mavx2', '-mfma']],

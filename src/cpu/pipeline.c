@@ -14,6 +14,7 @@
 enum {
     CODEC_COST = 32,  /* multiply-adds that take as long as decoding or encoding a byte */
     SOURCE_ROWS = 16, /* a row of JPEG blocks, and the lanes of a resize */
+    BANDS_PER_THREAD = 8,
     GUARD_BYTES = VECTOR_BYTES,
 };
 
@@ -85,7 +86,7 @@ static size_t threads_for(const Pipeline *pipeline, const Task *task, const Tuni
     double cost = 0;
     for (const Node *node = pipeline->nodes; node < pipeline->nodes + pipeline->node_count; node++)
         cost += (double)node->sweep.row_cost * (double)length_of(node->rows);
-    return cost < (double)tuning->shared_cost ? 1 : pool_threads(task->pool);
+    return size_min(1 + (size_t)(cost / (double)tuning->thread_cost), pool_threads(task->pool));
 }
 
 static size_t band_rows_for(const Node *node, size_t threads, const Tuning *tuning)
@@ -102,8 +103,8 @@ static size_t band_rows_for(const Node *node, size_t threads, const Tuning *tuni
         multiple = size_max(node->sweep.least_rows, 1);
     }
     size_t rows = size_min(tuning->band_bytes / row_bytes, MAX_BAND_ROWS);
-    if (threads > 1)
-        rows = size_min(rows, height / (2 * threads));
+    /* Enough bands for all threads, and for a small image few pages to touch. */
+    rows = size_min(rows, height / (BANDS_PER_THREAD * threads));
     while (multiple > 1 && multiple * row_bytes > MAX_EXTRA_BYTES)
         multiple /= 2;
     return size_max(rows / multiple, 1) * multiple;

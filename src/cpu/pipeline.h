@@ -10,7 +10,7 @@
 typedef struct Tuning {
     Kernels kernels;
     size_t band_bytes;  /* about what one band reads or writes */
-    size_t shared_cost; /* a task of fewer multiply-adds is not worth a second thread */
+    size_t thread_cost; /* the multiply-adds that make one more thread worth its start */
 } Tuning;
 
 typedef enum NodeKind { NODE_SOURCE, NODE_SWEEP, NODE_SINK } NodeKind;

@@ -48,7 +48,7 @@ static void check_cpu(Simd simd, size_t threads)
     Tuning tuning = cpu_tuning(simd);
     if (threads > 1) {
         tuning.band_bytes = KIB;
-        tuning.shared_cost = 0;
+        tuning.thread_cost = 1;
     }
     Error error;
     Pool *pool = pool_create(threads);

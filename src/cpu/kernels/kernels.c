@@ -13,10 +13,10 @@ static const KernelSet SETS[] = {
 #ifdef __x86_64__
     [SIMD_AVX2] = {"AVX2",
                    {enter_samples_avx2, enter_channels_avx2, enter_resample_avx2, enter_sums_avx2,
-                    enter_pixels_avx2, enter_curve_avx2}},
+                    enter_pixels_avx2, enter_floats_avx2}},
     [SIMD_AVX512] = {"AVX-512",
                      {enter_samples_avx512, enter_channels_avx512, enter_resample_avx512,
-                      enter_sums_avx512, enter_pixels_avx512, enter_curve_avx512}},
+                      enter_sums_avx512, enter_pixels_avx512, enter_floats_avx512}},
 #endif
 };
 

@@ -26,4 +26,4 @@ EnterKernels enter_channels_portable, enter_channels_avx2, enter_channels_avx512
 EnterKernels enter_resample_portable, enter_resample_avx2, enter_resample_avx512;
 EnterKernels enter_sums_portable, enter_sums_avx2, enter_sums_avx512;
 EnterKernels enter_pixels_avx2, enter_pixels_avx512;
-EnterKernels enter_curve_avx2, enter_curve_avx512;
+EnterKernels enter_floats_avx2, enter_floats_avx512;

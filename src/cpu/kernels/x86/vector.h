@@ -92,9 +92,10 @@ static inline Ints pack_bytes(Ints first, Ints second)
                                     _mm512_packus_epi16(first, second));
 }
 
-static inline Floats gather_floats(const float *table, Ints indices)
+static inline Floats join_parts(const __m128 *parts)
 {
-    return _mm512_i32gather_ps(indices, table, 4);
+    __m512 low = _mm512_castps256_ps512(_mm256_set_m128(parts[1], parts[0]));
+    return _mm512_insertf32x8(low, _mm256_set_m128(parts[3], parts[2]), 1);
 }
 
 /* a > b ? yes : no */
@@ -136,9 +137,9 @@ static inline Ints pack_bytes(Ints first, Ints second)
     return _mm256_permute4x64_epi64(_mm256_packus_epi16(first, second), 0xd8);
 }
 
-static inline Floats gather_floats(const float *table, Ints indices)
+static inline Floats join_parts(const __m128 *parts)
 {
-    return _mm256_i32gather_ps(table, indices, 4);
+    return _mm256_set_m128(parts[1], parts[0]);
 }
 
 static inline Floats where_above(Floats a, Floats b, Floats yes, Floats no)
