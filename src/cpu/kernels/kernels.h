@@ -10,7 +10,7 @@
 #include "cpu/cpu.h"
 
 enum {
-    BLOCK = 64,                   /* samples */
+    BLOCK = 128,                  /* samples */
     ROW_SLACK = (BLOCK + 16) * 4, /* bytes */
     MAX_LANES = 16,               /* 32-bit numbers in the widest vector */
     VECTOR_BYTES = MAX_LANES * 4,

@@ -1,7 +1,7 @@
-/* Weighted sums of lines. The sums of a block stay in registers while the taps go by. */
+/* Weighted sums of lines. The sums of one step stay in registers while the taps go by. */
 #include "cpu/kernels/x86/vector.h"
 
-enum { SUM_VECTORS = BLOCK / LANES, SHORT_VECTORS = SUM_VECTORS / 2 };
+enum { SUM_VECTORS = 8, SHORT_VECTORS = SUM_VECTORS / 2, STEP = SUM_VECTORS * LANES };
 
 SPECIALISED void add_two(Ints sums[SUM_VECTORS], bool folded, Lines lines, const Tap *taps,
                          const int16_t *weights, size_t offset)
@@ -53,7 +53,7 @@ SPECIALISED uint8_t *store_block(const IntegerSum *sum, Ints sums[SUM_VECTORS], 
 static void sum_i16(const IntegerSum *sum, Lines lines, Span samples, void *out)
 {
     const IntegerSum local = *sum;
-    for (size_t x = samples.begin; x < samples.end; x += BLOCK) {
+    for (size_t x = samples.begin; x < samples.end; x += STEP) {
         Ints sums[SUM_VECTORS] = {0};
         const Tap *taps = local.taps;
         const int16_t *weights = local.weights;
@@ -68,7 +68,7 @@ static void sum_i16(const IntegerSum *sum, Lines lines, Span samples, void *out)
 static void sum_f32(const FloatSum *sum, Lines lines, Span samples, float *out)
 {
     const FloatSum local = *sum;
-    for (size_t x = samples.begin; x < samples.end; x += BLOCK, out += BLOCK) {
+    for (size_t x = samples.begin; x < samples.end; x += STEP, out += STEP) {
         for (size_t first = 0; first < local.count; first += local.run) {
             Floats sums[SUM_VECTORS] = {0};
             for (size_t k = first, end = size_min(first + local.run, local.count); k < end; k++) {
