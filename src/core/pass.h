@@ -59,6 +59,7 @@ typedef struct ChannelsPass {
 /*
  * Copies pixels: crops, pads, flips, turns and nearest-neighbour resizes. Output (x, y) is input
  * (for_x[x], for_y[y]), or input (for_y[y], for_x[x]) if transposed, or `fill` if either is -1.
+ * A table has -1 only at its ends, and between them it either never falls or never rises.
  */
 typedef struct RemapPass {
     int32_t *for_x, *for_y;

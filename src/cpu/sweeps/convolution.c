@@ -1,6 +1,7 @@
 /*
  * Blurs and dense kernels. The first sweep widens each row and adds its border; for a blur it also
- * sums along x. The second sums over the rows of the first, and finishes the samples.
+ * sums along x. The second sums over the rows of the first, and finishes the samples. A pass is
+ * always whole here, never a band of a larger one.
  */
 #include "core/pixel_math.h"
 #include "cpu/sweeps/sweep.h"
