@@ -12,5 +12,5 @@ typedef struct BandReader BandReader;
 size_t band_reader_bytes(const JpegHeader *header, size_t file_size);
 /* NULL if it is not for this reader. */
 BandReader *band_reader_open(Reader *reader, const JpegHeader *header);
-bool band_reader_read(BandReader *bands, uint8_t *row);
-void band_reader_close(BandReader *bands);
+bool band_reader_read(BandReader *self, uint8_t *row);
+void band_reader_close(BandReader *self);

@@ -13,5 +13,5 @@ typedef struct BandWriter BandWriter;
 size_t band_writer_bytes(const Shape *shape);
 /* These work as a Compressor's do. `job` outlives it. */
 BandWriter *band_writer_open(const WriteJob *job, Buffer *out, Error *error);
-bool band_writer_write(BandWriter *bands, const uint8_t *row, Error *error);
-void band_writer_close(BandWriter *bands);
+bool band_writer_write(BandWriter *self, const uint8_t *row, Error *error);
+void band_writer_close(BandWriter *self);

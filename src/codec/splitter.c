@@ -290,18 +290,18 @@ Splitter *splitter_open(int fd, bool single, const ReadSettings *settings, Error
     return self;
 }
 
-SplitResult splitter_next(Splitter *self, uint8_t **bytes, size_t *size, Error *error)
+SplitResult splitter_next(Splitter *splitter, uint8_t **bytes, size_t *size, Error *error)
 {
     *bytes = NULL;
     *size = 0;
-    if (self->finished)
+    if (splitter->finished)
         return SPLIT_END;
-    return (self->single ? next_single : next_of_stream)(self, bytes, size, error);
+    return (splitter->single ? next_single : next_of_stream)(splitter, bytes, size, error);
 }
 
-void splitter_close(Splitter *self)
+void splitter_close(Splitter *splitter)
 {
-    if (self)
-        buffer_free(&self->held);
-    free(self);
+    if (splitter)
+        buffer_free(&splitter->held);
+    free(splitter);
 }

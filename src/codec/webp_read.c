@@ -71,7 +71,7 @@ static bool open_webp(Reader *reader, Error *error)
 {
     enum { FORMAT_LOSSLESS = 2 };
     WebpReader *self = reader->state;
-    WebPBitstreamFeatures features;
+    WebPBitstreamFeatures features = {0};
     if (!library_load(&webp_library, error) || !find_first_frame(reader, &features, error))
         return false;
     Shape shape = {.width = webp.WebPDemuxGetI(self->demuxer, WEBP_FF_CANVAS_WIDTH),
