@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cuda/build_facts.h"
-#include "cuda/jpeg.h"
+#include "cuda/nvjpeg/codec.h"
 #include "cuda/task.h"
 #include "cuda/transfer.h"
 
@@ -18,10 +18,16 @@ const char *gpu_build(void)
     return GPU_BUILD;
 }
 
+/*
+ * CUDA's default of eight hardware queues takes 0.1 s longer to start than one, and only the JPEG
+ * decoder needs them. Once there are threads, the environment can only be changed in place.
+ */
+static char queues_setting[] = "CUDA_DEVICE_MAX_CONNECTIONS=1";
+
 void gpu_prepare_process(void)
 {
-    /* Each of the default eight hardware queues adds to the start-up. A failure only costs that. */
-    (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+    if (!getenv("CUDA_DEVICE_MAX_CONNECTIONS"))
+        (void)putenv(queues_setting);
 }
 
 int gpu_count(Error *reason)
@@ -54,7 +60,7 @@ bool gpu_describe(int index, GpuInfo *info, Error *error)
     struct cudaDeviceProp properties;
     if (!read_properties(index, &properties, error))
         return false;
-    Nvjpeg *nvjpeg = cudaSetDevice(index) == cudaSuccess ? nvjpeg_open() : NULL;
+    Nvjpeg *nvjpeg = cudaSetDevice(index) == cudaSuccess ? nvjpeg_open(true) : NULL;
     *info = (GpuInfo){
         .major = properties.major,
         .minor = properties.minor,
@@ -90,7 +96,8 @@ static size_t host_bytes(const Backend *backend, const Task *task)
 
 static bool is_saturated(Backend *backend)
 {
-    return jpeg_engines_saturated(((Gpu *)backend)->nvjpeg);
+    const Gpu *gpu = (Gpu *)backend;
+    return gpu->decoding >= size_max(gpu->workspaces * (size_t)tune("T_SAT", 3) / 4, 4);
 }
 
 static void close_gpu(Backend *backend)
@@ -153,12 +160,14 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
         .is_saturated = is_saturated,
         .close = close_gpu,
     };
+    if (settings->decodes_jpeg)
+        queues_setting[sizeof queues_setting - 2] = '8';
     if (!start_chosen_device(gpu, error)) {
         free(gpu);
         return NULL;
     }
-    gpu->nvjpeg = settings->decodes_jpeg ? nvjpeg_open() : NULL;
-    if (jpeg_engines(gpu->nvjpeg) > 0) {
+    if (settings->decodes_jpeg) {
+        gpu->nvjpeg = nvjpeg_open(settings->uses_jpeg_engines);
         gpu->backend.group_tasks = (size_t)tune("T_GROUP", 112);
         gpu->backend.group_pixels = (size_t)tune("T_GROUP_MP", 100) * MIB;
     }

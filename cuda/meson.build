@@ -74,13 +74,18 @@ gpu_sources = files(
   'chain.c',
   'device.c',
   'fragments.c',
+  'jpeg.c',
   'passes.c',
   'task.c',
   'trace.c',
   'transfer.c',
   'workspace.c',
 )
-foreach name : ['blur', 'dense', 'planes', 'pointwise', 'remap', 'resample', 'tensor_dense', 'tensor_separable']
+kernel_files = [
+  'blur', 'dense', 'jpeg_blocks', 'jpeg_planes', 'jpeg_scan', 'launch', 'pointwise', 'remap', 'resample',
+  'tensor_dense', 'tensor_separable',
+]
+foreach name : kernel_files
   gpu_sources += custom_target(name + '.cu',
     input: 'kernels' / name + '.cu',
     output: name + '.o',
@@ -94,7 +99,7 @@ build_facts = configuration_data()
 
 if cc.has_header('nvjpeg.h', args: cuda_flags, required: get_option('nvjpeg'))
   gpu_build += ', nvJPEG'
-  gpu_sources += files('nvjpeg/decode.c', 'nvjpeg/encode.c', 'nvjpeg/library.c')
+  gpu_sources += files('nvjpeg/engines.c', 'nvjpeg/encode.c', 'nvjpeg/library.c')
   nvjpeg_folder = '/usr/local/cuda/lib64'
   foreach folder : cuda_library_folders
     if fs.exists(folder / 'libnvjpeg.so')

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
-#include "cuda/jpeg.h"
+#include "cuda/nvjpeg/codec.h"
 #include "cuda/transfer.h"
 
 /* The chains of all the outputs of some tasks. */
@@ -115,7 +115,7 @@ static void end_delivered_task(void *context, const Chain *chain)
     while (group->tasks[group->delivered] != task)
         group->delivered++;
     group->tasks[group->delivered] = NULL;
-    task->decoder = "nvjpeg";
+    task->decoder = jpeg_engines(group->workspace->gpu->nvjpeg) > 0 ? "nvjpeg" : "cuda";
     end_task(group->workspace, task, true);
 }
 
@@ -154,7 +154,7 @@ static bool decode_and_filter(Group *group, Chains *chains)
         group->jobs[i].image = take_device_image(workspace, source_shape(group->tasks[i]));
     double start = clock_ms();
     if (!jpeg_decode(workspace, group->jobs, group->count))
-        return false;
+        return workspace->fault == TASK_TOO_LARGE;
     size_t decoded = keep_decoded(group, chains, clock_ms() - start);
     place_chains(workspace, chains->all, decoded);
     return run_chains(workspace, chains->all, decoded, group->count > 1) &&
@@ -183,14 +183,14 @@ void run_tasks(GpuWorkspace *workspace, Task *const *tasks, size_t count)
     workspace->queue.timed = count > 0 && tasks[0]->timed;
     workspace->queue.timed_launches = 0;
     Group group = {.workspace = workspace};
-    if (ready && jpeg_engines(gpu->nvjpeg) > 0) {
+    if (ready && gpu->settings.decodes_jpeg) {
         group.tasks = calloc(count + 1, sizeof(Task *));
         group.jobs = calloc(count + 1, sizeof(JpegJob));
     }
     for (size_t i = 0; i < count; i++) {
         if (!ready)
             end_task(workspace, tasks[i], false);
-        else if (group.tasks && group.jobs && tasks[i]->jpeg.bytes)
+        else if (group.tasks && group.jobs && jpeg_is_decodable(&tasks[i]->jpeg))
             group.tasks[group.count++] = tasks[i];
         else
             run_from_source(workspace, tasks[i]);

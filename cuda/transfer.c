@@ -1,7 +1,9 @@
 #include "cuda/transfer.h"
 
+#include <string.h>
+
 #include "core/clock.h"
-#include "cuda/jpeg.h"
+#include "cuda/nvjpeg/codec.h"
 #include "cuda/trace.h"
 
 /* Large enough for the bus's full rate; pinning memory costs about 1 ms for each MiB. */
@@ -83,6 +85,40 @@ bool upload_source(GpuWorkspace *workspace, Task *task, const Image *image)
         task->outputs[i].ms[STAGE_UPLOAD] = upload_ms;
     }
     return sound;
+}
+
+static bool send_band(Upload *upload)
+{
+    Band *band = &upload->workspace->bands[upload->turn++ % 2];
+    size_t from = upload->sent;
+    upload->sent = upload->size;
+    return from == upload->size || start_copy(upload->workspace, band, upload->target + from,
+                                              band->memory.data, upload->size - from);
+}
+
+bool upload_add(Upload *upload, const uint8_t *bytes, size_t size)
+{
+    while (size > 0) {
+        Band *band = &upload->workspace->bands[upload->turn % 2];
+        size_t used = upload->size - upload->sent;
+        if (used == 0 && !(await_copy(upload->workspace, band, &upload->ms) &&
+                           reserve_pinned(upload->workspace, &band->memory, BAND_BYTES)))
+            return false;
+        size_t part = size_min(size, BAND_BYTES - used);
+        memcpy(band->memory.data + used, bytes, part);
+        upload->size += part;
+        bytes += part;
+        size -= part;
+        if (used + part == BAND_BYTES && !send_band(upload))
+            return false;
+    }
+    return true;
+}
+
+bool upload_end(Upload *upload)
+{
+    bool sent = send_band(upload);
+    return await_both(upload->workspace, &upload->ms) && sent;
 }
 
 /* A row of the results. */

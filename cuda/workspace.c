@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/jpeg.h"
-
-enum { ALIGNMENT = 256 };
+#include "cuda/nvjpeg/codec.h"
 
 bool cuda_check(cudaError_t status, const char *doing, Error *error)
 {
@@ -59,6 +57,7 @@ GpuWorkspace *workspace_open(Gpu *gpu, Error *error)
         (void)FAIL_MEMORY(error);
         return NULL;
     }
+    gpu->workspaces++;
     workspace->gpu = gpu;
     workspace->queue.multiprocessors = gpu->multiprocessors;
     workspace->queue.shared_limit = gpu->shared_limit;
@@ -79,6 +78,7 @@ static void destroy_event(cudaEvent_t event)
 void workspace_close(GpuWorkspace *workspace)
 {
     (void)cudaSetDevice(workspace->gpu->settings.index);
+    workspace->gpu->workspaces--;
     jpeg_encoder_close(workspace);
     for (size_t i = 0; i < COUNT_OF(workspace->bands); i++) {
         (void)cudaFreeHost(workspace->bands[i].memory.data);
@@ -138,6 +138,11 @@ static bool reserve_device(GpuWorkspace *workspace, Buffer *buffer, size_t size,
     return reserve(workspace, (Allocator){cudaMalloc, cudaFree}, buffer, size, generous);
 }
 
+size_t device_bytes(size_t size)
+{
+    return size_round_up(size, 256);
+}
+
 /* Long rows start on a cache line; short ones waste little of a transfer. */
 size_t device_stride(const Shape *shape)
 {
@@ -147,7 +152,7 @@ size_t device_stride(const Shape *shape)
 
 size_t device_image_bytes(const Shape *shape)
 {
-    return size_round_up(device_stride(shape) * shape->height + IMAGE_SLACK, ALIGNMENT);
+    return device_bytes(device_stride(shape) * shape->height + IMAGE_SLACK);
 }
 
 bool reserve_images(GpuWorkspace *workspace, size_t bytes)

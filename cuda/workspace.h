@@ -1,6 +1,8 @@
 /* The GPU, and what one thread uses of it: a stream and a few buffers that only ever grow. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "cuda/gpu.h"
 #include "cuda/kernels/kernels.h"
 
@@ -14,6 +16,8 @@ typedef struct Gpu {
     size_t shared_limit;
     bool uses_tensor_cores;
     Nvjpeg *nvjpeg; /* NULL if it is not wanted or not there */
+    atomic_size_t workspaces,
+        decoding; /* how many are open, and how many of those wait for JPEGs */
 } Gpu;
 
 typedef struct Buffer {
@@ -58,6 +62,8 @@ bool workspace_drain(GpuWorkspace *workspace);
 /* Grows pinned memory that nothing is using. */
 bool reserve_pinned(GpuWorkspace *workspace, Buffer *buffer, size_t size);
 
+/* Rounded up, so that what follows is aligned. */
+size_t device_bytes(size_t size);
 size_t device_stride(const Shape *shape);
 size_t device_image_bytes(const Shape *shape);
 /* Gives up all images and makes room for new ones. */

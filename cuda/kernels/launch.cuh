@@ -46,6 +46,10 @@ cudaError_t allow_shared(const Queue *queue, Kernel kernel, size_t bytes)
                                 (int)queue->shared_limit);
 }
 
+/* Keeps the stream busy while the host queues a timed launch, whose time would else include that.
+ */
+cudaError_t launch_pause(const Queue *queue);
+
 template <typename... Parameters>
 cudaError_t launch(Queue *queue, void (*kernel)(Parameters...), Grid grid,
                    std::common_type_t<Parameters>... arguments)
@@ -58,6 +62,8 @@ cudaError_t launch(Queue *queue, void (*kernel)(Parameters...), Grid grid,
     cudaFuncAttributes attributes;
     if (status == cudaSuccess && events)
         status = cudaFuncGetAttributes(&attributes, kernel);
+    if (status == cudaSuccess && events)
+        status = launch_pause(queue);
     if (status == cudaSuccess && events)
         status = cudaEventRecord(events[0], queue->stream);
     void *pointers[] = {&arguments...};

@@ -54,15 +54,6 @@ __global__ void remap_kernel(const PassJob *jobs)
 
 } // namespace
 
-/* Any kernel can answer; this file is among the quickest to load. */
-cudaError_t kernel_architecture(int *architecture)
-{
-    cudaFuncAttributes attributes = {};
-    cudaError_t status = cudaFuncGetAttributes(&attributes, remap_kernel<Pixel<uint8_t, 3>>);
-    *architecture = attributes.ptxVersion;
-    return status;
-}
-
 cudaError_t launch_remap(Queue *queue, PassJobs jobs)
 {
     size_t pixel_bytes = shape_pixel_bytes(&jobs.host->in.shape);

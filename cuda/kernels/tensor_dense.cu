@@ -4,6 +4,12 @@
  */
 #include "cuda/kernels/stage.cuh"
 
+#include <stdlib.h>
+static int tune(const char *name, int value)
+{
+    const char *t = getenv(name);
+    return t ? atoi(t) : value;
+}
 namespace
 {
 
@@ -11,7 +17,8 @@ constexpr int WARPS = 4;
 constexpr int WARP_TILES = 4;
 constexpr int WARP_BYTES = WARP_TILES * TENSOR_TILE;
 constexpr int TILE_BYTES = WARPS * WARP_BYTES;
-constexpr int TILE_HEIGHT = 64;
+/* A block goes down its tile a slice at a time, while the next slice arrives. */
+constexpr int SLICE_HEIGHT = 32;
 /* This and the stage's pitch are odd multiples of 16 bytes, which avoids bank conflicts. */
 constexpr int RESULT_PITCH = WARP_BYTES + 16;
 
@@ -25,19 +32,22 @@ __host__ __device__ Stage stage_of(const TensorDense &job, int left)
 
 __host__ __device__ int staged_bytes(const TensorDense &job)
 {
-    return (TILE_HEIGHT + job.dense.height - 1) * stage_of(job, 0).pitch;
+    return (SLICE_HEIGHT + job.dense.height - 1) * stage_of(job, 0).pitch;
 }
 
-/* A warp makes TENSOR_TILE rows of WARP_BYTES in `results`; `own` is this lane's first input. */
-template <int LIMBS>
+/* A warp makes TENSOR_TILE rows of WARP_BYTES in `results`; `own` is this lane's first input.
+ * If SIDE is not 0, the kernel has that many rows of one step each. */
+template <int LIMBS, int SIDE>
 __device__ void convolve(const TensorDense &job, const uint8_t *own, int pitch, uint8_t *results)
 {
     const int lane = threadIdx.x % WARP;
     int sums[WARP_TILES][2][LIMBS][4] = {};
     const uint4 *fragments = reinterpret_cast<const uint4 *>(job.fragments) + lane;
-    for (int row = 0; row < job.dense.height; row++, own += pitch) {
+    const int steps = SIDE ? 1 : job.steps;
+#pragma unroll(SIDE ? SIDE : 1)
+    for (int row = 0; row < (SIDE ? SIDE : job.dense.height); row++, own += pitch) {
 #pragma unroll 1
-        for (int step = 0; step < job.steps; step++, fragments += LIMBS * WARP) {
+        for (int step = 0; step < steps; step++, fragments += LIMBS * WARP) {
             /* A tile's step shares half of its bytes with that of the next tile. */
             uint32_t upper[WARP_TILES + 1], lower[WARP_TILES + 1];
 #pragma unroll
@@ -85,49 +95,61 @@ __device__ void convolve(const TensorDense &job, const uint8_t *own, int pitch, 
     }
 }
 
-template <int LIMBS>
-__global__ void __launch_bounds__(WARPS *WARP) dense_kernel(const __grid_constant__ TensorDense job)
+/* The warp's results go out through shared memory, so that each lane stores 16 bytes. */
+__device__ void store_results(const Image &out, const uint8_t *results, int left, int top)
+{
+    const int lane = threadIdx.x % WARP, column = lane % 4 * 16;
+    __syncwarp();
+#pragma unroll
+    for (int row = lane / 4, side = 0; side < 2; side++, row += 8)
+        if (top + row < (int)out.shape.height &&
+            left + column < (int)out.shape.width * out.shape.channels)
+            *reinterpret_cast<uint4 *>(row_of(out, top + row) + left + column) =
+                *reinterpret_cast<const uint4 *>(results + row * RESULT_PITCH + column);
+    __syncwarp();
+}
+
+template <int LIMBS, int SIDE>
+__global__ void __launch_bounds__(WARPS *WARP, 4)
+    dense_kernel(const __grid_constant__ TensorDense job, int tile_height)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
     const int row_bytes = (int)job.out.shape.width * job.out.shape.channels;
-    const int2 corner = tile_corner(row_bytes, TILE_BYTES, TILE_HEIGHT);
-    const int height = min(TILE_HEIGHT, (int)job.out.shape.height - corner.y);
-    const int top = corner.y + job.dense.origin_y, rows = height + job.dense.height - 1;
+    const int2 corner = tile_corner(row_bytes, TILE_BYTES, tile_height);
+    const int bottom = min(corner.y + tile_height, (int)job.out.shape.height);
+    const int left = corner.x + warp * WARP_BYTES, rows = SLICE_HEIGHT + job.dense.height - 1;
     const Stage stage = stage_of(job, corner.x);
-    uint8_t *staged = shared_memory<uint8_t>();
-    uint8_t *results = staged + staged_bytes(job) + warp * TENSOR_TILE * RESULT_PITCH;
-
-    start_rows(job.in, stage, staged, top, rows);
-    commit_copies();
-    await_copies<0>();
-    __syncthreads();
     const Margins margins(job.in, stage, job.dense.width / 2);
-    if (margins.any()) {
-        fill_margins(job.in, stage, margins, staged, top, rows);
-        __syncthreads();
-    }
+    uint8_t *staged = shared_memory<uint8_t>(), *arriving = staged + staged_bytes(job);
+    uint8_t *results = arriving + staged_bytes(job) + warp * TENSOR_TILE * RESULT_PITCH;
 
-    const int left = corner.x + warp * WARP_BYTES;
-    for (int done = 0; done < height && left < row_bytes; done += TENSOR_TILE) {
-        convolve<LIMBS>(job,
-                        staged + (done + lane / 4) * stage.pitch + left + job.first - stage.left +
-                            lane % 4 * 4,
-                        stage.pitch, results);
-        __syncwarp();
-#pragma unroll
-        for (int side = 0; side < 2; side++) {
-            const int row = side * 8 + lane / 4, column = lane % 4 * 16;
-            if (done + row < height && left + column < row_bytes)
-                *reinterpret_cast<uint4 *>(row_of(job.out, corner.y + done + row) + left + column) =
-                    *reinterpret_cast<const uint4 *>(results + row * RESULT_PITCH + column);
+    start_rows(job.in, stage, staged, corner.y + job.dense.origin_y, rows);
+    for (int top = corner.y; top < bottom; top += SLICE_HEIGHT) {
+        commit_copies();
+        await_copies<0>();
+        __syncthreads();
+        if (top + SLICE_HEIGHT < bottom)
+            start_rows(job.in, stage, arriving, top + SLICE_HEIGHT + job.dense.origin_y, rows);
+        if (margins.any()) {
+            fill_margins(job.in, stage, margins, staged, top + job.dense.origin_y, rows);
+            __syncthreads();
         }
-        __syncwarp();
+        const uint8_t *own =
+            staged + lane / 4 * stage.pitch + left + job.first - stage.left + lane % 4 * 4;
+#pragma unroll 1
+        for (int done = 0; done < SLICE_HEIGHT && left < row_bytes; done += TENSOR_TILE) {
+            convolve<LIMBS, SIDE>(job, own + done * stage.pitch, stage.pitch, results);
+            store_results(job.out, results, left, top + done);
+        }
+        uint8_t *used = staged;
+        staged = arriving;
+        arriving = used;
     }
 }
 
 size_t shared_bytes(const TensorDense &job)
 {
-    return staged_bytes(job) + WARPS * TENSOR_TILE * RESULT_PITCH;
+    return 2 * staged_bytes(job) + WARPS * TENSOR_TILE * RESULT_PITCH;
 }
 
 } // namespace
@@ -139,10 +161,17 @@ bool tensor_dense_fits(const Queue *queue, const TensorDense *job)
 
 cudaError_t launch_tensor_dense(Queue *queue, const TensorDense *job)
 {
-    size_t blocks = divide_up(shape_row_bytes(&job->out.shape), TILE_BYTES) *
-                    divide_up(job->out.shape.height, TILE_HEIGHT);
+    size_t across = divide_up(shape_row_bytes(&job->out.shape), TILE_BYTES);
+    int tile_height = tune("T_SLICES", 4) * SLICE_HEIGHT;
+    auto blocks = [&] { return across * divide_up(job->out.shape.height, tile_height); };
+    while (tile_height > SLICE_HEIGHT && blocks() < 8 * (size_t)queue->multiprocessors)
+        tile_height /= 2;
+    int height = job->dense.height;
+    int side = job->steps == 1 && (height == 3 || height == 5) && tune("T_SHORT", 1) ? height : 0;
     return with_constant<1, 2>(job->limbs, [&](auto limbs) {
-        return launch(queue, dense_kernel<limbs()>, {blocks, 1, WARPS * WARP, shared_bytes(*job)},
-                      *job);
+        return with_constant<0, 3, 5>(side, [&](auto rows) {
+            return launch(queue, dense_kernel<limbs(), rows()>,
+                          {blocks(), 1, WARPS * WARP, shared_bytes(*job)}, *job, tile_height);
+        });
     });
 }

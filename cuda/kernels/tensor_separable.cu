@@ -25,15 +25,22 @@ constexpr int STAGES = 2;
 constexpr int MAX_THREADS = 256;
 
 struct Resampling {
+    static constexpr bool ONE_STEP = false;
     static constexpr bool BLURS = false;
     static constexpr int LIMBS = RESAMPLE_LIMBS;
     static constexpr int PLANES = 1; /* the bytes of a value between the axes */
 };
 
 struct Blurring {
+    static constexpr bool ONE_STEP = false;
     static constexpr bool BLURS = true;
     static constexpr int LIMBS = BLUR_LIMBS;
     static constexpr int PLANES = 2;
+};
+
+/* Up to 17 taps. With no loop over steps it needs fewer registers, and more blocks fit. */
+struct ShortBlurring : Blurring {
+    static constexpr bool ONE_STEP = true;
 };
 
 __host__ __device__ constexpr int strip_tiles(int channels)
@@ -66,13 +73,22 @@ __device__ void multiply_limb(int (&sums)[4], const uint4 (&weights)[LIMBS], int
 
 /* Sums of the three bytes of a product, put together. They may wrap on the way, but not in all. */
 template <int PLACES>
-__device__ int join(const int (&sums)[PLACES][4], int i, int rounding)
+__device__ int join(const int (&sums)[PLACES][4], int i)
 {
     uint32_t sum = sums[PLACES - 1][i];
 #pragma unroll
     for (int place = PLACES - 2; place >= 0; place--)
         sum = sum * 256 + sums[place][i];
-    return (int)(sum + rounding);
+    return (int)sum;
+}
+
+/* Sums start at the half that rounds them. */
+template <int PLACES>
+__device__ void begin_sums(int (&sums)[PLACES][4], int shift)
+{
+#pragma unroll
+    for (int i = 0; i < 4 * PLACES; i++)
+        sums[i / 4][i % 4] = i < 4 ? 1 << (shift - 1) : 0;
 }
 
 /* Eight neighbouring pixels as they lie in a row. */
@@ -106,7 +122,11 @@ template <typename Filter, int CHANNELS, typename Read>
 __device__ void filter_along_x(const TensorAxis &axis, int tile, int tile_in_strip, uint32_t *band,
                                Read read)
 {
-    int sums[CHANNELS][2][Filter::LIMBS][4] = {};
+    const int shift = Filter::BLURS ? axis.shift - BLUR_EXTRA_BITS : RESAMPLE_SHIFT;
+    int sums[CHANNELS][2][Filter::LIMBS][4];
+#pragma unroll
+    for (int i = 0; i < 2 * CHANNELS; i++)
+        begin_sums(sums[i / 2][i % 2], shift);
     const uint4 *fragments = fragments_of<Filter>(axis, tile);
     auto take = [&](int step) {
         uint4 weights[Filter::LIMBS];
@@ -126,10 +146,9 @@ __device__ void filter_along_x(const TensorAxis &axis, int tile, int tile_in_str
     /* Apart from the loop, the first step needs no registers cleared. */
     take(0);
 #pragma unroll 1
-    for (int step = 1; step < axis.steps; step++)
+    for (int step = 1; !Filter::ONE_STEP && step < axis.steps; step++)
         take(step);
 
-    const int shift = Filter::BLURS ? axis.shift - BLUR_EXTRA_BITS : RESAMPLE_SHIFT;
     const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
 #pragma unroll
     for (int c = 0; c < CHANNELS; c++) {
@@ -138,7 +157,7 @@ __device__ void filter_along_x(const TensorAxis &axis, int tile, int tile_in_str
             int rows[4];
 #pragma unroll
             for (int i = 0; i < 4; i++)
-                rows[i] = join(sums[c][i / 2], 2 * side + i % 2, 1 << (shift - 1)) >> shift;
+                rows[i] = join(sums[c][i / 2], 2 * side + i % 2) >> shift;
             /* Eight columns share 32 words: the even ones first, each lane's four side by side. */
             const int column = g * CHANNELS + c;
             uint32_t *word = band + (2 * tile_in_strip + side) * CHANNELS * 32 + column / 8 * 32 +
@@ -164,7 +183,11 @@ __device__ void filter_along_y(const TensorSeparable &job, int tile, int strip, 
                                NextBand next_band)
 {
     const int lane = threadIdx.x % WARP;
-    int sums[4][Filter::LIMBS + Filter::PLANES - 1][4] = {};
+    const int shift = Filter::BLURS ? job.y.shift + BLUR_EXTRA_BITS : RESAMPLE_SHIFT;
+    int sums[4][Filter::LIMBS + Filter::PLANES - 1][4];
+#pragma unroll
+    for (int pair = 0; pair < 4; pair++)
+        begin_sums(sums[pair], shift);
     const uint4 *fragments = fragments_of<Filter>(job.y, tile);
     auto take = [&](int step) {
         uint4 weights[Filter::LIMBS];
@@ -186,10 +209,9 @@ __device__ void filter_along_y(const TensorSeparable &job, int tile, int strip, 
     };
     take(0);
 #pragma unroll 1
-    for (int step = 1; step < job.y.steps; step++)
+    for (int step = 1; !Filter::ONE_STEP && step < job.y.steps; step++)
         take(step);
 
-    const int shift = Filter::BLURS ? job.y.shift + BLUR_EXTRA_BITS : RESAMPLE_SHIFT;
     const int column = strip * STRIP_BYTES + group * GROUP_BYTES + lane % 4 * 8;
     if (column >= (int)job.out.shape.width * job.out.shape.channels)
         return;
@@ -198,7 +220,7 @@ __device__ void filter_along_y(const TensorSeparable &job, int tile, int strip, 
         int bytes[8];
 #pragma unroll
         for (int i = 0; i < 8; i++)
-            bytes[i] = join(sums[i / 2], 2 * side + i % 2, 1 << (shift - 1)) >> shift;
+            bytes[i] = join(sums[i / 2], 2 * side + i % 2) >> shift;
         const int y = tile * TENSOR_TILE + side * 8 + lane / 4;
         if (y < (int)job.out.shape.height)
             *reinterpret_cast<uint2 *>(row_of(job.out, y) + column) =
@@ -220,7 +242,7 @@ __host__ __device__ int ring_bands(const TensorSeparable &job)
 }
 
 template <typename Filter, int CHANNELS>
-__global__ void __launch_bounds__(MAX_THREADS, 2)
+__global__ void __launch_bounds__(MAX_THREADS, Filter::ONE_STEP ? 3 : 2)
     fused_kernel(const __grid_constant__ TensorSeparable job, int pitch, int segment_tiles)
 {
     constexpr int TILES = strip_tiles(CHANNELS);
@@ -420,9 +442,13 @@ cudaError_t launch_fused(Queue *queue, const TensorSeparable &job)
     if (status != cudaSuccess)
         return status;
     /* Every segment of a strip repeats some rows, so there are only enough to fill the device. */
-    int segments =
-        std::max(tune("T_WAVES", 1) * resident * queue->multiprocessors / strip_count(job), 1);
+    int segments = std::max(tune("T_WAVES", Filter::BLURS ? 4 : 2) * resident *
+                                queue->multiprocessors / strip_count(job),
+                            1);
     int segment_tiles = divide_up(job.y.tiles, segments);
+    int one_wave =
+        divide_up(job.y.tiles, std::max(resident * queue->multiprocessors / strip_count(job), 1));
+    segment_tiles = std::max(segment_tiles, std::min(one_wave, tune("T_MINSEG", 6)));
     grid.blocks = (size_t)strip_count(job) * divide_up(job.y.tiles, segment_tiles);
     return launch(queue, kernel, grid, job, (int)stage_pitch(job), segment_tiles);
 }
@@ -459,6 +485,8 @@ size_t tensor_between_bytes(const TensorSeparable *job)
 cudaError_t launch_tensor_separable(Queue *queue, const TensorSeparable *job)
 {
     return with_constant<1, 3>(job->in.shape.channels, [&](auto channels) {
+        if (job->blurs && job->x.steps == 1 && job->y.steps == 1 && tune("T_SHORT", 1))
+            return launch_fused<ShortBlurring, channels()>(queue, *job);
         return job->blurs ? launch_filter<Blurring, channels()>(queue, *job)
                           : launch_filter<Resampling, channels()>(queue, *job);
     });

@@ -1,7 +1,7 @@
 /* A build without nvJPEG. */
-#include "cuda/jpeg.h"
+#include "cuda/nvjpeg/codec.h"
 
-Nvjpeg *nvjpeg_open(void)
+Nvjpeg *nvjpeg_open(bool starts_engines)
 {
     return NULL;
 }
@@ -15,17 +15,7 @@ int jpeg_engines(const Nvjpeg *nvjpeg)
     return 0;
 }
 
-bool jpeg_engines_saturated(Nvjpeg *nvjpeg)
-{
-    return false;
-}
-
-size_t jpeg_job_bytes(const JpegJob *job)
-{
-    return 0;
-}
-
-bool jpeg_decode(GpuWorkspace *workspace, JpegJob *jobs, size_t count)
+bool engines_decode(GpuWorkspace *workspace, JpegJob *jobs, const ScanJob *scans, size_t count)
 {
     return true;
 }

@@ -54,6 +54,15 @@ void jpeg_encoder_close(GpuWorkspace *workspace)
     free(encoder);
 }
 
+static nvjpegChromaSubsampling_t nvjpeg_subsampling(int channels, Subsampling subsampling)
+{
+    if (channels == 1)
+        return NVJPEG_CSS_GRAY;
+    if (subsampling.x == 2)
+        return subsampling.y == 2 ? NVJPEG_CSS_420 : NVJPEG_CSS_422;
+    return subsampling.y == 2 ? NVJPEG_CSS_440 : NVJPEG_CSS_444;
+}
+
 static bool start_encoding(const GpuWorkspace *workspace, const Image *image, JpegRequest request)
 {
     const Nvjpeg *nvjpeg = workspace->gpu->nvjpeg;

@@ -40,7 +40,7 @@ static void start_engines(Nvjpeg *nvjpeg)
 }
 
 /* The library stays loaded, since CUDA calls into it at exit. */
-Nvjpeg *nvjpeg_open(void)
+Nvjpeg *nvjpeg_open(bool starts_engines)
 {
     void *library = load_library();
     Nvjpeg *nvjpeg = library ? malloc(sizeof *nvjpeg) : NULL;
@@ -59,7 +59,8 @@ Nvjpeg *nvjpeg_open(void)
         free(nvjpeg);
         return NULL;
     }
-    start_engines(nvjpeg);
+    if (starts_engines)
+        start_engines(nvjpeg);
     return nvjpeg;
 }
 
@@ -78,13 +79,4 @@ void nvjpeg_close(Nvjpeg *nvjpeg)
 int jpeg_engines(const Nvjpeg *nvjpeg)
 {
     return nvjpeg ? nvjpeg->engines : 0;
-}
-
-nvjpegChromaSubsampling_t nvjpeg_subsampling(int channels, Subsampling subsampling)
-{
-    if (channels == 1)
-        return NVJPEG_CSS_GRAY;
-    if (subsampling.x == 2)
-        return subsampling.y == 2 ? NVJPEG_CSS_420 : NVJPEG_CSS_422;
-    return subsampling.y == 2 ? NVJPEG_CSS_440 : NVJPEG_CSS_444;
 }

@@ -4,16 +4,16 @@
 #include <nvjpeg.h>
 #include <pthread.h>
 
-#include "cuda/jpeg.h"
+#include "cuda/nvjpeg/codec.h"
 
 #define NVJPEG_FUNCTIONS(F)                                                                        \
     F(CreateEx)                                                                                    \
-    F(Destroy) F(GetHardwareDecoderInfo) F(JpegStateCreate) F(JpegStateDestroy)                    \
-        F(DecodeBatchedInitialize) F(DecodeBatchedPreAllocate) F(DecodeBatched)                    \
-            F(EncoderStateCreate) F(EncoderStateDestroy) F(EncoderParamsCreate)                    \
-                F(EncoderParamsDestroy) F(EncoderParamsSetQuality)                                 \
-                    F(EncoderParamsSetSamplingFactors) F(EncodeImage) F(EncodeYUV)                 \
-                        F(EncodeRetrieveBitstream)
+    F(Destroy)                                                                                     \
+    F(GetHardwareDecoderInfo) F(JpegStateCreate) F(JpegStateDestroy) F(DecodeBatchedInitialize)    \
+        F(DecodeBatchedPreAllocate) F(DecodeBatched) F(EncoderStateCreate) F(EncoderStateDestroy)  \
+            F(EncoderParamsCreate) F(EncoderParamsDestroy) F(EncoderParamsSetQuality)              \
+                F(EncoderParamsSetSamplingFactors) F(EncodeImage) F(EncodeYUV)                     \
+                    F(EncodeRetrieveBitstream)
 
 /* A decoder's state, which takes long to set up and serves one group at a time. */
 typedef struct Lane {
@@ -23,7 +23,8 @@ typedef struct Lane {
     int width, height;
 } Lane;
 
-enum { MAX_LANES = 16 };
+/* Each takes 0.2 s to set up and close; this many keep the engines busy. */
+enum { LANES = 3 };
 
 struct Nvjpeg {
 #define DECLARE(name) __typeof__(nvjpeg##name) *(name);
@@ -36,8 +37,5 @@ struct Nvjpeg {
     pthread_mutex_t setup;
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t lane_freed;
-    Lane lanes[MAX_LANES];
-    int groups; /* that hold a lane or wait for one */
+    Lane lanes[LANES];
 };
-
-nvjpegChromaSubsampling_t nvjpeg_subsampling(int channels, Subsampling subsampling);

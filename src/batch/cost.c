@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* What a GPU costs the process. */
-#define GPU_START_MS 400.0
-#define ENGINES_START_MS 500.0
+#define GPU_START_MS 300.0
+#define DECODER_START_MS 110.0
 #define GPU_EXIT_MS 100.0
 #define GPU_TASK_MS 0.05     /* launches and waits for one image */
 #define TRANSFER_BYTE_NS 0.1 /* through pinned memory, either way */
@@ -126,9 +126,9 @@ bool cost_repays_waiting(const Cost *cost, size_t threads)
     return cost_on_cpu(cost) / (double)threads > with_gpu;
 }
 
-bool cost_repays_engines(size_t jpeg_bytes, size_t threads)
+bool cost_repays_decoder(size_t jpeg_bytes, size_t threads)
 {
-    return (double)jpeg_bytes * JPEG_FILE_BYTE_NS * MS_PER_NS / (double)threads > ENGINES_START_MS;
+    return (double)jpeg_bytes * JPEG_FILE_BYTE_NS * MS_PER_NS / (double)threads > DECODER_START_MS;
 }
 
 /* The time gained by a GPU that, once started, takes `saved` out of the CPU's work. */
@@ -141,9 +141,9 @@ Advice cost_advise(const Cost *mix, double left_ms)
 {
     double saved = mix->filter - mix->download;
     double plain = gain_ms(mix, saved - mix->upload, left_ms, GPU_START_MS);
-    double engines =
-        gain_ms(mix, saved + mix->jpeg_decode, left_ms, GPU_START_MS + ENGINES_START_MS);
-    if (mix->jpeg_decode > mix->upload && engines > fmax(plain, 0))
-        return ADVICE_GPU_WITH_ENGINES;
+    double decoder =
+        gain_ms(mix, saved + mix->jpeg_decode, left_ms, GPU_START_MS + DECODER_START_MS);
+    if (mix->jpeg_decode > mix->upload && decoder > fmax(plain, 0))
+        return ADVICE_GPU_WITH_DECODER;
     return plain > 0 ? ADVICE_GPU : ADVICE_CPU;
 }

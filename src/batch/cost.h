@@ -5,7 +5,7 @@
 
 /* Milliseconds of one core. */
 typedef struct Cost {
-    double jpeg_decode; /* what JPEG engines would take over */
+    double jpeg_decode; /* what the GPU's decoder would take over */
     double filter;
     double codecs;           /* the rest of decoding, and encoding, which stay on the CPU */
     double upload, download; /* what a GPU would add */
@@ -20,10 +20,10 @@ double cost_on_cpu(const Cost *cost);
 bool cost_suits_gpu(const Cost *cost);
 /* Whether a job that has `threads` to itself ends sooner if it waits for a GPU to start. */
 bool cost_repays_waiting(const Cost *cost, size_t threads);
-/* Whether the engines repay their start, where a GPU is used in any case. */
-bool cost_repays_engines(size_t jpeg_bytes, size_t threads);
+/* Whether its JPEG decoder repays its start, where a GPU is used in any case. */
+bool cost_repays_decoder(size_t jpeg_bytes, size_t threads);
 
-typedef enum Advice { ADVICE_CPU, ADVICE_GPU, ADVICE_GPU_WITH_ENGINES } Advice;
+typedef enum Advice { ADVICE_CPU, ADVICE_GPU, ADVICE_GPU_WITH_DECODER } Advice;
 
 /* For work in the proportions of `mix`, which would take the CPU alone `left_ms` more. */
 Advice cost_advise(const Cost *mix, double left_ms);

@@ -55,10 +55,10 @@ static bool read_gpu_settings(const Devices *devices, bool decodes_jpeg, GpuSett
 static Outcome open_backends(Devices *devices, Error *error)
 {
     const BatchSettings *settings = devices->run->settings;
-    bool engines = cost_repays_engines(devices->workload.jpeg_bytes, devices->run->threads);
+    bool decoder = cost_repays_decoder(devices->workload.jpeg_bytes, devices->run->threads);
     GpuSettings gpu_settings;
     if (settings->device != DEVICE_CPU &&
-        !read_gpu_settings(devices, engines, &gpu_settings, error))
+        !read_gpu_settings(devices, decoder, &gpu_settings, error))
         return OUTCOME_USAGE;
     if (settings->device == DEVICE_GPU) {
         devices->gpu = devices->platform->open_gpu(&gpu_settings, error);
@@ -182,7 +182,7 @@ static void consider_gpu(Devices *devices, const Job *job, const Cost *cost, boo
         if (worth_waiting || advice != ADVICE_CPU) {
             EXPLAIN(&devices->why_gpu, "the CPU alone would take about %.1f s more",
                     (left_ms + own_ms) / 1000);
-            start_gpu(devices, advice == ADVICE_GPU_WITH_ENGINES);
+            start_gpu(devices, advice == ADVICE_GPU_WITH_DECODER);
         } else if (!devices->cpu_is_announced) {
             EXPLAIN(&devices->why_cpu,
                     "starting a GPU would not pay for about %.0f ms of this work",

@@ -175,15 +175,6 @@ static void close_codecs(Job *job)
     job->has_task = false;
 }
 
-/* A device's decoder makes a picture of damaged data, so the data is skimmed first. */
-static JpegStream sound_jpeg(const Job *job)
-{
-    JpegStream stream;
-    bool is_sound = job->source.input.bytes && reader_jpeg_stream(job->reader, &stream) &&
-                    reader_jpeg_is_whole(job->reader);
-    return is_sound ? stream : (JpegStream){0};
-}
-
 bool job_make_task(Job *job, Pool *pool)
 {
     const BatchSettings *settings = job->run->settings;
@@ -200,8 +191,8 @@ bool job_make_task(Job *job, Pool *pool)
     task->source = reader_rows(job->reader, &job->decode, &error);
     if (!task->source)
         return give_up(job, &error);
-    if (job->offers_jpeg)
-        task->jpeg = sound_jpeg(job);
+    if (job->offers_jpeg && job->source.input.bytes)
+        reader_jpeg_stream(job->reader, &task->jpeg);
     for (size_t i = 0; i < job->run->output_count; i++) {
         Product *product = &job->products[i];
         if (product->is_settled)

@@ -84,11 +84,6 @@ typedef struct DecodeSettings {
 RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error);
 /* After reader_rows(), for an Input in memory: fills `stream` if the file is one. */
 bool reader_jpeg_stream(Reader *reader, JpegStream *stream);
-/*
- * After that succeeded: whether the coded data holds exactly the image's blocks, all of them valid.
- * It finds what a device does not, such as a file cut short and given an end marker.
- */
-bool reader_jpeg_is_whole(const Reader *reader);
 /* After the last row: NULL, or what the user should be told of a file that was read all the same.
  */
 const char *reader_warning(const Reader *reader);

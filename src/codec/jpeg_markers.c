@@ -81,6 +81,7 @@ static bool parse_quantisers(Parse *parse, const uint8_t *data, size_t size)
     for (; size >= TABLE_SIZE; data += TABLE_SIZE, size -= TABLE_SIZE) {
         if (data[0] > 3 || memchr(data + 1, 0, TABLE_SIZE - 1))
             return false;
+        memcpy(parse->header->quantisers[data[0]], data + 1, TABLE_SIZE - 1);
         parse->quantisers |= 1U << data[0];
     }
     return size == 0;

@@ -35,11 +35,6 @@ static inline bool marker_is_restart(int marker)
 
 bool marker_is_frame(int marker);
 
-typedef struct HuffmanTable {
-    uint8_t counts[16]; /* of the codes of each length */
-    uint8_t symbols[256];
-} HuffmanTable;
-
 typedef struct JpegComponent {
     int id, across, down, quantiser;
     int dc_table, ac_table;
@@ -57,6 +52,7 @@ typedef struct JpegHeader {
     Subsampling subsampling;
     size_t mcu_columns, mcu_rows, restart_interval;
     HuffmanTable dc[2], ac[2];
+    uint8_t quantisers[4][64];
     uint8_t essentials[2048]; /* the file up to its coded data, without metadata */
     size_t essentials_size, height_offset;
 } JpegHeader;

@@ -9,14 +9,26 @@ typedef struct Subsampling {
     int x, y;
 } Subsampling;
 
+typedef struct HuffmanTable {
+    uint8_t counts[16]; /* of the codes of each length */
+    uint8_t symbols[256];
+} HuffmanTable;
+
 /*
- * A grey or YCbCr baseline JPEG of one scan, whose structure is beyond doubt and whose pixels need
- * no colour management. It runs from the start marker to the end marker.
+ * A grey or YCbCr baseline JPEG of one scan, whose markers and tables are beyond doubt and whose
+ * pixels need no colour management. It runs from the start marker to the end marker. Its coded data
+ * has not been checked: a backend that finds it damaged must read the task's source instead.
  */
 typedef struct JpegStream {
     const uint8_t *bytes; /* NULL if the input is anything else */
     size_t size;
     Subsampling subsampling;
+    size_t scan_offset;      /* of the coded data */
+    size_t restart_interval; /* in MCUs; 0 for none */
+    struct {
+        const HuffmanTable *dc, *ac;
+        const uint8_t *quantiser; /* 64 steps, in the zigzag order */
+    } components[3];
 } JpegStream;
 
 typedef struct JpegRequest {

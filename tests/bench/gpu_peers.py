@@ -33,7 +33,7 @@ def median_ms(run: Callable[[], object], repeats: int = 15) -> float:
     times = []
     for _ in range(repeats):
         start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        torch.cuda._sleep(1_000_000)  # noqa: SLF001
+        torch.cuda._sleep(1_000_000)
         start.record()
         run()
         stop.record()

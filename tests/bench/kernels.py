@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the GPU kernels beside their peers, prints a Markdown table and draws a chart.
 
-Our time is the `filter` time in gpufilter's own report, the median over several copies of the input.
+Our time is the `filter` time in gpufilter's own report, the median over copies of the input.
 Our output must equal that of `-d cpu`, and a peer's must be close to it.
 """
 
@@ -153,7 +153,7 @@ def time_ours(program: Path, work: Work, folder: Path) -> tuple[float, Pixels]:
 
 
 def time_peers(work: Work, contenders: list[Contender], ours: Pixels) -> dict[str, float]:
-    """The best of each peer's ways. Their rounding, sampling and alpha differ a little from ours."""
+    """The best of each peer's ways. Their rounding, sampling and alpha are not quite ours."""
     best: dict[str, float] = {}
     for peer in contenders:
         ms = gpu_peers.median_ms(peer.run)

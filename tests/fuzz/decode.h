@@ -7,7 +7,7 @@
 #include "fuzz.h"
 
 typedef struct Decoded {
-    bool ok, is_whole_jpeg;
+    bool ok;
     unsigned long checksum;
 } Decoded;
 
@@ -44,7 +44,8 @@ static Decoded decode(const uint8_t *data, size_t size, ReadSettings settings, P
         RowSource *rows = reader_rows(reader, &(DecodeSettings){.shrink = 1, .pool = pool}, &error);
         require(row && rows && shape->width * shape->height <= settings.max_pixels);
         JpegStream stream;
-        result.is_whole_jpeg = reader_jpeg_stream(reader, &stream) && reader_jpeg_is_whole(reader);
+        if (reader_jpeg_stream(reader, &stream))
+            require(stream.scan_offset < stream.size && stream.size <= size);
         result.ok = true;
         for (size_t y = 0; result.ok && y < shape->height; y++) {
             result.ok = rows->read(rows, row, row_bytes, 1, &error);

@@ -11,7 +11,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ReadSettings settings = {.max_pixels = 1 << 20, .tolerant = size % 4 == 0};
     Decoded whole = decode(data, size, settings, NULL);
     Decoded in_bands = decode(data, size, settings, pool);
-    require(whole.ok || !whole.is_whole_jpeg);
     require(whole.ok == in_bands.ok && (!whole.ok || whole.checksum == in_bands.checksum));
     return 0;
 }

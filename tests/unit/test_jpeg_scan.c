@@ -30,7 +30,7 @@ typedef struct Text {
 #define COLOUR_SCAN "\xff\xda\0\x0c\3\1\0\2\0\3\0\0\x3f\0"
 #define ADOBE(transform) "\xff\xee\0\16Adobe\0\x64\0\0\0\0" transform
 
-typedef enum Verdict { NOT_OPENED, IN_DOUBT, NOT_WHOLE, WHOLE } Verdict;
+typedef enum Verdict { NOT_OPENED, IN_DOUBT, PLAIN } Verdict;
 
 static JpegStream stream;
 
@@ -41,9 +41,7 @@ static Verdict judge(Text file)
     Reader *reader = reader_open(&input, &(ReadSettings){.max_pixels = 1000}, &error);
     Verdict verdict = NOT_OPENED;
     if (reader && reader_rows(reader, &(DecodeSettings){.shrink = 1}, &error))
-        verdict = !reader_jpeg_stream(reader, &stream) ? IN_DOUBT
-                  : reader_jpeg_is_whole(reader)       ? WHOLE
-                                                       : NOT_WHOLE;
+        verdict = reader_jpeg_stream(reader, &stream) ? PLAIN : IN_DOUBT;
     reader_close(reader);
     return verdict;
 }
@@ -51,7 +49,7 @@ static Verdict judge(Text file)
 static void a_stream_ends_at_its_end_marker(void)
 {
     Text file = TEXT(GREY "\0\0\0" END "more");
-    REQUIRE(judge(file) == WHOLE);
+    REQUIRE(judge(file) == PLAIN);
     EXPECT(stream.bytes == (const uint8_t *)file.bytes && stream.size == file.size - 4);
     EXPECT(judge(TEXT(GREY "\0\0\0")) == IN_DOUBT);
     EXPECT(stream.bytes == NULL);
@@ -59,7 +57,7 @@ static void a_stream_ends_at_its_end_marker(void)
 
 static bool has_subsampling(Text file, int x, int y)
 {
-    return judge(file) == WHOLE && stream.subsampling.x == x && stream.subsampling.y == y;
+    return judge(file) == PLAIN && stream.subsampling.x == x && stream.subsampling.y == y;
 }
 
 static void only_the_common_samplings_pass(void)
@@ -76,7 +74,7 @@ static void only_the_common_samplings_pass(void)
 static void only_ycbcr_passes(void)
 {
     EXPECT(judge(TEXT(TABLES ADOBE("\1") COLOUR_FRAME("\x11", "\x11") COLOUR_SCAN "\3" END)) ==
-           WHOLE);
+           PLAIN);
     EXPECT(judge(TEXT(TABLES ADOBE("\0") COLOUR_FRAME("\x11", "\x11") COLOUR_SCAN "\3" END)) ==
            IN_DOUBT);
     EXPECT(judge(TEXT(TABLES "\xff\xc0\0\x11\x08\0\x08\0\x08\3R\x11\0G\x11\0B\x11\0"
@@ -106,19 +104,11 @@ static void any_oddity_casts_doubt(void)
 
 static void restart_markers_are_counted_and_in_order(void)
 {
-    EXPECT(judge(TEXT(RESTARTING "\0\xff\xd0\0\xff\xd1\0" END)) == WHOLE);
+    EXPECT(judge(TEXT(RESTARTING "\0\xff\xd0\0\xff\xd1\0" END)) == PLAIN);
     EXPECT(judge(TEXT(RESTARTING "\0\xff\xd0\0" END)) == IN_DOUBT);
     EXPECT(judge(TEXT(RESTARTING "\0\xff\xd0\0\xff\xd2\0" END)) == IN_DOUBT);
     EXPECT(judge(TEXT(RESTARTING "\0\xff\xd0\0\xff\xd1\0\xff\xd2\0" END)) == IN_DOUBT);
     EXPECT(judge(TEXT(GREY "\0\xff\xd0\0\0" END)) == IN_DOUBT);
-}
-
-static void the_skim_sees_what_markers_do_not(void)
-{
-    EXPECT(judge(TEXT(GREY "\0\0" END)) == NOT_WHOLE);
-    EXPECT(judge(TEXT(GREY "\0\0\0\0" END)) == NOT_WHOLE);
-    EXPECT(judge(TEXT(GREY "\0\x10\0" END)) == NOT_WHOLE);
-    EXPECT(judge(TEXT(RESTARTING "\0\xff\xd0\1\xff\xd1\0" END)) == NOT_WHOLE);
 }
 
 int main(void)
@@ -128,6 +118,5 @@ int main(void)
     RUN(only_ycbcr_passes);
     RUN(any_oddity_casts_doubt);
     RUN(restart_markers_are_counted_and_in_order);
-    RUN(the_skim_sees_what_markers_do_not);
     return unit_end();
 }

@@ -110,20 +110,6 @@ static void groups_are_bounded_by_pixels_and_by_a_fair_share(void)
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(40) && rig.gpu.largest_group <= 10);
 }
 
-static void a_cut_jpeg_with_an_end_marker_is_kept_from_the_engines(void)
-{
-    rig_begin(DEVICE_GPU, 1);
-    rig_add(3, FORMAT_JPEG);
-    take_groups(32, SIZE_MAX);
-    struct stat status;
-    REQUIRE(stat(rig.names[1], &status) == 0 && truncate(rig.names[1], status.st_size - 40) == 0);
-    FILE *file = fopen(rig.names[1], "ab");
-    REQUIRE(file);
-    fputs("\xFF\xD9", file);
-    REQUIRE(fclose(file) == 0);
-    EXPECT(rig_run() == OUTCOME_FAILURES && has_outputs(2) && rig.gpu.jpeg_tasks == 2);
-}
-
 static void gathering_never_deadlocks_with_the_budget(void)
 {
     for (size_t mebibytes = 50; mebibytes < 1000; mebibytes *= 2) {
@@ -287,7 +273,6 @@ int main(void)
     RUN(spare_threads_go_to_the_pool);
     RUN(groups_fill_up_and_hold_no_descriptors);
     RUN(groups_are_bounded_by_pixels_and_by_a_fair_share);
-    RUN(a_cut_jpeg_with_an_end_marker_is_kept_from_the_engines);
     RUN(gathering_never_deadlocks_with_the_budget);
     RUN(a_gpu_that_was_asked_for_never_falls_back);
     RUN(auto_leaves_the_gpu_alone_for_little_work);

@@ -1,0 +1,29 @@
+#include "cuda/kernels/launch.cuh"
+#include <stdlib.h>
+
+namespace
+{
+
+constexpr unsigned PAUSE_NS = 20000;
+
+__global__ void pause_kernel()
+{
+    __nanosleep(PAUSE_NS);
+}
+
+} // namespace
+
+cudaError_t launch_pause(const Queue *queue)
+{
+    if (getenv("T_NOPAUSE"))
+        return cudaSuccess;
+    return cudaLaunchKernel(pause_kernel, dim3(1), dim3(1), nullptr, 0, queue->stream);
+}
+
+cudaError_t kernel_architecture(int *architecture)
+{
+    cudaFuncAttributes attributes = {};
+    cudaError_t status = cudaFuncGetAttributes(&attributes, pause_kernel);
+    *architecture = attributes.ptxVersion;
+    return status;
+}

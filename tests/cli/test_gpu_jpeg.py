@@ -1,0 +1,160 @@
+"""JPEG on the GPU: libjpeg-turbo's pixels and verdicts, and the encoder of --fast."""
+
+import io
+import re
+
+import numpy as np
+import oracle
+import pytest
+from arrays import assert_equal, filtered_all, flat, noise
+from outcomes import corpus_files, differences, outcomes, values, written
+from PIL import Image
+from program import built_with
+from sampled_jpeg import sampled_jpeg
+
+DECODERS = {"cuda": {"GPUFILTER_GPU_JPEG": "on"}, "nvjpeg": {"GPUFILTER_GPU_JPEG": "engines"}}
+
+SAMPLINGS = {
+    "444": [(1, 1), (1, 1), (1, 1)],
+    "420": [(2, 2), (1, 1), (1, 1)],
+    "422": [(2, 1), (1, 1), (1, 1)],
+    "440": [(1, 2), (1, 1), (1, 1)],
+    "411": [(4, 1), (1, 1), (1, 1)],
+    "uneven-chroma": [(2, 2), (2, 1), (1, 2)],
+    "small-luma": [(1, 1), (2, 2), (2, 2)],
+}
+
+
+@pytest.fixture(params=DECODERS)
+def decoder(request, gpu):
+    if request.param == "nvjpeg" and not has_engines(gpu):
+        pytest.skip("no JPEG engines")
+    return request.param
+
+
+def has_engines(gpu):
+    return re.search(rb"^gpu:0 .* [1-9]\d* JPEG engine", gpu("--list-devices").stdout, re.M)
+
+
+def red_and_blue(width, height):
+    image = flat(width, height, (240, 0, 0)) + noise(width, height) // np.uint8(16)
+    image[:, width // 2 :] = image[:, width // 2 :, ::-1].copy()
+    image[height // 2 :] = image[height // 2 :, :, ::-1].copy()
+    return image
+
+
+@pytest.fixture(scope="module")
+def sampled_files():
+    sizes = [
+        (1, 1),
+        (2, 2),
+        (1, 35),
+        (2, 35),
+        (3, 35),
+        (4, 35),
+        (5, 3),
+        (35, 1),
+        (64, 64),
+        (131, 77),
+    ]
+    return {
+        f"{name}-{width}x{height}": sampled_jpeg(red_and_blue(width, height), sampling)
+        for name, sampling in SAMPLINGS.items()
+        for width, height in sizes
+    }
+
+
+def test_any_sampling_is_read_as_libjpeg_reads_it(gpufilter, sampled_files):
+    results = filtered_all(gpufilter, list(sampled_files.values()))
+    for (name, data), result in zip(sampled_files.items(), results, strict=True):
+        assert_equal(result, oracle.decoded(data), name)
+
+
+@pytest.mark.parametrize(
+    "options", ["", "-r 100x75,31%", "-r 224x224 -m cover -i bilinear -g 2 --channels gray"]
+)
+def test_jpeg_decoded_on_the_gpu(gpu, gpufilter, tmp_path, sampled_files, options, decoder):
+    files = dict(sampled_files)
+    for subsampling in (0, 1, 2):
+        image = red_and_blue(1001, 667)
+        files[f"large-{subsampling}"] = oracle.saved(image, "JPEG", subsampling=subsampling)
+    files["grey"] = oracle.saved(noise(333, 77, 1), "JPEG")
+    files["progressive"] = oracle.saved(noise(333, 77), "JPEG", progressive=True)
+    files["turned"] = oracle.saved(noise(333, 77), "JPEG", exif=oracle.exif_orientation(6))
+    inputs = written(tmp_path, files) + [path for path in corpus_files() if path.suffix != ".png"]
+    expected, _ = outcomes(gpufilter, options, inputs)
+    actual, _ = outcomes(gpu, options, inputs, DECODERS[decoder])
+    assert len(expected) >= len(files)
+    assert differences(expected, actual) == []
+
+
+def test_jpeg_files_cut_short_fail_alone(gpu, gpufilter, tmp_path, decoder):
+    files = {}
+    for number in range(24):
+        data = oracle.saved(noise(320 + number, 240), "JPEG", subsampling=number % 3)
+        files[f"good-{number}"] = data
+        cut = data[: len(data) * (number + 2) // 26]
+        files[f"cut-{number}"] = cut + b"\xff\xd9" * (number % 2)
+    inputs = written(tmp_path, files)
+    expected, _ = outcomes(gpufilter, "-r 50%", inputs)
+    actual, _ = outcomes(gpu, "-r 50%", inputs, DECODERS[decoder])
+    assert [name[:4] for name in expected] == ["good"] * 24
+    assert differences(expected, actual) == []
+
+
+def test_the_decoder_takes_every_ordinary_file(gpu, gpufilter, tmp_path, decoder):
+    cv2 = pytest.importorskip("cv2")
+    files = {"flat": oracle.saved(flat(640, 480, (9, 99, 199)), "JPEG")}
+    for quality in (5, 50, 92, 100):
+        for subsampling in (0, 1, 2):
+            image = noise(600 + quality, 333)
+            files[f"q{quality}-{subsampling}"] = oracle.saved(
+                image, "JPEG", quality=quality, subsampling=subsampling, optimize=quality < 90
+            )
+    for interval in (1, 7, 500):
+        restarts = [cv2.IMWRITE_JPEG_RST_INTERVAL, interval]
+        files[f"restarts-{interval}"] = cv2.imencode(".jpg", noise(801, 603), restarts)[1].tobytes()
+    inputs = written(tmp_path, files)
+    expected, _ = outcomes(gpufilter, "", inputs)
+    actual, report = outcomes(gpu, "", inputs, DECODERS[decoder])
+    assert values(report, "decoder") == {decoder}
+    assert len(expected) == len(files)
+    assert differences(expected, actual) == []
+
+
+def test_damaged_data_gets_the_verdict_and_the_pixels_of_the_cpu(gpu, gpufilter, tmp_path):
+    random = np.random.default_rng(6)
+    files = {}
+    for number in range(400):
+        image = red_and_blue(97, 65) if number % 2 else noise(97, 65)
+        data = bytearray(
+            oracle.saved(image, "JPEG", subsampling=number % 3, quality=5 + number % 96)
+        )
+        at = random.integers(data.index(b"\xff\xda") + 14, len(data) - 2)
+        data[at : at + number % 3] = random.integers(0, 255, number // 3 % 3, np.uint8).tobytes()
+        files[f"{number}"] = data
+    inputs = written(tmp_path, files)
+    expected, _ = outcomes(gpufilter, "", inputs)
+    actual, report = outcomes(gpu, "", inputs, DECODERS["cuda"])
+    assert 0 < len(expected) < len(files)
+    assert "cuda" in values(report, "decoder")
+    assert differences(expected, actual) == []
+
+
+@pytest.mark.skipif(not built_with("nvJPEG"), reason="built without nvJPEG")
+def test_fast_encodes_on_the_gpu_as_well_as_libjpeg(gpu, gpufilter, tmp_path):
+    exif = oracle.exif_orientation(1)
+    images = {"rgb.jpg": red_and_blue(1201, 901), "grey.jpg": red_and_blue(1201, 901)[..., :1]}
+    files = {name: oracle.saved(image, "JPEG", exif=exif) for name, image in images.items()}
+    options = ["-g", "3", "--metadata", "all", *written(tmp_path, files)]
+    gpufilter(*options, "-t", "cpu")
+    gpufilter(*options, "-t", "exact", "-F", "npy")
+    gpu(*options, "-t", "gpu", "--fast", env=DECODERS["cuda"])
+    for name in images:
+        exact = np.load(tmp_path / "exact" / name.replace(".jpg", ".npy")).astype(float)
+        ours, theirs = ((tmp_path / device / name).read_bytes() for device in ("gpu", "cpu"))
+        pictures = [Image.open(io.BytesIO(data)) for data in (ours, theirs)]
+        errors = [np.mean((np.asarray(picture) - exact) ** 2) for picture in pictures]
+        assert ours != theirs
+        assert errors[0] < 1.5 * errors[1]
+        assert pictures[0].getexif() == pictures[1].getexif()
