@@ -13,7 +13,7 @@ typedef struct DecompressSettings {
 } DecompressSettings;
 
 /* The cursor is at the file's start. A file of many scans is decoded here. */
-Decompressor *self_open(Cursor *cursor, const DecompressSettings *settings, Error *error);
+Decompressor *decompressor_open(Cursor *cursor, const DecompressSettings *settings, Error *error);
 bool decompressor_read(Decompressor *self, uint8_t *row, Error *error);
 /* False if lost data was noted. */
 bool decompressor_check(const Decompressor *self, Error *error);
@@ -23,7 +23,8 @@ typedef struct Compressor Compressor;
 
 Subsampling compressor_subsampling(const Shape *shape, const WriteSettings *settings);
 /* Appends a JPEG without application segments to `out`, which may be emptied between calls. */
-Compressor *self_open(const Shape *shape, const WriteSettings *settings, Buffer *out, Error *error);
+Compressor *compressor_open(const Shape *shape, const WriteSettings *settings, Buffer *out,
+                            Error *error);
 /* The last row completes the file. */
 bool compressor_write(Compressor *self, const uint8_t *row, Error *error);
 void compressor_close(Compressor *self);
