@@ -154,8 +154,9 @@ bool run_chains(GpuWorkspace *workspace, Chain *chains, size_t count, bool among
         .bound = calloc(count + 1, sizeof(BoundPass)),
         .among_many = among_many,
     };
-    bool sound =
-        (round.waiting && round.taken && round.bound) || workspace_out_of_memory(workspace);
+    bool sound = round.waiting && round.taken && round.bound;
+    if (!sound)
+        workspace_out_of_memory(workspace);
     for (; sound; round.index++) {
         for (size_t i = 0; i < count; i++)
             if (round.index < chains[i].link_count)

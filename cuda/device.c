@@ -7,11 +7,9 @@
 #include "cuda/task.h"
 #include "cuda/transfer.h"
 
-static int tune(const char *name, int value)
-{
-    const char *t = getenv(name);
-    return t ? atoi(t) : value;
-}
+/* Enough images to hide the decoder's latency of a few ms behind their encoding. */
+#define GROUP_TASKS 112
+#define GROUP_PIXELS (100 * MIB)
 
 const char *gpu_build(void)
 {
@@ -94,10 +92,11 @@ static size_t host_bytes(const Backend *backend, const Task *task)
     return task->jpeg.bytes ? task->jpeg.size : transfer_bytes(&task->outputs[0].plan->in);
 }
 
+/* Only a device that keeps most threads waiting is the bottleneck. */
 static bool is_saturated(Backend *backend)
 {
     const Gpu *gpu = (Gpu *)backend;
-    return gpu->decoding >= size_max(gpu->workspaces * (size_t)tune("T_SAT", 3) / 4, 4);
+    return gpu->decoding >= size_max(gpu->workspaces * 3 / 4, 4);
 }
 
 static void close_gpu(Backend *backend)
@@ -168,8 +167,8 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
     }
     if (settings->decodes_jpeg) {
         gpu->nvjpeg = nvjpeg_open(settings->uses_jpeg_engines);
-        gpu->backend.group_tasks = (size_t)tune("T_GROUP", 112);
-        gpu->backend.group_pixels = (size_t)tune("T_GROUP_MP", 100) * MIB;
+        gpu->backend.group_tasks = GROUP_TASKS;
+        gpu->backend.group_pixels = GROUP_PIXELS;
     }
     return &gpu->backend;
 }

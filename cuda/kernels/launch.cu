@@ -1,5 +1,4 @@
 #include "cuda/kernels/launch.cuh"
-#include <stdlib.h>
 
 namespace
 {
@@ -15,8 +14,6 @@ __global__ void pause_kernel()
 
 cudaError_t launch_pause(const Queue *queue)
 {
-    if (getenv("T_NOPAUSE"))
-        return cudaSuccess;
     return cudaLaunchKernel(pause_kernel, dim3(1), dim3(1), nullptr, 0, queue->stream);
 }
 

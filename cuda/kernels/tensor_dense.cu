@@ -4,12 +4,6 @@
  */
 #include "cuda/kernels/stage.cuh"
 
-#include <stdlib.h>
-static int tune(const char *name, int value)
-{
-    const char *t = getenv(name);
-    return t ? atoi(t) : value;
-}
 namespace
 {
 
@@ -162,14 +156,13 @@ bool tensor_dense_fits(const Queue *queue, const TensorDense *job)
 cudaError_t launch_tensor_dense(Queue *queue, const TensorDense *job)
 {
     size_t across = divide_up(shape_row_bytes(&job->out.shape), TILE_BYTES);
-    int tile_height = tune("T_SLICES", 4) * SLICE_HEIGHT;
+    int tile_height = 4 * SLICE_HEIGHT;
     auto blocks = [&] { return across * divide_up(job->out.shape.height, tile_height); };
     while (tile_height > SLICE_HEIGHT && blocks() < 8 * (size_t)queue->multiprocessors)
         tile_height /= 2;
-    int height = job->dense.height;
-    int side = job->steps == 1 && (height == 3 || height == 5) && tune("T_SHORT", 1) ? height : 0;
+    int side = job->steps == 1 && job->dense.height == 3 ? 3 : 0;
     return with_constant<1, 2>(job->limbs, [&](auto limbs) {
-        return with_constant<0, 3, 5>(side, [&](auto rows) {
+        return with_constant<0, 3>(side, [&](auto rows) {
             return launch(queue, dense_kernel<limbs(), rows()>,
                           {blocks(), 1, WARPS * WARP, shared_bytes(*job)}, *job, tile_height);
         });

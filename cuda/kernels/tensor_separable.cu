@@ -6,13 +6,6 @@
  */
 #include "cuda/kernels/stage.cuh"
 
-#include <stdlib.h>
-static int tune(const char *name, int value)
-{
-    const char *t = getenv(name);
-    return t ? atoi(t) : value;
-}
-
 namespace
 {
 
@@ -432,8 +425,7 @@ cudaError_t launch_fused(Queue *queue, const TensorSeparable &job)
 {
     auto kernel = fused_kernel<Filter, CHANNELS>;
     Grid grid = {0, 1, 0, fused_shared_bytes(job)};
-    grid.threads = tune("T_THREADS", grid.shared_bytes * 4 > queue->shared_limit ? MAX_THREADS
-                                                                                 : MAX_THREADS / 2);
+    grid.threads = grid.shared_bytes * 4 > queue->shared_limit ? MAX_THREADS : MAX_THREADS / 2;
     int resident = 0;
     cudaError_t status = allow_shared(queue, kernel, grid.shared_bytes);
     if (status == cudaSuccess)
@@ -441,14 +433,16 @@ cudaError_t launch_fused(Queue *queue, const TensorSeparable &job)
                                                                grid.shared_bytes);
     if (status != cudaSuccess)
         return status;
-    /* Every segment of a strip repeats some rows, so there are only enough to fill the device. */
-    int segments = std::max(tune("T_WAVES", Filter::BLURS ? 4 : 2) * resident *
-                                queue->multiprocessors / strip_count(job),
-                            1);
-    int segment_tiles = divide_up(job.y.tiles, segments);
-    int one_wave =
-        divide_up(job.y.tiles, std::max(resident * queue->multiprocessors / strip_count(job), 1));
-    segment_tiles = std::max(segment_tiles, std::min(one_wave, tune("T_MINSEG", 6)));
+    /*
+     * Each segment of a strip repeats some rows, but short ones even out the load. So there are a
+     * few for each block that the device holds, unless that would leave them very short.
+     */
+    constexpr int WAVES = Filter::BLURS ? 4 : 2, SHORT_SEGMENT = 6;
+    auto tiles_for = [&](int waves) {
+        int segments = waves * resident * queue->multiprocessors / strip_count(job);
+        return divide_up(job.y.tiles, std::max(segments, 1));
+    };
+    int segment_tiles = std::max(tiles_for(WAVES), std::min(tiles_for(1), SHORT_SEGMENT));
     grid.blocks = (size_t)strip_count(job) * divide_up(job.y.tiles, segment_tiles);
     return launch(queue, kernel, grid, job, (int)stage_pitch(job), segment_tiles);
 }
@@ -472,9 +466,10 @@ int tensor_strip_tiles(int channels)
     return strip_tiles(channels);
 }
 
+/* With fewer than two blocks on a multiprocessor, two kernels are as fast. */
 bool tensor_is_fused(const Queue *queue, const TensorSeparable *job)
 {
-    return fused_shared_bytes(*job) <= queue->shared_limit * tune("T_FUSE", 49) / 100;
+    return fused_shared_bytes(*job) <= queue->shared_limit / 2 - KIB;
 }
 
 size_t tensor_between_bytes(const TensorSeparable *job)
@@ -485,7 +480,7 @@ size_t tensor_between_bytes(const TensorSeparable *job)
 cudaError_t launch_tensor_separable(Queue *queue, const TensorSeparable *job)
 {
     return with_constant<1, 3>(job->in.shape.channels, [&](auto channels) {
-        if (job->blurs && job->x.steps == 1 && job->y.steps == 1 && tune("T_SHORT", 1))
+        if (job->blurs && job->x.steps == 1 && job->y.steps == 1)
             return launch_fused<ShortBlurring, channels()>(queue, *job);
         return job->blurs ? launch_filter<Blurring, channels()>(queue, *job)
                           : launch_filter<Resampling, channels()>(queue, *job);

@@ -17,8 +17,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest import mock
 
 import batch_peers
 import cpu_libraries
@@ -173,6 +174,41 @@ class Bench:
         over = times["auto"] / min(times["cpu"], times["gpu"]) - 1
         print_row(str(count), *(f"{seconds:.3f}" for seconds in times.values()), f"{over:+.0%}")
 
+    def decoders(self) -> None:
+        batch = replace(BATCHES["fit"][0], count=2000)
+        listing = self.listing(batch.files, batch.count)
+        for choice in ("on", "engines", "off"):
+            with mock.patch.dict(os.environ, GPUFILTER_GPU_JPEG=choice):
+                seconds = self.seconds(listing, *batch.options, "-d", "gpu")
+            self.check_ours(batch, self.expected(batch))
+            print_row(f"`{choice}`", f"{seconds:.2f}")
+
+    def repeat(self, corpus: Path, runs: int) -> None:
+        """Every tenth run uses the engines. A run that hangs or differs ends the benchmark."""
+        inputs = [*self.originals["cameras"], *self.originals["small"]]
+        inputs += [*corpus.glob("jpeg/*"), *corpus.glob("pngsuite/[bx]*")]
+        for i, path in enumerate(inputs[:40]):
+            data = path.read_bytes()
+            inputs.append(self.folder / f"cut{i}.jpg")
+            inputs[-1].write_bytes(data[: len(data) * 3 // 4] + b"\xff\xd9" * (i % 2))
+
+        def outcome(device: str, decoder: str) -> tuple[int, dict[str, bytes]]:
+            self.clear_outputs()
+            random.shuffle(inputs)
+            command = [self.program, "-d", device, "-r", "300x200", "-g", "1", "-t", self.out]
+            environment = {**os.environ, "GPUFILTER_GPU_JPEG": decoder}
+            done = subprocess.run(
+                [*command, *inputs], env=environment, capture_output=True, timeout=60, check=False
+            )
+            return done.returncode, {path.name: path.read_bytes() for path in self.out.iterdir()}
+
+        expected = outcome("cpu", "off")
+        for run in range(runs):
+            if outcome("gpu", "on" if run % 10 else "engines") != expected:
+                sys.exit(f"run {run} differs from -d cpu")
+        bad = len(inputs) - len(expected[1])
+        print(f"\n{runs} runs over {len(inputs)} files, {bad} of them bad, equal -d cpu.")
+
     def memory(self, batch: Batch) -> None:
         """The most that is in use during each quarter of the run."""
         listing = self.listing(batch.files, batch.count)
@@ -213,7 +249,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=default_program, help="or $GPUFILTER")
     corpus = os.environ.get("GPUFILTER_CORPUS")
     parser.add_argument("--corpus", type=Path, default=corpus, required=not corpus)
-    parts = [*BATCHES, "stages", "auto", "memory"]
+    parts = [*BATCHES, "stages", "auto", "decoders", "repeat", "memory"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
@@ -232,6 +268,11 @@ def main() -> None:
             print_head("Seconds", "files", "`-d cpu`", "`-d gpu`", "`auto`", "over the better")
             for count in (1, 10, 100, 1000):
                 bench.choice(count)
+        if "decoders" in arguments.only:
+            print_head("2000 cameras files to 1024, `-d gpu`", "GPUFILTER_GPU_JPEG", "seconds")
+            bench.decoders()
+        if "repeat" in arguments.only:
+            bench.repeat(arguments.corpus, 50)
         if "memory" in arguments.only:
             print_head("MiB in each quarter of the small batch", "memory", "1", "2", "3", "4")
             bench.memory(BATCHES["small"][0])
