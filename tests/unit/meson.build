@@ -1,4 +1,5 @@
 unit_tests = [
+  'plan',
   'deflate_runs',
   'exif',
   'jpeg_scan',

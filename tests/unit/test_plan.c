@@ -1,0 +1,142 @@
+/* The shape of plans: what the backends rely on, and the work that a plan must not ask for. */
+#include <stdlib.h>
+
+#include "plan/plan.h"
+#include "unit.h"
+
+static const Shape PHOTO = {4000, 3000, 3, SAMPLE_U8};
+
+static Plan *plan_of(Recipe recipe, Shape stored, Turn orientation)
+{
+    Error error;
+    recipe.max_pixels = DEFAULT_MAX_PIXELS;
+    PlanRequest request = {stored, orientation, 1, 0, stored.type, stored.channels, false};
+    return plan_create(&recipe, &request, &error);
+}
+
+static Recipe resizing(Size *size, Mode mode)
+{
+    return (Recipe){.steps = {{STEP_RESIZE, .resize = {size, 1}}},
+                    .step_count = 1,
+                    .mode = mode,
+                    .interp = INTERP_LANCZOS};
+}
+
+static Plan *plan_of_step(Step step)
+{
+    return plan_of((Recipe){.steps = {step}, .step_count = 1}, PHOTO, TURN_NONE);
+}
+
+static void turns_that_cancel_move_nothing(void)
+{
+    Step quarter = {STEP_TURN, .turn = TURN_90};
+    Recipe recipe = {.steps = {quarter, quarter, quarter}, .step_count = 3};
+    Plan *plan = plan_of(recipe, PHOTO, TURN_90);
+    EXPECT(plan && plan->pass_count == 0);
+    plan_free(plan);
+}
+
+static void an_image_is_turned_after_it_has_shrunk(void)
+{
+    Plan *plan = plan_of(resizing(&(Size){.width = 300}, MODE_EXACT), PHOTO, TURN_90);
+    if (EXPECT(plan && plan->pass_count == 2)) {
+        EXPECT(plan->passes[0].kind == PASS_RESAMPLE && plan->passes[0].resample.y_first);
+        EXPECT(plan->passes[1].in.width == 400 && plan->out.height == 400);
+    }
+    plan_free(plan);
+}
+
+static void cover_computes_only_what_it_keeps(void)
+{
+    Plan *plan =
+        plan_of(resizing(&(Size){.width = 300, .height = 300}, MODE_COVER), PHOTO, TURN_NONE);
+    /* Output 50 of 400 has its centre at 505 and reaches 30 to either side. */
+    EXPECT(plan && plan->pass_count == 1 && plan->passes[0].resample.x.first[0] == 475);
+    plan_free(plan);
+}
+
+static bool axis_is_sound(const ResampleAxis *axis, size_t in, size_t out)
+{
+    for (size_t i = 0; i < out; i++) {
+        long sum = 0;
+        for (size_t k = 0; k < axis->taps; k++) {
+            if (abs(axis->fixed[i * axis->taps + k]) >= 1 << 23)
+                return false;
+            sum += axis->fixed[i * axis->taps + k];
+        }
+        if (axis->first[i] < (i ? axis->first[i - 1] : 0) ||
+            (size_t)axis->first[i] + axis->taps > in ||
+            labs(sum - (1 << RESAMPLE_SHIFT)) > (long)axis->taps)
+            return false;
+    }
+    return true;
+}
+
+static void windows_stay_inside_and_in_order(void)
+{
+    for (size_t in = 1; in < 40; in++) {
+        for (size_t out = 1; out < 90; out++) {
+            Recipe recipe = resizing(&(Size){.width = out, .height = 2}, MODE_EXACT);
+            recipe.interp = (Interp)(INTERP_BOX + (in + out) % 4);
+            Plan *plan =
+                plan_of(recipe, (Shape){in, 1, 1, SAMPLE_U8}, out % 3 ? TURN_NONE : TURN_180);
+            bool sound = plan && axis_is_sound(&plan->passes[0].resample.x, in, out);
+            plan_free(plan);
+            REQUIRE(sound);
+        }
+    }
+}
+
+static void blur_weights_add_up_or_go_to_float(void)
+{
+    const double sigmas[] = {0.13, 0.5, 1, 9.9, 50, 1000};
+    for (size_t i = 0; i < COUNT_OF(sigmas); i++) {
+        Plan *plan = plan_of_step((Step){STEP_GAUSSIAN, .sigma = sigmas[i]});
+        REQUIRE(plan);
+        const BlurAxis *axis = &plan->passes[0].blur.x;
+        long sum = 0;
+        for (int k = 0; axis->fixed && k < axis->taps; k++)
+            sum += axis->fixed[k];
+        EXPECT(sigmas[i] > 100 ? !plan->passes[0].fixed_point : sum == 1L << axis->shift);
+        plan_free(plan);
+    }
+}
+
+static void a_product_of_two_rows_is_separated(void)
+{
+    double weights[7 * 9];
+    for (int y = 0; y < 7; y++)
+        for (int x = 0; x < 9; x++)
+            weights[y * 9 + x] = (1 + x) * (3 + y);
+    Step step = {STEP_KERNEL, .kernel = {.width = 9, .height = 7, .weights = weights}};
+    Plan *plan = plan_of_step(step);
+    EXPECT(plan && plan->passes[0].kind == PASS_BLUR && plan->passes[0].blur.x.taps == 9);
+    plan_free(plan);
+    weights[20] += 1;
+    plan = plan_of_step(step);
+    EXPECT(plan && plan->passes[0].kind == PASS_DENSE);
+    plan_free(plan);
+}
+
+static void fast_decoding_leaves_twice_the_size(void)
+{
+    const size_t widths[] = {250, 251, 500, 1000, 1001};
+    const int shrinks[] = {8, 4, 4, 2, 1};
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
+        Size size = {.width = widths[i], .height = 10};
+        Recipe recipe = resizing(&size, MODE_EXACT);
+        EXPECT(plan_decode_shrink(&recipe, &PHOTO, TURN_NONE) == shrinks[i]);
+    }
+}
+
+int main(void)
+{
+    RUN(turns_that_cancel_move_nothing);
+    RUN(an_image_is_turned_after_it_has_shrunk);
+    RUN(cover_computes_only_what_it_keeps);
+    RUN(windows_stay_inside_and_in_order);
+    RUN(blur_weights_add_up_or_go_to_float);
+    RUN(a_product_of_two_rows_is_separated);
+    RUN(fast_decoding_leaves_twice_the_size);
+    return unit_end();
+}
