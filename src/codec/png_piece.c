@@ -53,15 +53,20 @@ static bool deflate_at(int level, Buffer *out, const uint8_t *bytes, size_t size
     return ok;
 }
 
-/* How small a few slices of the bytes get. */
-static bool try_level(PngPiece *piece, int level, const uint8_t *bytes, size_t size, size_t *result)
+/* How small a few slices get, taken at the same places whether or not the rows are filtered. */
+static bool try_level(PngPiece *piece, int level, bool filtered, size_t *result)
 {
     enum { SLICES = 3, SLICE_BYTES = 2048 };
     uint8_t sample[SLICES * SLICE_BYTES];
-    size_t part = size / SLICES;
+    const uint8_t *rows = filtered ? piece->filtered.bytes + 1 : png_piece_row(piece, 1);
+    size_t stride = piece->row_bytes + (filtered ? 1 : FILTER_MARGIN);
+    size_t part = piece->rows * piece->row_bytes / SLICES;
     size_t slice = size_min(part, SLICE_BYTES);
-    for (size_t i = 0; i < SLICES; i++)
-        memcpy(sample + i * slice, bytes + i * part + (part - slice) / 2, slice);
+    for (size_t i = 0; i < SLICES; i++) {
+        size_t at = i * part + (part - slice) / 2;
+        memcpy(sample + i * slice, rows + at / piece->row_bytes * stride + at % piece->row_bytes,
+               slice);
+    }
     piece->chunk.size = 0;
     bool ok = deflate_at(level, &piece->chunk, sample, SLICES * slice, &piece->error);
     *result = piece->chunk.size;
@@ -83,25 +88,36 @@ static bool is_drawing(const PngPiece *piece)
     return repeats > 2 * changes;
 }
 
+/* A sample is only a hint, and a search takes ten times as long, so it must promise much. */
+static bool clearly_beats(size_t size, size_t other)
+{
+    return size < other - other / 6;
+}
+
 /*
- * Drawings pack best unfiltered, with a search for matches. Photos pack as well filtered with no
- * search at all, and patterns need both.
+ * Drawings and images of few colours pack best unfiltered, with a search for matches. Photos pack
+ * as well filtered with no search at all, and patterns need both.
  */
 static bool filter_and_choose(PngPiece *piece, int *level)
 {
     enum { LEVEL_TRIAL = 1, LEVEL_PATTERNS = 4, LEVEL_DRAWINGS = 6 };
+    bool is_free = piece->level < 0;
     bool unfiltered = piece->level == 0 || is_drawing(piece);
+    *level = is_free ? LEVEL_DRAWINGS : piece->level;
     filter_rows(piece, !unfiltered);
-    *level = piece->level >= 0 ? piece->level : LEVEL_DRAWINGS;
-    if (piece->level >= 0 || unfiltered)
+    if (unfiltered)
         return true;
-    const Buffer *filtered = &piece->filtered;
     size_t by_runs = 0;
     size_t by_matches = 0;
-    if (!try_level(piece, LEVEL_RUNS, filtered->bytes, filtered->size, &by_runs) ||
-        !try_level(piece, LEVEL_TRIAL, filtered->bytes, filtered->size, &by_matches))
+    size_t as_is = 0;
+    if (!try_level(piece, LEVEL_RUNS, true, &by_runs) ||
+        !try_level(piece, LEVEL_TRIAL, true, &by_matches) ||
+        !try_level(piece, LEVEL_TRIAL, false, &as_is))
         return false;
-    *level = by_matches < by_runs - by_runs / 5 ? LEVEL_PATTERNS : LEVEL_RUNS;
+    if (as_is < by_matches && clearly_beats(as_is, by_runs))
+        filter_rows(piece, false);
+    else if (is_free)
+        *level = clearly_beats(by_matches, by_runs) ? LEVEL_PATTERNS : LEVEL_RUNS;
     return true;
 }
 

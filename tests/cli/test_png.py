@@ -168,6 +168,7 @@ CONTENTS = {
     "photo": lambda: scene(800, 700),
     "screenshot": screenshot,
     "pattern": lambda: np.tile(noise(7, 5), (100, 100, 1)),
+    "few colours": lambda: noise(16, 1)[0][scene(600, 400, 1)[..., 0] // 16],
     "noise": lambda: noise(600, 500, 4),
     "column": lambda: noise(1, 300_000, 2),
     "pixel": lambda: noise(1, 1, 1),
@@ -184,7 +185,7 @@ def test_output_is_lossless_and_the_same_for_any_number_of_threads(gpufilter, co
     assert len(rows) == image.size + len(image)
 
 
-@pytest.mark.parametrize("content", ["photo", "screenshot", "pattern", "noise"])
+@pytest.mark.parametrize("content", ["photo", "screenshot", "pattern", "few colours", "noise"])
 def test_output_is_about_as_small_as_pillows(gpufilter, content):
     image = CONTENTS[content]()
     size = len(converted(gpufilter, encode(image), "-F png"))
