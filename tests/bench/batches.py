@@ -195,7 +195,17 @@ class Bench:
         def outcome(device: str, decoder: str) -> tuple[int, dict[str, bytes]]:
             self.clear_outputs()
             random.shuffle(inputs)
-            command = [self.program, "-d", device, "-r", "300x200", "-g", "1", "-t", self.out]
+            command: list[str | Path] = [
+                self.program,
+                "-d",
+                device,
+                "-r",
+                "300x200",
+                "-g",
+                "1",
+                "-t",
+                self.out,
+            ]
             environment = {**os.environ, "GPUFILTER_GPU_JPEG": decoder}
             done = subprocess.run(
                 [*command, *inputs], env=environment, capture_output=True, timeout=60, check=False
