@@ -3,19 +3,20 @@
 #include <math.h>
 
 /* What a GPU costs the process. */
-#define GPU_START_MS 300.0
+#define GPU_START_MS 270.0
 #define DECODER_START_MS 110.0
-#define GPU_EXIT_MS 100.0
+#define GPU_EXIT_MS 200.0    /* with the workspaces */
 #define GPU_TASK_MS 0.05     /* launches and waits for one image */
 #define TRANSFER_BYTE_NS 0.1 /* through pinned memory, either way */
 
-/* One core with vector instructions. */
-#define FIXED_TAP_NS 0.04 /* one weight on one 8-bit sample */
+/* One of the 16 cores of an H200's host, while all are busy. */
+#define FIXED_TAP_NS 0.035 /* one weight on one 8-bit sample */
 #define FLOAT_TAP_NS 0.08
-#define PASS_SAMPLE_NS 0.15 /* reading and storing, whatever the pass */
-#define JPEG_DECODE_SAMPLE_NS 0.7
-#define JPEG_DECODE_BYTE_NS 8.0
-#define JPEG_FILE_BYTE_NS 15.0 /* both of those, for a photo whose size is not known */
+#define RESAMPLE_TAP_FACTOR 3 /* each output has weights of its own */
+#define PASS_SAMPLE_NS 0.15   /* reading and storing, whatever the pass */
+#define JPEG_DECODE_SAMPLE_NS 1.5
+#define JPEG_DECODE_BYTE_NS 12.0
+#define JPEG_FILE_BYTE_NS 35.0 /* both of those, for a photo whose size is not known */
 #define JPEG_ENCODE_SAMPLE_NS 1.5
 #define PACKED_DECODE_SAMPLE_NS 4.0 /* PNG, WebP and TIFF */
 #define PACKED_ENCODE_SAMPLE_NS 12.0
@@ -35,8 +36,9 @@ static double pass_taps(const Pass *pass)
     switch (pass->kind) {
     case PASS_RESAMPLE: {
         double rows_in_for_each_out = (double)pass->in.height / (double)pass->out.height;
-        return out * ((double)pass->resample.x.taps * rows_in_for_each_out +
-                      (double)pass->resample.y.taps);
+        return RESAMPLE_TAP_FACTOR * out *
+               ((double)pass->resample.x.taps * rows_in_for_each_out +
+                (double)pass->resample.y.taps);
     }
     case PASS_LERP:
         return out * 4;

@@ -133,6 +133,11 @@ static void join_gpu(Devices *devices)
     pthread_mutex_unlock(&devices->lock);
 }
 
+bool devices_gpu_is_starting(const Devices *devices)
+{
+    return devices->state == GPU_STARTING && !gpu_start_is_over(devices->start);
+}
+
 Backend *devices_offer(Devices *devices)
 {
     if (!devices->cpu)

@@ -26,6 +26,7 @@ void devices_close(Devices *devices);
 
 /* The backend for the next input, as far as can be told before it is opened. */
 Backend *devices_offer(Devices *devices);
+bool devices_gpu_is_starting(const Devices *devices);
 /* The backend for a job that has its task. May start a GPU, and wait for it. */
 Backend *devices_assign(Devices *devices, Backend *offered, const Job *job);
 /* Counts the job towards the measured rate. */

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <time.h>
 
 #include "batch/machine.h"
 #include "batch/runner.h"
@@ -16,6 +17,7 @@ typedef struct Queue {
     size_t buffer_bytes; /* for each worker */
     atomic_size_t next;
     atomic_size_t work_left; /* inputs not yet taken that have outputs to be written */
+    atomic_bool has_made_room;
 } Queue;
 
 /* Jobs that wait to be run together. They hold budget, so their worker must not wait for more. */
@@ -138,6 +140,19 @@ static Backend *prepare(Worker *worker, Job *job)
     return job_make_task(job, queue->pool) ? backend : NULL;
 }
 
+/* CUDA takes twice as long to start on a core that it shares, so one of many workers steps aside.
+ */
+static void make_room_for_gpu_start(Queue *queue)
+{
+    enum { LEAST_WORKERS = 4, POLL_NS = 2000000 };
+    if (queue->workers < LEAST_WORKERS || !devices_gpu_is_starting(queue->devices) ||
+        atomic_exchange(&queue->has_made_room, true))
+        return;
+    while (queue->work_left > 0 && devices_gpu_is_starting(queue->devices) &&
+           !run_is_stopping(queue->survey->run))
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
+}
+
 static void process(Worker *worker, Job *job)
 {
     Devices *devices = worker->queue->devices;
@@ -147,6 +162,7 @@ static void process(Worker *worker, Job *job)
         return;
     }
     backend = devices_assign(devices, backend, job);
+    make_room_for_gpu_start(worker->queue);
     take_budget(worker, backend, job);
     if (job->task.jpeg.bytes) {
         join_group(worker, backend, job);
