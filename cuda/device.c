@@ -10,6 +10,8 @@
 /* Enough images to hide the decoder's latency of a few ms behind their encoding. */
 #define GROUP_TASKS 112
 #define GROUP_PIXELS (100 * MIB)
+/* A pixel of a group takes up to a dozen bytes; 16 workers then leave half of the memory free. */
+#define FREE_BYTES_PER_GROUP_PIXEL 400
 
 const char *gpu_build(void)
 {
@@ -141,6 +143,15 @@ static bool start_chosen_device(Gpu *gpu, Error *error)
     return false;
 }
 
+static size_t group_pixels(void)
+{
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    if (cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess)
+        return 1;
+    return size_min(GROUP_PIXELS, free_bytes / FREE_BYTES_PER_GROUP_PIXEL + 1);
+}
+
 Backend *gpu_open(const GpuSettings *settings, Error *error)
 {
     Gpu *gpu = calloc(1, sizeof *gpu);
@@ -168,7 +179,7 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
     if (settings->decodes_jpeg) {
         gpu->nvjpeg = nvjpeg_open(settings->uses_jpeg_engines);
         gpu->backend.group_tasks = GROUP_TASKS;
-        gpu->backend.group_pixels = GROUP_PIXELS;
+        gpu->backend.group_pixels = group_pixels();
     }
     return &gpu->backend;
 }

@@ -14,7 +14,8 @@ __global__ void pause_kernel()
 
 cudaError_t launch_pause(const Queue *queue)
 {
-    return cudaLaunchKernel(pause_kernel, dim3(1), dim3(1), nullptr, 0, queue->stream);
+    return cudaLaunchKernel((const void *)pause_kernel, dim3(1), dim3(1), nullptr, 0,
+                            queue->stream);
 }
 
 cudaError_t kernel_architecture(int *architecture)

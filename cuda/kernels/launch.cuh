@@ -68,8 +68,9 @@ cudaError_t launch(Queue *queue, void (*kernel)(Parameters...), Grid grid,
         status = cudaEventRecord(events[0], queue->stream);
     void *pointers[] = {&arguments...};
     if (status == cudaSuccess)
-        status = cudaLaunchKernel(kernel, dim3((unsigned)grid.blocks, (unsigned)grid.jobs),
-                                  dim3(grid.threads), pointers, grid.shared_bytes, queue->stream);
+        status =
+            cudaLaunchKernel((const void *)kernel, dim3((unsigned)grid.blocks, (unsigned)grid.jobs),
+                             dim3(grid.threads), pointers, grid.shared_bytes, queue->stream);
     if (status == cudaSuccess && events)
         status = cudaEventRecord(events[1], queue->stream);
     return status;

@@ -1,5 +1,7 @@
 """The GPU writes the CPU's files. Starting it is slow, so each process gets many images."""
 
+import os
+
 import numpy as np
 import oracle
 import pytest
@@ -59,3 +61,20 @@ def test_each_family_of_kernels(gpu, gpufilter, pictures, options):
         if names := differences(expected, actual):
             faults[variant] = (len(names), names[:12], errors)
     assert not faults, str(faults)
+
+
+def test_an_image_larger_than_the_free_memory_goes_in_bands(gpu, gpufilter, tmp_path):
+    """As floats with alpha it takes 1 GiB, and a blur needs three of it."""
+    if not os.environ.get("GPUFILTER_TEST_FULL_GPU"):
+        pytest.skip("GPUFILTER_TEST_FULL_GPU is not set; this fills the GPU's memory")
+    torch = pytest.importorskip("torch")
+    inputs = written(tmp_path, {"large": encode(noise(8192, 8192, 4))})
+    expected, _ = outcomes(gpufilter, "--linear -g 3", inputs)
+    ballast = torch.empty(torch.cuda.mem_get_info()[0] - (3 << 29), dtype=torch.uint8, device=0)
+    try:
+        actual, _ = outcomes(gpu, "--linear -g 3", inputs)
+    finally:
+        del ballast
+        torch.cuda.empty_cache()
+    assert len(expected) == 1
+    assert actual == expected
