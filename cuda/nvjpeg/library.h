@@ -10,10 +10,17 @@
     F(CreateEx)                                                                                    \
     F(Destroy)                                                                                     \
     F(GetHardwareDecoderInfo)                                                                      \
-    F(JpegStateCreate) F(JpegStateDestroy) F(DecodeBatchedInitialize) F(DecodeBatchedPreAllocate)  \
-        F(DecodeBatched) F(EncoderStateCreate) F(EncoderStateDestroy) F(EncoderParamsCreate)       \
-            F(EncoderParamsDestroy) F(EncoderParamsSetQuality) F(EncoderParamsSetSamplingFactors)  \
-                F(EncodeImage) F(EncodeYUV) F(EncodeRetrieveBitstream)
+    F(JpegStateCreate)                                                                             \
+    F(JpegStateDestroy)                                                                            \
+    F(DecodeBatchedInitialize)                                                                     \
+    F(DecodeBatchedPreAllocate)                                                                    \
+    F(DecodeBatched)                                                                               \
+    F(EncoderStateCreate)                                                                          \
+    F(EncoderStateDestroy)                                                                         \
+    F(EncoderParamsCreate)                                                                         \
+    F(EncoderParamsDestroy)                                                                        \
+    F(EncoderParamsSetQuality)                                                                     \
+    F(EncoderParamsSetSamplingFactors) F(EncodeImage) F(EncodeYUV) F(EncodeRetrieveBitstream)
 
 /* A decoder's state, which takes long to set up and serves one group at a time. */
 typedef struct Lane {
