@@ -109,14 +109,12 @@ typedef struct Round {
 
 static size_t take_alike(Round *round)
 {
-    /* The most that a grid has along y. */
-    const size_t most_jobs = 65535;
     size_t taken = 0;
     size_t left = 0;
     for (size_t i = 0; i < round->waiting_count; i++) {
         Chain *chain = round->waiting[i];
         const Pass *pass = &chain->links[round->index].pass;
-        if (taken > 0 && !(round->among_many && taken < most_jobs &&
+        if (taken > 0 && !(round->among_many && taken < MOST_JOBS &&
                            passes_share_launch(round->bound->pass, pass))) {
             round->waiting[left++] = chain;
             continue;

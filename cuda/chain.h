@@ -18,6 +18,7 @@ typedef struct Chain {
     size_t stop_bytes; /* of each of the two images that the passes take turns to write */
     size_t scratch_bytes;
     uint8_t *work;
+    size_t scan_bytes;    /* if not 0, `result` has become a JPEG's scan of this size */
     Image source, result; /* the same, if there are no links */
 } Chain;
 

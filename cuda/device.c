@@ -60,7 +60,7 @@ bool gpu_describe(int index, GpuInfo *info, Error *error)
     struct cudaDeviceProp properties;
     if (!read_properties(index, &properties, error))
         return false;
-    Nvjpeg *nvjpeg = cudaSetDevice(index) == cudaSuccess ? nvjpeg_open(true) : NULL;
+    Nvjpeg *nvjpeg = cudaSetDevice(index) == cudaSuccess ? nvjpeg_open() : NULL;
     *info = (GpuInfo){
         .major = properties.major,
         .minor = properties.minor,
@@ -177,7 +177,7 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
         return NULL;
     }
     if (settings->decodes_jpeg) {
-        gpu->nvjpeg = nvjpeg_open(settings->uses_jpeg_engines);
+        gpu->nvjpeg = settings->uses_nvjpeg ? nvjpeg_open() : NULL;
         gpu->backend.group_tasks = GROUP_TASKS;
         gpu->backend.group_pixels = group_pixels();
     }

@@ -7,10 +7,10 @@ enum { GPU_FIRST_CAPABLE = -1 };
 
 typedef struct GpuSettings {
     int index; /* or GPU_FIRST_CAPABLE */
-    /* Decode JPEGs on the device, many at once. The queues for that take 0.1 s more to start. */
+    /* Decode and encode JPEGs on the device. The queues for that take 0.1 s more to start. */
     bool decodes_jpeg;
-    /* With that: leave the pixels to nvJPEG's hardware engines, if there are any. */
-    bool uses_jpeg_engines;
+    /* With that: use nvJPEG's hardware decoders, and its encoder where results may differ. */
+    bool uses_nvjpeg;
     /* Use the kernels for sm_75 even where tensor cores would do the work. */
     bool plain_kernels;
     /* If not 0, an image that needs more device memory than this is filtered in bands. */

@@ -74,7 +74,8 @@ gpu_sources = files(
   'chain.c',
   'device.c',
   'fragments.c',
-  'jpeg.c',
+  'jpeg_decode.c',
+  'jpeg_encode.c',
   'passes.c',
   'task.c',
   'trace.c',
@@ -82,7 +83,7 @@ gpu_sources = files(
   'workspace.c',
 )
 kernel_files = [
-  'blur', 'dense', 'jpeg_blocks', 'jpeg_planes', 'jpeg_scan', 'launch', 'pointwise', 'remap', 'resample',
+  'blur', 'dense', 'jpeg_blocks', 'jpeg_encode', 'jpeg_planes', 'jpeg_scan', 'launch', 'pointwise', 'remap', 'resample',
   'tensor_dense', 'tensor_separable',
 ]
 foreach name : kernel_files

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "cuda/jpeg_encode.h"
 #include "cuda/nvjpeg/codec.h"
 #include "cuda/transfer.h"
 
@@ -32,7 +33,7 @@ static bool open_chains(GpuWorkspace *workspace, Task *const *tasks, size_t coun
             Chain *chain = &chains->all[chains->count++];
             if (!chain_open(workspace, chain, tasks[i], &tasks[i]->outputs[k], count > 1))
                 return false;
-            chains->bytes += chain_bytes(chain);
+            chains->bytes += chain_bytes(chain) + jpeg_encoding_bytes(workspace, chain->output);
         }
     }
     return true;
@@ -66,6 +67,7 @@ Attempt run_whole(GpuWorkspace *workspace, Task *task, size_t limit)
         place_chains(workspace, chains.all, chains.count);
         if (upload_source(workspace, task, &source) &&
             run_chains(workspace, chains.all, chains.count, false) &&
+            jpeg_encode_results(workspace, chains.all, chains.count) &&
             download_results(workspace, chains.all, chains.count, ignore_delivery, NULL))
             attempt = ATTEMPT_DONE;
     }
@@ -158,6 +160,7 @@ static bool decode_and_filter(Group *group, Chains *chains)
     size_t decoded = keep_decoded(group, chains, clock_ms() - start);
     place_chains(workspace, chains->all, decoded);
     return run_chains(workspace, chains->all, decoded, group->count > 1) &&
+           jpeg_encode_results(workspace, chains->all, decoded) &&
            download_results(workspace, chains->all, decoded, end_delivered_task, group);
 }
 

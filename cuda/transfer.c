@@ -168,6 +168,17 @@ static bool fetch_piece(GpuWorkspace *workspace, Band *band, const Piece *piece)
            start_copy(workspace, band, band->memory.data, piece->start, piece->bytes);
 }
 
+static bool write_part(const Chain *chain, const uint8_t *data, size_t row, size_t rows)
+{
+    Output *output = chain->output;
+    size_t stride = chain->result.stride;
+    if (!chain->scan_bytes)
+        return output->sink->write(output->sink, data, stride, rows, &output->error);
+    size_t left = chain->scan_bytes - row * stride;
+    ScanPiece piece = {data, size_min(rows * stride, left), row == 0, rows * stride >= left};
+    return output->write_scan(output, &piece, &output->error);
+}
+
 static void write_piece(const Download *download, const Band *band, const Piece *piece,
                         double copy_ms)
 {
@@ -180,8 +191,7 @@ static void write_piece(const Download *download, const Band *band, const Piece 
         size_t rows = (ends ? image->shape.height : piece->to.row) - at.row;
         const uint8_t *data = band->memory.data + (image_row(image, at.row) - piece->start);
         double start = clock_ms();
-        output->failed = output->failed || !output->sink->write(output->sink, data, image->stride,
-                                                                rows, &output->error);
+        output->failed = output->failed || !write_part(chain, data, at.row, rows);
         output->ms[STAGE_ENCODE] += clock_ms() - start;
         output->ms[STAGE_DOWNLOAD] +=
             copy_ms * (double)(rows * image->stride) / (double)piece->bytes;
@@ -219,15 +229,15 @@ bool download_results(GpuWorkspace *workspace, const Chain *chains, size_t count
     trace_begin("download and encode");
     for (size_t done = 0; sound && done < count;) {
         const Chain *chain = &chains[done];
-        if (jpeg_encoder_wins(workspace, chain->output) &&
-            jpeg_encode(workspace, &chain->result, chain->output)) {
+        if (nvjpeg_encoder_wins(workspace, chain->output) &&
+            nvjpeg_encode(workspace, &chain->result, chain->output)) {
             delivered(context, chain);
             done++;
             continue;
         }
         Download download = {workspace, chain, 1, delivered, context};
         while (done + download.count < count &&
-               !jpeg_encoder_wins(workspace, chain[download.count].output))
+               !nvjpeg_encoder_wins(workspace, chain[download.count].output))
             download.count++;
         sound = download_rows(&download);
         done += download.count;

@@ -79,7 +79,7 @@ void workspace_close(GpuWorkspace *workspace)
 {
     (void)cudaSetDevice(workspace->gpu->settings.index);
     workspace->gpu->workspaces--;
-    jpeg_encoder_close(workspace);
+    nvjpeg_encoder_close(workspace);
     for (size_t i = 0; i < COUNT_OF(workspace->bands); i++) {
         (void)cudaFreeHost(workspace->bands[i].memory.data);
         destroy_event(workspace->bands[i].started);

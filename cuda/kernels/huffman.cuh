@@ -1,9 +1,7 @@
 /* Reading the symbols of a JPEG's coded data. */
 #pragma once
 
-#include "cuda/kernels/launch.cuh"
-
-constexpr int BLOCK_SIZE = 64;
+#include "cuda/kernels/jpeg.cuh"
 
 /* What a code stands for, as HuffmanCode.lookup holds it. */
 struct Symbol {
@@ -95,9 +93,3 @@ struct BitReader {
         }
     }
 };
-
-/* Luma's blocks come first in an MCU, then one of each chroma. */
-__device__ inline int component_of(int block_in_mcu, Subsampling subsampling)
-{
-    return max(block_in_mcu + 1 - subsampling.x * subsampling.y, 0);
-}

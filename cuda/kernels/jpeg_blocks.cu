@@ -15,33 +15,16 @@ struct Shared {
     uint8_t zigzag[BLOCK_SIZE];
 };
 
-/* Where (row, column) comes in the zigzag order. */
-__device__ int zigzag_rank(int row, int column)
-{
-    const bool mirrored = row + column > 7;
-    const int diagonal = mirrored ? 14 - row - column : row + column;
-    const int along = diagonal % 2 ? row : column;
-    const int rank = diagonal * (diagonal + 1) / 2 + (mirrored ? 7 - along : along);
-    return mirrored ? BLOCK_SIZE - 1 - rank : rank;
-}
-
 /* Gathers bits that are set only if some value is not within plus or minus `limit`. */
 __device__ uint32_t beyond(int value, uint32_t limit)
 {
     return (value + limit) & ~(2 * limit - 1);
 }
 
-/*
- * libjpeg-turbo's accurate inverse DCT of eight values `step` apart. Its butterflies are multiplied
- * out here, which in integers changes nothing; hence the weights that differ by one.
- */
+/* libjpeg-turbo's accurate inverse DCT of eight values `step` apart. */
 template <int SHIFT>
 __device__ void inverse_dct(int *values, int step)
 {
-    constexpr int ODD[4][4] = {{11363, 9633, 6437, 2260},
-                               {9633, -2259, -11362, -6436},
-                               {6437, -11362, 2261, 9633},
-                               {2260, -6436, 9633, -11363}};
     uint32_t in[8];
 #pragma unroll
     for (int i = 0; i < 8; i++)
@@ -52,8 +35,7 @@ __device__ void inverse_dct(int *values, int step)
     const uint32_t even[4] = {sum + outer, difference + inner, difference - inner, sum - outer};
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        uint32_t odd =
-            in[1] * ODD[i][0] + in[3] * ODD[i][1] + in[5] * ODD[i][2] + in[7] * ODD[i][3];
+        uint32_t odd = odd_part(i, in[1], in[3], in[5], in[7]);
         values[i * step] = (int)(even[i] + odd) >> SHIFT;
         values[(7 - i) * step] = (int)(even[i] - odd) >> SHIFT;
     }
@@ -96,14 +78,7 @@ __global__ void __launch_bounds__(THREADS) decode_blocks_kernel(const ScanJob *j
     const int block = blockIdx.x * THREADS + threadIdx.x;
     if (block >= job.blocks || *job.verdict == VERDICT_DAMAGED)
         return;
-    const int mcu = block / job.mcu_blocks, in_mcu = block % job.mcu_blocks;
-    const int component = component_of(in_mcu, job.subsampling);
-    const Subsampling luma = job.subsampling;
-    int x = mcu % job.mcu_columns, y = mcu / job.mcu_columns;
-    if (component == 0) {
-        x = x * luma.x + in_mcu % luma.x;
-        y = y * luma.y + in_mcu / luma.x;
-    }
+    const auto [component, x, y] = locate_block(job, block);
     const Image plane = job.planes[component];
     if (8 * x >= (int)plane.shape.width || 8 * y >= (int)plane.shape.height)
         return;

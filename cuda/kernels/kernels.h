@@ -14,6 +14,8 @@ extern "C" {
 #include "core/pass.h"
 
 enum { IMAGE_SLACK = 256, MAX_TIMED_LAUNCHES = 4 };
+/* For one launch: the most that a grid has along y. */
+enum { MOST_JOBS = 65535 };
 
 /* Where kernels run. */
 typedef struct Queue {
@@ -109,6 +111,32 @@ typedef struct PlanesJob {
 
 cudaError_t launch_planes(Queue *queue, const PlanesJob *host, const PlanesJob *device,
                           size_t count);
+
+/* An encoder's tables for luma and for chroma. A code is its bits << 8 | its length. */
+typedef struct EncoderTables {
+    uint32_t dc[2][16], ac[2][256];
+    uint8_t quantisers[2][64];
+} EncoderTables;
+
+enum { CODED_RUN = 128 };
+
+/* An image to be coded as libjpeg-turbo codes it, in runs of CODED_RUN blocks. */
+typedef struct EncodeJob {
+    Image in;
+    Image planes[3]; /* of whole MCUs */
+    Subsampling subsampling;
+    int blocks, mcu_blocks, mcu_columns;
+    const EncoderTables *tables;
+    uint64_t *run_bits;
+    uint32_t *scan; /* NULL if it is not to be written after all */
+} EncodeJob;
+
+/* Makes the planes, and sets `run_bits` to the length of each run. */
+cudaError_t launch_measure_scans(Queue *queue, const EncodeJob *host, const EncodeJob *device,
+                                 size_t count);
+/* Once `run_bits` says where each run starts. The scan must be zeros, with a word to spare. */
+cudaError_t launch_write_scans(Queue *queue, const EncodeJob *host, const EncodeJob *device,
+                               size_t count);
 
 /*
  * 8-bit filters on the integer tensor cores of sm_80 and newer. A filter along one axis is a banded

@@ -1,7 +1,7 @@
 /* A build without nvJPEG. */
 #include "cuda/nvjpeg/codec.h"
 
-Nvjpeg *nvjpeg_open(bool starts_engines)
+Nvjpeg *nvjpeg_open(void)
 {
     return NULL;
 }
@@ -20,16 +20,16 @@ bool engines_decode(GpuWorkspace *workspace, JpegJob *jobs, const ScanJob *scans
     return true;
 }
 
-bool jpeg_encoder_wins(const GpuWorkspace *workspace, const Output *output)
+bool nvjpeg_encoder_wins(const GpuWorkspace *workspace, const Output *output)
 {
     return false;
 }
 
-bool jpeg_encode(GpuWorkspace *workspace, const Image *image, Output *output)
+bool nvjpeg_encode(GpuWorkspace *workspace, const Image *image, Output *output)
 {
     return false;
 }
 
-void jpeg_encoder_close(GpuWorkspace *workspace)
+void nvjpeg_encoder_close(GpuWorkspace *workspace)
 {
 }

@@ -1,12 +1,11 @@
 /* What nvJPEG does for us. A NULL Nvjpeg is valid, and can do nothing. */
 #pragma once
 
-#include "cuda/jpeg.h"
+#include "cuda/jpeg_decode.h"
 
 /* For the current device. NULL if the library is not there or was not built in. */
-Nvjpeg *nvjpeg_open(bool starts_engines);
+Nvjpeg *nvjpeg_open(void);
 void nvjpeg_close(Nvjpeg *nvjpeg);
-/* How many were started. */
 int jpeg_engines(const Nvjpeg *nvjpeg);
 
 /*
@@ -16,7 +15,7 @@ int jpeg_engines(const Nvjpeg *nvjpeg);
  */
 bool engines_decode(GpuWorkspace *workspace, JpegJob *jobs, const ScanJob *scans, size_t count);
 
-bool jpeg_encoder_wins(const GpuWorkspace *workspace, const Output *output);
+bool nvjpeg_encoder_wins(const GpuWorkspace *workspace, const Output *output);
 /* False if it has written nothing, so that the rows can still go to libjpeg-turbo. */
-bool jpeg_encode(GpuWorkspace *workspace, const Image *image, Output *output);
-void jpeg_encoder_close(GpuWorkspace *workspace);
+bool nvjpeg_encode(GpuWorkspace *workspace, const Image *image, Output *output);
+void nvjpeg_encoder_close(GpuWorkspace *workspace);

@@ -16,7 +16,7 @@ struct JpegEncoder {
 
 #define SUCCEEDS(call) (nvjpeg->call == NVJPEG_STATUS_SUCCESS)
 
-bool jpeg_encoder_wins(const GpuWorkspace *workspace, const Output *output)
+bool nvjpeg_encoder_wins(const GpuWorkspace *workspace, const Output *output)
 {
     const Shape *shape = &output->plan->out;
     return output->write_jpeg && workspace->gpu->nvjpeg &&
@@ -40,7 +40,7 @@ static JpegEncoder *open_encoder(Nvjpeg *nvjpeg, cudaStream_t stream)
     return encoder;
 }
 
-void jpeg_encoder_close(GpuWorkspace *workspace)
+void nvjpeg_encoder_close(GpuWorkspace *workspace)
 {
     Nvjpeg *nvjpeg = workspace->gpu->nvjpeg;
     JpegEncoder *encoder = workspace->encoder;
@@ -96,7 +96,7 @@ static bool fetch_stream(GpuWorkspace *workspace, size_t *size)
            workspace_drain(workspace);
 }
 
-bool jpeg_encode(GpuWorkspace *workspace, const Image *image, Output *output)
+bool nvjpeg_encode(GpuWorkspace *workspace, const Image *image, Output *output)
 {
     double start = clock_ms();
     if (!workspace->encoder)

@@ -40,7 +40,7 @@ static void start_engines(Nvjpeg *nvjpeg)
 }
 
 /* The library stays loaded, since CUDA calls into it at exit. */
-Nvjpeg *nvjpeg_open(bool starts_engines)
+Nvjpeg *nvjpeg_open(void)
 {
     void *library = load_library();
     Nvjpeg *nvjpeg = library ? malloc(sizeof *nvjpeg) : NULL;
@@ -59,8 +59,7 @@ Nvjpeg *nvjpeg_open(bool starts_engines)
         free(nvjpeg);
         return NULL;
     }
-    if (starts_engines)
-        start_engines(nvjpeg);
+    start_engines(nvjpeg);
     return nvjpeg;
 }
 

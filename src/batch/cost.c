@@ -19,7 +19,7 @@
 #define JPEG_FILE_BYTE_NS 35.0 /* both of those, for a photo whose size is not known */
 #define JPEG_ENCODE_SAMPLE_NS 1.5
 #define PACKED_DECODE_SAMPLE_NS 4.0 /* PNG, WebP and TIFF */
-#define PACKED_ENCODE_SAMPLE_NS 12.0
+#define PACKED_ENCODE_SAMPLE_NS 7.0
 #define PLAIN_SAMPLE_NS 0.3 /* the formats without compression */
 #define FILE_MS 0.05        /* opening, naming and closing */
 
@@ -85,8 +85,8 @@ Cost cost_of_job(const Job *job)
     Format format = reader_header(job->reader)->format;
     Cost cost = {.upload = GPU_TASK_MS + transfer_ms(in)};
     if (format == FORMAT_JPEG)
-        cost.jpeg_decode = MS_PER_NS * (samples(in) * JPEG_DECODE_SAMPLE_NS +
-                                        (double)job->source.input.size * JPEG_DECODE_BYTE_NS);
+        cost.jpeg = MS_PER_NS * (samples(in) * JPEG_DECODE_SAMPLE_NS +
+                                 (double)job->source.input.size * JPEG_DECODE_BYTE_NS);
     else
         cost.codecs = MS_PER_NS * samples(in) *
                       (is_packed(format) ? PACKED_DECODE_SAMPLE_NS : PLAIN_SAMPLE_NS);
@@ -95,7 +95,9 @@ Cost cost_of_job(const Job *job)
         if (!product->output)
             continue;
         cost.filter += filter_ms(product->output->plan);
-        cost.codecs += encode_ms(product->write.format, &product->write.shape);
+        bool stays_jpeg = format == FORMAT_JPEG && product->write.format == FORMAT_JPEG;
+        *(stays_jpeg ? &cost.jpeg : &cost.codecs) +=
+            encode_ms(product->write.format, &product->write.shape);
         cost.download += transfer_ms(&product->write.shape);
     }
     return cost;
@@ -103,7 +105,7 @@ Cost cost_of_job(const Job *job)
 
 void cost_add(Cost *sum, const Cost *cost)
 {
-    sum->jpeg_decode += cost->jpeg_decode;
+    sum->jpeg += cost->jpeg;
     sum->filter += cost->filter;
     sum->codecs += cost->codecs;
     sum->upload += cost->upload;
@@ -112,7 +114,7 @@ void cost_add(Cost *sum, const Cost *cost)
 
 double cost_on_cpu(const Cost *cost)
 {
-    return cost->jpeg_decode + cost->filter + cost->codecs;
+    return cost->jpeg + cost->filter + cost->codecs;
 }
 
 bool cost_suits_gpu(const Cost *cost)
@@ -123,8 +125,8 @@ bool cost_suits_gpu(const Cost *cost)
 bool cost_repays_waiting(const Cost *cost, size_t threads)
 {
     /* On the CPU the codecs work while the filter does; with a GPU, before and after it. */
-    double with_gpu = GPU_START_MS + GPU_EXIT_MS + cost->upload + cost->download +
-                      cost->jpeg_decode + cost->codecs;
+    double with_gpu =
+        GPU_START_MS + GPU_EXIT_MS + cost->upload + cost->download + cost->jpeg + cost->codecs;
     return cost_on_cpu(cost) / (double)threads > with_gpu;
 }
 
@@ -143,9 +145,8 @@ Advice cost_advise(const Cost *mix, double left_ms)
 {
     double saved = mix->filter - mix->download;
     double plain = gain_ms(mix, saved - mix->upload, left_ms, GPU_START_MS);
-    double decoder =
-        gain_ms(mix, saved + mix->jpeg_decode, left_ms, GPU_START_MS + DECODER_START_MS);
-    if (mix->jpeg_decode > mix->upload && decoder > fmax(plain, 0))
+    double decoder = gain_ms(mix, saved + mix->jpeg, left_ms, GPU_START_MS + DECODER_START_MS);
+    if (mix->jpeg > mix->upload && decoder > fmax(plain, 0))
         return ADVICE_GPU_WITH_DECODER;
     return plain > 0 ? ADVICE_GPU : ADVICE_CPU;
 }

@@ -5,9 +5,9 @@
 
 /* Milliseconds of one core. */
 typedef struct Cost {
-    double jpeg_decode; /* what the GPU's decoder would take over */
+    double jpeg; /* what the GPU's JPEG codec would take over */
     double filter;
-    double codecs;           /* the rest of decoding, and encoding, which stay on the CPU */
+    double codecs;           /* the rest of decoding and encoding, which stays on the CPU */
     double upload, download; /* what a GPU would add */
 } Cost;
 

@@ -201,6 +201,8 @@ bool job_make_task(Job *job, Pool *pool)
         product->write.pool = pool;
         if (!product_attach(product, settings, &task->outputs[task->output_count++], &error))
             return give_up(job, &error);
+        if (job->offers_jpeg)
+            product_offer_coding(product);
     }
     return true;
 }

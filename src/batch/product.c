@@ -21,6 +21,12 @@ static bool write_jpeg(Output *output, const uint8_t *bytes, size_t size, Error 
     return jpeg_write_encoded(&product->write, bytes, size, error);
 }
 
+static bool write_scan(Output *output, const ScanPiece *piece, Error *error)
+{
+    const Product *product = (const Product *)output->sink;
+    return jpeg_write_scan(&product->write, piece, error);
+}
+
 void product_begin(Product *product)
 {
     product->sink.write = write_rows;
@@ -99,6 +105,13 @@ bool product_attach(Product *product, const BatchSettings *settings, Output *out
         jpeg_request_for(&product->write, &output->jpeg))
         output->write_jpeg = write_jpeg;
     return true;
+}
+
+void product_offer_coding(Product *product)
+{
+    Output *output = product->output;
+    output->coding = jpeg_coding_for(&product->write);
+    output->write_scan = output->coding ? write_scan : NULL;
 }
 
 void product_detach(Product *product)

@@ -31,6 +31,8 @@ void product_obey(Product *product, const BatchSettings *settings, const Claim *
 
 /* Fills in `output` for a backend. `write` and `plan` must be set. */
 bool product_attach(Product *product, const BatchSettings *settings, Output *output, Error *error);
+/* After that: lets the backend code the output, if it is a JPEG that a device can make. */
+void product_offer_coding(Product *product);
 /* Drops all that a backend has written. */
 void product_detach(Product *product);
 

@@ -156,3 +156,8 @@ void writer_close(Writer *writer);
 bool jpeg_request_for(const WriteJob *job, JpegRequest *request);
 /* Writes that JPEG with the job's metadata put in. */
 bool jpeg_write_encoded(const WriteJob *job, const uint8_t *bytes, size_t size, Error *error);
+
+/* For a scan that a device codes as libjpeg-turbo would: NULL if the job does not allow that. */
+const JpegCoding *jpeg_coding_for(const WriteJob *job);
+/* Writes the file that the pieces of that scan belong to. */
+bool jpeg_write_scan(const WriteJob *job, const ScanPiece *piece, Error *error);

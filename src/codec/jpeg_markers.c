@@ -255,6 +255,16 @@ bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height
     return true;
 }
 
+void jpeg_list_tables(const JpegHeader *header, ComponentTables tables[3])
+{
+    for (int c = 0; c < header->component_count; c++) {
+        const JpegComponent *component = &header->components[c];
+        tables[c] =
+            (ComponentTables){&header->dc[component->dc_table], &header->ac[component->ac_table],
+                              header->quantisers[component->quantiser]};
+    }
+}
+
 /* ---- The scans ---- */
 
 bool jpeg_check_scans(size_t scans, Error *error)

@@ -21,11 +21,6 @@ bool reader_jpeg_stream(Reader *reader, JpegStream *stream)
         .scan_offset = header->scan_offset,
         .restart_interval = header->restart_interval,
     };
-    for (int c = 0; c < header->component_count; c++) {
-        const JpegComponent *component = &header->components[c];
-        stream->components[c].dc = &header->dc[component->dc_table];
-        stream->components[c].ac = &header->ac[component->ac_table];
-        stream->components[c].quantiser = header->quantisers[component->quantiser];
-    }
+    jpeg_list_tables(header, stream->components);
     return true;
 }

@@ -21,6 +21,13 @@ void decompressor_close(Decompressor *self);
 
 typedef struct Compressor Compressor;
 
+enum { START_MARKER_SIZE = 2 };
+
+static inline bool needs_two_passes(const WriteSettings *settings)
+{
+    return settings->progressive || settings->optimize;
+}
+
 Subsampling compressor_subsampling(const Shape *shape, const WriteSettings *settings);
 /* Appends a JPEG without application segments to `out`, which may be emptied between calls. */
 Compressor *compressor_open(const Shape *shape, const WriteSettings *settings, Buffer *out,

@@ -1,11 +1,9 @@
 /* Writes JPEG. */
-#include "codec/jpeg_markers.h"
 #include "codec/jpeg_metadata.h"
 #include "codec/jpeg_turbo.h"
 #include "codec/jpeg_write_bands.h"
 #include "codec/writer.h"
 
-enum { START_MARKER_SIZE = 2 };
 /* Bands cost a fifth more work, and with fewer threads decoding and filtering occupy the rest. */
 enum { THREADS_FOR_BANDS = 3 };
 
@@ -15,11 +13,6 @@ typedef struct JpegWriter {
     Buffer coded;
     size_t skip; /* of `coded`: its start marker is written before the metadata */
 } JpegWriter;
-
-static bool needs_two_passes(const WriteSettings *settings)
-{
-    return settings->progressive || settings->optimize;
-}
 
 static size_t jpeg_memory(const Shape *shape, const WriteSettings *settings)
 {
@@ -72,34 +65,3 @@ const Encoder jpeg_encoder = {
     .write_row = write_jpeg_row,
     .close = close_jpeg,
 };
-
-bool jpeg_request_for(const WriteJob *job, JpegRequest *request)
-{
-    const Shape *shape = &job->shape;
-    Error unused;
-    *request = (JpegRequest){job->settings->quality, compressor_subsampling(shape, job->settings)};
-    return job->format == FORMAT_JPEG && !needs_two_passes(job->settings) &&
-           shape->type == SAMPLE_U8 && !channels_have_alpha(shape->channels) &&
-           format_check_size(FORMAT_JPEG, shape, &unused);
-}
-
-bool jpeg_write_encoded(const WriteJob *job, const uint8_t *bytes, size_t size, Error *error)
-{
-    Cursor cursor = cursor_over(bytes, size);
-    Segment first;
-    do {
-        if (!jpeg_next_segment(&cursor, &first))
-            return FAIL(error, "the device's encoder gave no JPEG");
-    } while (first.marker == MARKER_SOI || first.marker == MARKER_APP0);
-
-    Metadata metadata;
-    Buffer start = {0};
-    ByteSink *sink = job->bytes;
-    bool ok = metadata_for_output(&metadata, job, error) &&
-              jpeg_append_start(&start, &metadata, error) &&
-              sink->write(sink, start.bytes, start.size, error) &&
-              sink->write(sink, bytes + first.start, size - first.start, error);
-    buffer_free(&start);
-    metadata_free(&metadata);
-    return ok;
-}

@@ -3,7 +3,7 @@ codec_sources = files(
   'colour.c', 'exif.c', 'icc.c', 'metadata.c',
   'deflate_runs.c', 'inflate.c',
   'jpeg_entropy.c', 'jpeg_markers.c', 'jpeg_metadata.c', 'jpeg_read.c', 'jpeg_read_bands.c',
-  'jpeg_stream.c', 'jpeg_turbo.c', 'jpeg_write.c', 'jpeg_write_bands.c',
+  'jpeg_stream.c', 'jpeg_turbo.c', 'jpeg_write.c', 'jpeg_write_bands.c', 'jpeg_write_device.c',
   'png_chunks.c', 'png_data.c', 'png_filter.c', 'png_header.c', 'png_piece.c', 'png_read.c',
   'png_write.c',
   'npy_write.c', 'pnm_header.c', 'pnm_read.c', 'pnm_write.c',

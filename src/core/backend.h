@@ -20,7 +20,10 @@ typedef struct Output Output;
 struct Output {
     const Plan *plan;
     RowSink *sink;
-    /* If not NULL, the backend may hand over a whole JPEG, made as `jpeg` asks, and no rows. */
+    /* If not NULL, the backend may hand over the very scan that `coding` gives, and no rows. */
+    bool (*write_scan)(Output *output, const ScanPiece *piece, Error *error);
+    const JpegCoding *coding;
+    /* If not NULL, it may instead hand over any JPEG that is made as `jpeg` asks. */
     bool (*write_jpeg)(Output *output, const uint8_t *bytes, size_t size, Error *error);
     JpegRequest jpeg;
     double *pass_ms; /* NULL, or a zero for each pass, to which the backend adds its time */

@@ -43,7 +43,7 @@ class Batch:
 
 BATCHES = {
     "fit": [Batch("cameras", 8000, 240, FIT, 5)],
-    "small": [Batch("small", 200_000, 8000, ["-r", "224x224", "-i", "bilinear"], 5)],
+    "small": [Batch("small", 200_000, 16000, ["-r", "224x224", "-i", "bilinear"], 5)],
     "blur": [
         Batch("cameras", 2000, 80, ["-g", "8"], 4),
         Batch("cameras", 2000, 80, ["-g", "8", "--fast"], 10),
@@ -114,9 +114,6 @@ class Bench:
     def check_ours(self, batch: Batch, expected: list[Path]) -> None:
         if len(os.listdir(self.out)) != batch.count:
             sys.exit("some outputs are missing")
-        if "--fast" in batch.options:
-            check_close("--fast", self.out / f"{batch.count // 10 * 5}.jpg", expected[0])
-            return
         for i in random.Random(2).sample(range(batch.count), 1000):
             if not filecmp.cmp(self.out / f"{i}.jpg", expected[i % len(expected)], shallow=False):
                 sys.exit(f"output {i} is not that of -d cpu")
@@ -165,17 +162,18 @@ class Bench:
 
     def choice(self, count: int) -> None:
         listing = self.listing("cameras", count)
-        times = {}
-        for device in ("cpu", "gpu", "auto"):
-            runs = [self.seconds(listing, *FIT, "-d", device)]
-            while sum(runs) < 1 and len(runs) < 9:
-                runs.append(self.seconds(listing, *FIT, "-d", device))
-            times[device] = statistics.median(runs)
+        runs: dict[str, list[float]] = {"cpu": [], "gpu": [], "auto": []}
+        for _ in range(5):
+            for device, series in runs.items():
+                if sum(series) < 4:
+                    series.append(self.seconds(listing, *FIT, "-d", device))
+                    time.sleep(0.1)  # the driver goes on cleaning up after a process has ended
+        times = {device: statistics.median(series) for device, series in runs.items()}
         over = times["auto"] / min(times["cpu"], times["gpu"]) - 1
         print_row(str(count), *(f"{seconds:.3f}" for seconds in times.values()), f"{over:+.0%}")
 
     def decoders(self) -> None:
-        batch = replace(BATCHES["fit"][0], count=2000)
+        batch = replace(BATCHES["fit"][0], count=1000)
         listing = self.listing(batch.files, batch.count)
         for choice in ("on", "engines", "off"):
             with mock.patch.dict(os.environ, GPUFILTER_GPU_JPEG=choice):
@@ -184,7 +182,7 @@ class Bench:
             print_row(f"`{choice}`", f"{seconds:.2f}")
 
     def repeat(self, corpus: Path, runs: int) -> None:
-        """Every tenth run uses the engines. A run that hangs or differs ends the benchmark."""
+        """Every tenth run uses nvJPEG. A run that hangs or differs ends the benchmark."""
         inputs = [*self.originals["cameras"], *self.originals["small"]]
         inputs += [*corpus.glob("jpeg/*"), *corpus.glob("pngsuite/[bx]*")]
         for i, path in enumerate(inputs[:40]):
@@ -279,7 +277,7 @@ def main() -> None:
             for count in (1, 10, 100, 1000):
                 bench.choice(count)
         if "decoders" in arguments.only:
-            print_head("2000 cameras files to 1024, `-d gpu`", "GPUFILTER_GPU_JPEG", "seconds")
+            print_head("1000 cameras files to 1024, `-d gpu`", "GPUFILTER_GPU_JPEG", "seconds")
             bench.decoders()
         if "repeat" in arguments.only:
             bench.repeat(arguments.corpus, 50)

@@ -1,4 +1,4 @@
-"""JPEG on the GPU: libjpeg-turbo's pixels and verdicts, and the encoder of --fast."""
+"""JPEG on the GPU: libjpeg-turbo's pixels and verdicts, and its very bytes."""
 
 import io
 import re
@@ -141,6 +141,28 @@ def test_damaged_data_gets_the_verdict_and_the_pixels_of_the_cpu(gpu, gpufilter,
     assert differences(expected, actual) == []
 
 
+@pytest.mark.parametrize(
+    "options",
+    ["", "-q 1", "-q 100", "-q 93 --subsampling 422", "-q 40 --subsampling 444 --metadata all"],
+)
+def test_jpeg_encoded_on_the_gpu(gpu, gpufilter, tmp_path, options):
+    sizes = [(width, 37 - width) for width in range(1, 37)] + [(16, 16), (1001, 667), (3, 2000)]
+    images = [red_and_blue(*size) for size in sizes] + [noise(*size, 1) for size in sizes[::5]]
+    extremes = np.where(noise(203, 107) < 128, 0, 255).astype(np.uint8)
+    images += [noise(640, 480), extremes, extremes.repeat(8, 0).repeat(8, 1)]
+    files = {f"{i}.png": oracle.saved(image, "PNG") for i, image in enumerate(images)}
+    files |= {f"j{i}.jpg": oracle.saved(image, "JPEG") for i, image in enumerate(images)}
+    inputs = written(tmp_path, files) + [path for path in corpus_files() if "kodim" in path.name]
+    gpufilter(*options.split(), "-F", "jpeg", "-t", "cpu", *inputs)
+    gpu(*options.split(), "-F", "jpeg", "-t", "gpu", "-j3", *inputs, env=DECODERS["cuda"])
+    expected, actual = (
+        {path.name: path.read_bytes() for path in (tmp_path / device).iterdir()}
+        for device in ("cpu", "gpu")
+    )
+    assert len(expected) == len(inputs)
+    assert differences(expected, actual) == []
+
+
 @pytest.mark.skipif(not built_with("nvJPEG"), reason="built without nvJPEG")
 def test_fast_encodes_on_the_gpu_as_well_as_libjpeg(gpu, gpufilter, tmp_path):
     exif = oracle.exif_orientation(1)
@@ -149,7 +171,7 @@ def test_fast_encodes_on_the_gpu_as_well_as_libjpeg(gpu, gpufilter, tmp_path):
     options = ["-g", "3", "--metadata", "all", *written(tmp_path, files)]
     gpufilter(*options, "-t", "cpu")
     gpufilter(*options, "-t", "exact", "-F", "npy")
-    gpu(*options, "-t", "gpu", "--fast", env=DECODERS["cuda"])
+    gpu(*options, "-t", "gpu", "--fast", env=DECODERS["nvjpeg"])
     for name in images:
         exact = np.load(tmp_path / "exact" / name.replace(".jpg", ".npy")).astype(float)
         ours, theirs = ((tmp_path / device / name).read_bytes() for device in ("gpu", "cpu"))

@@ -1,4 +1,5 @@
 unit_tests = [
+  'gpu_scan',
   'plan',
   'deflate_runs',
   'exif',

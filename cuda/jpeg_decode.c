@@ -1,7 +1,8 @@
-#include "cuda/jpeg.h"
+#include "cuda/jpeg_decode.h"
 
 #include <string.h>
 
+#include "cuda/mcus.h"
 #include "cuda/nvjpeg/codec.h"
 #include "cuda/trace.h"
 #include "cuda/transfer.h"
@@ -23,20 +24,16 @@ static Shape plane_shape(const JpegJob *job, int component)
 
 /* A scan's counts. */
 typedef struct Layout {
-    size_t mcu_columns, mcus, mcu_blocks, interval_mcus, intervals;
+    Mcus mcus;
+    size_t interval_mcus, intervals;
 } Layout;
 
 static Layout layout_of(const JpegJob *job)
 {
-    const Shape *shape = &job->image.shape;
-    size_t across = (size_t)job->stream.subsampling.x;
-    size_t down = (size_t)job->stream.subsampling.y;
-    Layout layout = {.mcu_columns = size_divide_up(shape->width, 8 * across)};
-    layout.mcus = layout.mcu_columns * size_divide_up(shape->height, 8 * down);
-    layout.mcu_blocks = across * down + (size_t)shape->channels - 1;
+    Layout layout = {.mcus = mcus_of(&job->image.shape, job->stream.subsampling)};
     layout.interval_mcus =
-        job->stream.restart_interval ? job->stream.restart_interval : layout.mcus;
-    layout.intervals = size_divide_up(layout.mcus, layout.interval_mcus);
+        job->stream.restart_interval ? job->stream.restart_interval : layout.mcus.count;
+    layout.intervals = size_divide_up(layout.mcus.count, layout.interval_mcus);
     return layout;
 }
 
@@ -47,7 +44,7 @@ static size_t data_bytes(const JpegJob *job)
 
 static size_t place_bytes(const Layout *layout)
 {
-    return device_bytes(layout->mcus * layout->mcu_blocks * sizeof(BlockPlace));
+    return device_bytes(layout->mcus.all_blocks * sizeof(BlockPlace));
 }
 
 #define CODE_BYTES device_bytes(3 * sizeof(HuffmanCode))
@@ -91,10 +88,10 @@ static bool stage_scan(Upload *upload, const JpegJob *job, ScanJob *scan, Verdic
         .data = (const uint32_t *)(upload->target + upload->size),
         .interval_ends = table_on_device(workspace, ends),
         .intervals = (int)layout.intervals,
-        .interval_blocks = (int)(layout.interval_mcus * layout.mcu_blocks),
-        .blocks = (int)(layout.mcus * layout.mcu_blocks),
-        .mcu_blocks = (int)layout.mcu_blocks,
-        .mcu_columns = (int)layout.mcu_columns,
+        .interval_blocks = (int)(layout.interval_mcus * layout.mcus.blocks),
+        .blocks = (int)layout.mcus.all_blocks,
+        .mcu_blocks = (int)layout.mcus.blocks,
+        .mcu_columns = (int)layout.mcus.columns,
         .subsampling = job->stream.subsampling,
         .planes = {job->image},
         .verdict = table_on_device(workspace, verdict),
