@@ -18,7 +18,7 @@ struct Job {
     Reader *reader;
     DecodeSettings decode;
     bool has_task;
-    bool offers_jpeg;         /* to a backend that decodes */
+    bool offers_jpeg;         /* to a backend that decodes and encodes it */
     size_t budgeted;          /* the bytes that it has taken */
     const Backend *backend;   /* the last that ran it */
     bool may_be_redone;       /* on the CPU, if this backend cannot do it */

@@ -28,11 +28,6 @@ typedef struct Segment {
 /* Finds the next marker, through coded data or stray bytes, and moves past its segment. */
 bool jpeg_next_segment(Cursor *cursor, Segment *segment);
 
-static inline bool marker_is_restart(int marker)
-{
-    return (marker & ~7) == MARKER_RST0;
-}
-
 bool marker_is_frame(int marker);
 
 typedef struct JpegComponent {

@@ -168,7 +168,7 @@ typedef struct Pass {
 } Pass;
 
 typedef struct Plan {
-    uint64_t id; /* never used again in this process, so a backend may key a cache by it */
+    uint64_t id; /* never used again in this process, unlike its address */
     Shape in, out;
     size_t pass_count; /* 0 if the output is the input */
     Pass *passes;
