@@ -7,7 +7,7 @@
 #include "cuda/task.h"
 #include "cuda/transfer.h"
 
-/* Enough images to hide the decoder's latency of a few ms behind their encoding. */
+/* The decoder takes a few ms however few images it is given, so many share that wait. */
 #define GROUP_TASKS 112
 #define GROUP_PIXELS (100 * MIB)
 /* A pixel of a group takes up to a dozen bytes; 16 workers then leave half of the memory free. */

@@ -30,7 +30,7 @@ typedef struct Lane {
     int width, height;
 } Lane;
 
-/* Each takes 0.2 s to set up and close; this many keep the engines busy. */
+/* Each takes 0.2 s to set up and close, so there are only a few. */
 enum { LANES = 3 };
 
 struct Nvjpeg {
