@@ -74,8 +74,8 @@ gpu_sources = files(
   'chain.c',
   'device.c',
   'fragments.c',
-  'jpeg_decode.c',
-  'jpeg_encode.c',
+  'jpeg/decode.c',
+  'jpeg/encode.c',
   'passes.c',
   'task.c',
   'trace.c',
@@ -83,12 +83,23 @@ gpu_sources = files(
   'workspace.c',
 )
 kernel_files = [
-  'blur', 'dense', 'jpeg_blocks', 'jpeg_encode', 'jpeg_planes', 'jpeg_scan', 'launch', 'pointwise', 'remap', 'resample',
-  'tensor_dense', 'tensor_separable',
+  'jpeg/blocks',
+  'jpeg/decode_scan',
+  'jpeg/encode_scan',
+  'jpeg/planes',
+  'kernels/blur',
+  'kernels/dense',
+  'kernels/launch',
+  'kernels/pointwise',
+  'kernels/remap',
+  'kernels/resample',
+  'kernels/tensor_dense',
+  'kernels/tensor_separable',
 ]
-foreach name : kernel_files
+foreach path : kernel_files
+  name = path.underscorify()
   gpu_sources += custom_target(name + '.cu',
-    input: 'kernels' / name + '.cu',
+    input: path + '.cu',
     output: name + '.o',
     depfile: name + '.d',
     command: [nvcc, nvcc_flags, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],

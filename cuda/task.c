@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
-#include "cuda/jpeg_encode.h"
+#include "cuda/jpeg/encode.h"
 #include "cuda/nvjpeg/codec.h"
 #include "cuda/transfer.h"
 

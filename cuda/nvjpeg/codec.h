@@ -1,7 +1,7 @@
 /* What nvJPEG does for us. A NULL Nvjpeg is valid, and can do nothing. */
 #pragma once
 
-#include "cuda/jpeg_decode.h"
+#include "cuda/jpeg/decode.h"
 
 /* For the current device. NULL if the library is not there or was not built in. */
 Nvjpeg *nvjpeg_open(void);

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "batch/machine.h"
 #include "batch/schedule.h"
+#include "engine/machine.h"
 
 #define PLAN_CACHE_BYTES (16 * MIB)
 

@@ -1,7 +1,7 @@
 /* How an input's outputs are stored: their format, depth, channels and colour space. */
 #pragma once
 
-#include "batch/naming.h"
+#include "files/naming.h"
 
 typedef struct Encoding {
     Format format;

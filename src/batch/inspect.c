@@ -1,7 +1,7 @@
 #include "batch/batch.h"
 
-#include "batch/inputs.h"
-#include "batch/source.h"
+#include "files/inputs.h"
+#include "files/source.h"
 
 static void inspect(Item *item, const ReadSettings *settings, InputVisitor *visit, void *context)
 {

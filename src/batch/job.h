@@ -6,7 +6,7 @@
 
 #include "batch/encoding.h"
 #include "batch/product.h"
-#include "batch/source.h"
+#include "files/source.h"
 
 typedef struct Job Job;
 struct Job {

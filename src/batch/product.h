@@ -1,9 +1,9 @@
 /* One output of a job, from its name to its finished file. */
 #pragma once
 
-#include "batch/claim.h"
-#include "batch/outfile.h"
 #include "batch/run.h"
+#include "files/claim.h"
+#include "files/outfile.h"
 
 typedef struct Product {
     RowSink sink; /* opens the writer with the first row */

@@ -3,9 +3,9 @@
 
 #include <stdatomic.h>
 
-#include "batch/budget.h"
-#include "batch/naming.h"
-#include "batch/plan_cache.h"
+#include "engine/budget.h"
+#include "files/naming.h"
+#include "plan/cache.h"
 
 typedef struct Run {
     const BatchSettings *settings;

@@ -1,8 +1,8 @@
 /* Shares the inputs of a run out among threads. */
 #pragma once
 
-#include "batch/devices.h"
 #include "batch/survey.h"
+#include "engine/devices.h"
 
 /* `devices` is NULL in a dry run. Both are false if memory was too short to begin. */
 

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "batch/machine.h"
-#include "batch/runner.h"
 #include "batch/schedule.h"
+#include "engine/machine.h"
+#include "engine/runner.h"
 
 /* A file is read before its job is budgeted, and buffers are kept after; both stay within this. */
 #define WORKER_BUFFER_BYTES (256 * MIB)

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "batch/machine.h"
-#include "batch/runner.h"
 #include "batch/schedule.h"
+#include "engine/machine.h"
+#include "engine/runner.h"
 
 /* An output that takes all frames, one after another. */
 typedef struct Reel {

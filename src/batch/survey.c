@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "batch/job.h"
-#include "batch/machine.h"
+#include "engine/machine.h"
 
 /* Looking at this many files takes longer than starting a thread. */
 enum { FILES_PER_SHARE = 128 };

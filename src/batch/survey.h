@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "batch/claim.h"
-#include "batch/inputs.h"
 #include "batch/run.h"
+#include "files/claim.h"
+#include "files/inputs.h"
 
 typedef struct Survey {
     Run *run;

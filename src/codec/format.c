@@ -8,7 +8,7 @@
 #include <zlib.h>
 
 #include "codec/config.h"
-#include "codec/jpeg_metadata.h"
+#include "codec/jpeg/metadata.h"
 
 /* clang-format off */
 static const FormatInfo formats[] = {

@@ -1,12 +1,12 @@
 codec_sources = files(
   'bytes.c', 'cursor.c', 'format.c', 'library.c', 'reader.c', 'sniff.c', 'splitter.c', 'writer.c',
-  'colour.c', 'exif.c', 'icc.c', 'metadata.c',
-  'deflate_runs.c', 'inflate.c',
-  'jpeg_entropy.c', 'jpeg_markers.c', 'jpeg_metadata.c', 'jpeg_read.c', 'jpeg_read_bands.c',
-  'jpeg_stream.c', 'jpeg_turbo.c', 'jpeg_write.c', 'jpeg_write_bands.c', 'jpeg_write_device.c',
-  'png_chunks.c', 'png_data.c', 'png_filter.c', 'png_header.c', 'png_piece.c', 'png_read.c',
-  'png_write.c',
-  'npy_write.c', 'pnm_header.c', 'pnm_read.c', 'pnm_write.c',
+  'metadata/colour.c', 'metadata/exif.c', 'metadata/icc.c', 'metadata/metadata.c',
+  'png/deflate_runs.c', 'png/inflate.c',
+  'jpeg/entropy.c', 'jpeg/markers.c', 'jpeg/metadata.c', 'jpeg/read.c', 'jpeg/read_bands.c',
+  'jpeg/stream.c', 'jpeg/turbo.c', 'jpeg/write.c', 'jpeg/write_bands.c', 'jpeg/write_device.c',
+  'png/chunks.c', 'png/data.c', 'png/filter.c', 'png/header.c', 'png/piece.c', 'png/read.c',
+  'png/write.c',
+  'npy/write.c', 'pnm/header.c', 'pnm/read.c', 'pnm/write.c',
 )
 
 libjpeg = dependency('libjpeg', version: '>= 2.0')
@@ -26,9 +26,9 @@ foreach optional : [
   {'option': 'isal', 'name': 'ISA-L', 'package': 'libisal', 'least': '2.30'},
   {'option': 'lcms2', 'name': 'lcms2', 'package': 'lcms2', 'least': '2.8'},
   {'option': 'webp', 'name': 'libwebp', 'package': 'libwebpmux', 'least': '1.1',
-   'sources': ['webp_read.c', 'webp_write.c']},
+   'sources': ['webp/read.c', 'webp/write.c']},
   {'option': 'tiff', 'name': 'libtiff', 'package': 'libtiff-4', 'least': '4.1',
-   'sources': ['tiff_library.c', 'tiff_pixels.c', 'tiff_read.c', 'tiff_write.c']},
+   'sources': ['tiff/library.c', 'tiff/pixels.c', 'tiff/read.c', 'tiff/write.c']},
 ]
   found = dependency(optional['package'], version: '>= ' + optional['least'],
     required: get_option(optional['option']))

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "codec/icc.h"
+#include "codec/metadata/icc.h"
 #include "codec/sniff.h"
 
 bool reader_set_shape(Reader *reader, Shape shape, Error *error)

@@ -1,10 +1,10 @@
 /* A Reader as decoders see it. */
 #pragma once
 
-#include "codec/colour.h"
 #include "codec/cursor.h"
 #include "codec/format.h"
-#include "codec/metadata.h"
+#include "codec/metadata/colour.h"
+#include "codec/metadata/metadata.h"
 
 struct Reader {
     RowSource source;

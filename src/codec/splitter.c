@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "codec/jpeg_markers.h"
-#include "codec/png_chunks.h"
-#include "codec/pnm_header.h"
+#include "codec/jpeg/markers.h"
+#include "codec/png/chunks.h"
+#include "codec/pnm/header.h"
 #include "codec/sniff.h"
 
 #define READ_BYTES (64 * KIB)

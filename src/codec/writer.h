@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/format.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 
 struct Writer {
     RowSink sink;

@@ -1,5 +1,6 @@
 plan_sources = files(
   'builder.c',
+  'cache.c',
   'convolution.c',
   'geometry.c',
   'plan.c',

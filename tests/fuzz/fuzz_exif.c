@@ -1,5 +1,5 @@
 /* EXIF blocks: read, and edited within their bounds. */
-#include "codec/exif.h"
+#include "codec/metadata/exif.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* ICC profiles: a name is printable and fits. */
-#include "codec/icc.h"
+#include "codec/metadata/icc.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

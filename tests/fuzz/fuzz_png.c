@@ -1,5 +1,5 @@
 /* PNG. Checksums are mended first, or few mutations would get past them. */
-#include "codec/png_chunks.h"
+#include "codec/png/chunks.h"
 #include "decode.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "batch/naming.h"
+#include "files/naming.h"
 #include "fuzz.h"
 
 /* With each field standing for itself, doubling the other braces gives the template back. */

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "batch/outfile.h"
-#include "batch/platform.h"
+#include "engine/platform.h"
 #include "fake_backend.h"
+#include "files/outfile.h"
 #include "scratch.h"
 #include "unit.h"
 

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "batch/budget.h"
-#include "batch/machine.h"
-#include "batch/path.h"
-#include "batch/plan_cache.h"
-#include "batch/temporary.h"
+#include "engine/budget.h"
+#include "engine/machine.h"
+#include "files/path.h"
+#include "files/temporary.h"
+#include "plan/cache.h"
 #include "scratch.h"
 #include "unit.h"
 

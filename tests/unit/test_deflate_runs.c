@@ -1,7 +1,7 @@
 /* Our deflate encoder, with zlib as the judge. */
 #include <zlib.h>
 
-#include "codec/deflate_runs.h"
+#include "codec/png/deflate_runs.h"
 #include "unit.h"
 
 enum { MOST = 300000 };

@@ -1,5 +1,5 @@
 /* Reading and editing EXIF blocks. */
-#include "codec/exif.h"
+#include "codec/metadata/exif.h"
 #include "unit.h"
 
 /* clang-format off */

@@ -1,0 +1,206 @@
+#include "cuda/jpeg/encode.h"
+
+#include <string.h>
+
+#include "cuda/jpeg/mcus.h"
+#include "cuda/trace.h"
+
+/* Scans are downloaded as images of this width. */
+enum { SCAN_ROW_BYTES = 256 };
+
+static bool is_coded_here(const GpuWorkspace *workspace, const Output *output)
+{
+    return output->write_scan && !workspace->gpu->nvjpeg;
+}
+
+static Mcus output_mcus(const Output *output)
+{
+    return mcus_of(&output->plan->out, output->coding->subsampling);
+}
+
+static Shape plane_shape(const Output *output, int component)
+{
+    Mcus mcus = output_mcus(output);
+    Subsampling factor = component ? (Subsampling){1, 1} : output->coding->subsampling;
+    return (Shape){8 * mcus.columns * (size_t)factor.x, 8 * mcus.rows * (size_t)factor.y, 1,
+                   SAMPLE_U8};
+}
+
+/* A byte for each sample. Only noise at a high quality needs more, and is left to the CPU. */
+static size_t scan_room(const Output *output)
+{
+    return device_bytes(64 * output_mcus(output).all_blocks + SCAN_ROW_BYTES);
+}
+
+static size_t run_count(const Output *output)
+{
+    return size_divide_up(output_mcus(output).all_blocks, CODED_RUN);
+}
+
+size_t jpeg_encoding_bytes(const GpuWorkspace *workspace, const Output *output)
+{
+    if (!is_coded_here(workspace, output))
+        return 0;
+    size_t bytes = scan_room(output);
+    for (int c = 0; c < output->plan->out.channels; c++) {
+        Shape plane = plane_shape(output, c);
+        bytes += device_image_bytes(&plane);
+    }
+    return bytes;
+}
+
+static void list_codes(const HuffmanTable *table, uint32_t *codes)
+{
+    const uint8_t *symbol = table->symbols;
+    uint32_t code = 0;
+    for (uint32_t length = 1; length <= 16; length++, code *= 2)
+        for (size_t i = 0; i < table->counts[length - 1]; i++)
+            codes[*symbol++] = code++ << 8 | length;
+}
+
+/* Both chroma components have the same tables in all that libjpeg-turbo writes. */
+static const EncoderTables *stage_tables(GpuWorkspace *workspace, const Output *output)
+{
+    EncoderTables *tables = take_table(workspace, sizeof *tables);
+    memset(tables, 0, sizeof *tables);
+    for (int c = 0; c < 2 && c < output->plan->out.channels; c++) {
+        const ComponentTables *component = &output->coding->components[c];
+        list_codes(component->dc, tables->dc[c]);
+        list_codes(component->ac, tables->ac[c]);
+        memcpy(tables->quantisers[c], component->quantiser, sizeof *tables->quantisers);
+    }
+    return table_on_device(workspace, tables);
+}
+
+/* The outputs that are coded together. The jobs and the runs' bits are among the tables. */
+typedef struct Encoding {
+    GpuWorkspace *workspace;
+    Chain *chains;
+    size_t chain_count;
+    EncodeJob *jobs;
+    size_t job_count;
+    uint64_t *run_bits;
+    size_t run_count;
+} Encoding;
+
+static void stage_jobs(Encoding *encoding)
+{
+    GpuWorkspace *workspace = encoding->workspace;
+    encoding->jobs = take_table(workspace, encoding->job_count * sizeof(EncodeJob));
+    encoding->run_bits = take_table(workspace, encoding->run_count * sizeof(uint64_t));
+    EncodeJob *job = encoding->jobs;
+    uint64_t *run_bits = encoding->run_bits;
+    const JpegCoding *coding = NULL;
+    const EncoderTables *tables = NULL;
+    for (size_t i = 0; i < encoding->chain_count; i++) {
+        const Output *output = encoding->chains[i].output;
+        if (!is_coded_here(workspace, output))
+            continue;
+        if (output->coding != coding)
+            tables = stage_tables(workspace, output);
+        coding = output->coding;
+        Mcus mcus = output_mcus(output);
+        *job = (EncodeJob){
+            .in = encoding->chains[i].result,
+            .subsampling = output->coding->subsampling,
+            .blocks = (int)mcus.all_blocks,
+            .mcu_blocks = (int)mcus.blocks,
+            .mcu_columns = (int)mcus.columns,
+            .tables = tables,
+            .run_bits = table_on_device(workspace, run_bits),
+        };
+        for (int c = 0; c < job->in.shape.channels; c++) {
+            Shape plane = plane_shape(output, c);
+            job->planes[c] = take_device_image(workspace, &plane);
+        }
+        run_bits += run_count(output);
+        job++;
+    }
+}
+
+static bool measure_scans(const Encoding *encoding)
+{
+    GpuWorkspace *workspace = encoding->workspace;
+    if (!send_tables(workspace))
+        return false;
+    cudaError_t status =
+        launch_measure_scans(&workspace->queue, encoding->jobs,
+                             table_on_device(workspace, encoding->jobs), encoding->job_count);
+    if (status == cudaSuccess)
+        status = cudaMemcpyAsync(encoding->run_bits, table_on_device(workspace, encoding->run_bits),
+                                 encoding->run_count * sizeof(uint64_t), cudaMemcpyDeviceToHost,
+                                 workspace->queue.stream);
+    return workspace_check(workspace, status, "encoding") && workspace_drain(workspace);
+}
+
+/* Turns the runs' lengths into their starts, and lays the scans one after another. */
+static void place_scans(const Encoding *encoding)
+{
+    EncodeJob *job = encoding->jobs;
+    uint64_t *run_bits = encoding->run_bits;
+    for (size_t i = 0; i < encoding->chain_count; i++) {
+        Chain *chain = &encoding->chains[i];
+        if (!is_coded_here(encoding->workspace, chain->output))
+            continue;
+        uint64_t bits = 0;
+        for (size_t runs = run_count(chain->output); runs > 0; runs--, run_bits++) {
+            bits += *run_bits;
+            *run_bits = bits - *run_bits;
+        }
+        size_t bytes = size_divide_up(bits, 8);
+        size_t room = device_bytes(bytes + sizeof(uint32_t));
+        if (room <= scan_room(chain->output)) {
+            Shape shape = {SCAN_ROW_BYTES, size_divide_up(bytes, SCAN_ROW_BYTES), 1, SAMPLE_U8};
+            chain->result = device_image_at(take_device_bytes(encoding->workspace, room), &shape);
+            chain->scan_bytes = bytes;
+            job->scan = (uint32_t *)chain->result.data;
+        }
+        job++;
+    }
+}
+
+static bool write_scans(const Encoding *encoding)
+{
+    GpuWorkspace *workspace = encoding->workspace;
+    Queue *queue = &workspace->queue;
+    uint8_t *scans = take_device_bytes(workspace, 0);
+    place_scans(encoding);
+    size_t scan_bytes = (size_t)(take_device_bytes(workspace, 0) - scans);
+    size_t changed =
+        (size_t)((uint8_t *)(encoding->run_bits + encoding->run_count) - (uint8_t *)encoding->jobs);
+    EncodeJob *jobs = table_on_device(workspace, encoding->jobs);
+    cudaError_t status =
+        cudaMemcpyAsync(jobs, encoding->jobs, changed, cudaMemcpyHostToDevice, queue->stream);
+    if (status == cudaSuccess)
+        status = cudaMemsetAsync(scans, 0, scan_bytes, queue->stream);
+    if (status == cudaSuccess)
+        status = launch_write_scans(queue, encoding->jobs, jobs, encoding->job_count);
+    return workspace_check(workspace, status, "encoding");
+}
+
+bool jpeg_encode_results(GpuWorkspace *workspace, Chain *chains, size_t count)
+{
+    Encoding encoding = {.workspace = workspace, .chains = chains, .chain_count = count};
+    for (size_t i = 0; i < count; i++) {
+        if (is_coded_here(workspace, chains[i].output)) {
+            encoding.job_count++;
+            encoding.run_count += run_count(chains[i].output);
+        }
+    }
+    if (encoding.job_count == 0 || encoding.job_count > MOST_JOBS)
+        return true;
+    if (!reserve_tables(workspace, table_bytes(encoding.job_count * sizeof(EncodeJob)) +
+                                       table_bytes(encoding.run_count * sizeof(uint64_t)) +
+                                       encoding.job_count * table_bytes(sizeof(EncoderTables))))
+        return false;
+    trace_begin("encode JPEG");
+    stage_jobs(&encoding);
+    double ms = 0;
+    bool sound =
+        measure_scans(&encoding) && write_scans(&encoding) && collect_launch_times(workspace, &ms);
+    trace_end();
+    for (size_t i = 0; i < count; i++)
+        if (chains[i].scan_bytes)
+            chains[i].output->ms[STAGE_ENCODE] += ms / (double)encoding.job_count;
+    return sound;
+}

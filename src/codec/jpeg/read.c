@@ -1,0 +1,116 @@
+/* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
+#include "codec/jpeg/read.h"
+
+#include "codec/jpeg/read_bands.h"
+#include "codec/jpeg/turbo.h"
+#include "codec/reader.h"
+
+typedef struct JpegReader {
+    JpegHeader header;
+    BandReader *bands; /* or else: */
+    Decompressor *decompressor;
+} JpegReader;
+
+/* A file of many scans is held whole, as 16-bit coefficients. */
+static size_t coefficient_bytes(const JpegHeader *header)
+{
+    size_t blocks = 0;
+    size_t most = 1;
+    for (int i = 0; i < header->component_count; i++) {
+        size_t own = (size_t)header->components[i].across * (size_t)header->components[i].down;
+        blocks += own;
+        most = size_max(most, own);
+    }
+    return header->width * header->height / most * blocks * 2;
+}
+
+static bool open_jpeg(Reader *reader, Error *error)
+{
+    JpegHeader *header = &((JpegReader *)reader->state)->header;
+    if (!jpeg_parse_header(&reader->cursor, header, &reader->metadata, error))
+        return false;
+    Shape shape = {header->width, header->height, header->component_count == 1 ? 1 : 3, SAMPLE_U8};
+    if (!reader_set_shape(reader, shape, error) || !format_check_size(FORMAT_JPEG, &shape, error))
+        return false;
+    if (header->has_many_scans &&
+        !jpeg_check_scans(jpeg_count_scans(&reader->cursor, header), error))
+        return false;
+    if (header->lists_more_pictures)
+        reader_warn_of_more_images(reader);
+    reader->is_cmyk = header->component_count == 4;
+    reader->file_channels = header->component_count;
+    reader->file_bits = 8;
+    reader->header.reader_bytes =
+        64 * shape_row_bytes(&shape) + band_reader_bytes(header, reader->input.size);
+    if (header->has_many_scans)
+        reader->header.reader_bytes += coefficient_bytes(header);
+    return true;
+}
+
+static bool start_whole(Reader *reader, Error *error)
+{
+    JpegReader *self = reader->state;
+    DecompressSettings settings = {reader->decoded, reader->decode.shrink,
+                                   reader->settings.tolerant};
+    settings.shape.channels = self->header.component_count;
+    reader->cursor.offset = 0;
+    self->decompressor = decompressor_open(&reader->cursor, &settings, error);
+    return self->decompressor != NULL;
+}
+
+static bool start_jpeg(Reader *reader, Error *error)
+{
+    JpegReader *self = reader->state;
+    self->bands = band_reader_open(reader, &self->header);
+    return self->bands || start_whole(reader, error);
+}
+
+/* Where the bands give up, the file is decoded again from its start, for the verdict. */
+static bool leave_bands(Reader *reader, uint8_t *scratch, Error *error)
+{
+    JpegReader *self = reader->state;
+    band_reader_close(self->bands);
+    self->bands = NULL;
+    bool ok = start_whole(reader, error);
+    for (size_t y = 0; ok && y < reader->next_row; y++)
+        ok = decompressor_read(self->decompressor, scratch, error);
+    return ok;
+}
+
+static bool read_jpeg_row(Reader *reader, uint8_t *row, Error *error)
+{
+    JpegReader *self = reader->state;
+    if (self->bands && band_reader_read(self->bands, row))
+        return true;
+    return (!self->bands || leave_bands(reader, row, error)) &&
+           decompressor_read(self->decompressor, row, error);
+}
+
+/* Nothing after the last row's data can be a loss, so it is not read. */
+static bool finish_jpeg(Reader *reader, Error *error)
+{
+    const JpegReader *self = reader->state;
+    return self->bands || decompressor_check(self->decompressor, error);
+}
+
+static void close_jpeg(Reader *reader)
+{
+    JpegReader *self = reader->state;
+    band_reader_close(self->bands);
+    decompressor_close(self->decompressor);
+}
+
+const Decoder jpeg_decoder = {
+    .name = "libjpeg-turbo",
+    .state_size = sizeof(JpegReader),
+    .open = open_jpeg,
+    .start = start_jpeg,
+    .read_row = read_jpeg_row,
+    .finish = finish_jpeg,
+    .close = close_jpeg,
+};
+
+const JpegHeader *jpeg_reader_header(const Reader *reader)
+{
+    return &((const JpegReader *)reader->state)->header;
+}

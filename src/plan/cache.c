@@ -1,0 +1,174 @@
+#include "plan/cache.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+enum { BUCKETS = 1024 };
+
+struct CachedPlan {
+    PlanRequest request;
+    Plan *plan; /* NULL while its first user makes it, and if that failed */
+    bool failed;
+    size_t users, bytes;
+    LIST_ENTRY(CachedPlan) in_bucket;
+    TAILQ_ENTRY(CachedPlan) in_idle;
+};
+
+struct PlanCache {
+    const Recipe *recipe;
+    size_t limit, bytes;
+    pthread_mutex_t lock;
+    pthread_cond_t made;
+    TAILQ_HEAD(, CachedPlan) idle;
+    LIST_HEAD(Bucket, CachedPlan) buckets[BUCKETS];
+};
+
+PlanCache *plan_cache_create(const Recipe *recipe, size_t bytes)
+{
+    PlanCache *cache = malloc(sizeof *cache);
+    if (!cache)
+        return NULL;
+    *cache = (PlanCache){
+        .recipe = recipe,
+        .limit = bytes,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .made = PTHREAD_COND_INITIALIZER,
+    };
+    TAILQ_INIT(&cache->idle);
+    return cache;
+}
+
+static void free_entry(CachedPlan *cached)
+{
+    if (cached->plan)
+        plan_free(cached->plan);
+    free(cached);
+}
+
+void plan_cache_destroy(PlanCache *cache)
+{
+    if (!cache)
+        return;
+    for (CachedPlan *cached = TAILQ_FIRST(&cache->idle), *next; cached; cached = next) {
+        next = TAILQ_NEXT(cached, in_idle);
+        free_entry(cached);
+    }
+    free(cache);
+}
+
+static size_t table_bytes(const Pass *pass)
+{
+    size_t sides = pass->out.width + pass->out.height;
+    switch (pass->kind) {
+    case PASS_DEPTH:
+        return pass->depth.curve.table ? CURVE_SEGMENTS * sizeof(float) : 0;
+    case PASS_RESAMPLE:
+        return sizeof(float) * (sides + pass->out.width * pass->resample.x.taps +
+                                pass->out.height * pass->resample.y.taps);
+    case PASS_BLUR:
+        return sizeof(float) * (size_t)(pass->blur.x.taps + pass->blur.y.taps);
+    case PASS_DENSE:
+        return sizeof(float) * (size_t)pass->dense.width * (size_t)pass->dense.height;
+    case PASS_LERP:
+        return sizeof(LerpTap) * sides;
+    case PASS_REMAP:
+        return sizeof(int32_t) * sides;
+    case PASS_CHANNELS:
+        break;
+    }
+    return 0;
+}
+
+static size_t plan_bytes(const Plan *plan)
+{
+    size_t bytes = 4 * KIB; /* so that tiny plans too are bounded in number */
+    for (size_t i = 0; i < plan->pass_count; i++)
+        bytes += sizeof(Pass) + table_bytes(&plan->passes[i]);
+    return bytes;
+}
+
+static struct Bucket *bucket_for(PlanCache *cache, const PlanRequest *request)
+{
+    size_t hash = request->stored.width * 619 + request->stored.height * 29 + request->size_index;
+    return &cache->buckets[hash % BUCKETS];
+}
+
+/* Holds the entry for this request, which is new and without a plan if `*is_new`. */
+static CachedPlan *hold(PlanCache *cache, const PlanRequest *request, bool *is_new)
+{
+    struct Bucket *bucket = bucket_for(cache, request);
+    CachedPlan *cached = LIST_FIRST(bucket);
+    while (cached && (cached->failed || !plan_request_equal(&cached->request, request)))
+        cached = LIST_NEXT(cached, in_bucket);
+    *is_new = !cached;
+    if (cached) {
+        if (cached->users++ == 0)
+            TAILQ_REMOVE(&cache->idle, cached, in_idle);
+        while (!cached->plan && !cached->failed)
+            pthread_cond_wait(&cache->made, &cache->lock);
+    } else if ((cached = malloc(sizeof *cached))) {
+        *cached = (CachedPlan){.request = *request, .users = 1};
+        LIST_INSERT_HEAD(bucket, cached, in_bucket);
+    }
+    return cached;
+}
+
+static void make(PlanCache *cache, CachedPlan *cached, Error *error)
+{
+    Plan *plan = plan_create(cache->recipe, &cached->request, error);
+    pthread_mutex_lock(&cache->lock);
+    cached->plan = plan;
+    cached->failed = !plan;
+    cached->bytes = plan ? plan_bytes(plan) : 0;
+    cache->bytes += cached->bytes;
+    pthread_cond_broadcast(&cache->made);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+CachedPlan *plan_cache_get(PlanCache *cache, const PlanRequest *request, Error *error)
+{
+    /* After another thread's failure this one tries for itself, which gives it the cause. */
+    for (bool is_new = false; !is_new;) {
+        pthread_mutex_lock(&cache->lock);
+        CachedPlan *cached = hold(cache, request, &is_new);
+        pthread_mutex_unlock(&cache->lock);
+        if (!cached) {
+            error_set(error, "out of memory");
+            break;
+        }
+        if (is_new)
+            make(cache, cached, error);
+        if (cached->plan)
+            return cached;
+        plan_cache_release(cache, cached);
+    }
+    return NULL;
+}
+
+void plan_cache_release(PlanCache *cache, CachedPlan *cached)
+{
+    pthread_mutex_lock(&cache->lock);
+    if (--cached->users == 0) {
+        if (cached->failed) {
+            LIST_REMOVE(cached, in_bucket);
+            free_entry(cached);
+        } else {
+            TAILQ_INSERT_TAIL(&cache->idle, cached, in_idle);
+        }
+    }
+    for (CachedPlan *old = TAILQ_FIRST(&cache->idle), *next; old && cache->bytes > cache->limit;
+         old = next) {
+        next = TAILQ_NEXT(old, in_idle);
+        TAILQ_REMOVE(&cache->idle, old, in_idle);
+        LIST_REMOVE(old, in_bucket);
+        cache->bytes -= old->bytes;
+        free_entry(old);
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+const Plan *cached_plan(const CachedPlan *cached)
+{
+    return cached->plan;
+}
