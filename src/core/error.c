@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void error_set(Error *error, const char *format, ...)
@@ -24,4 +25,10 @@ void error_set_errno(Error *error, const char *doing, int number)
         error_set(error, "%s: %s", doing, words);
     else
         error_set(error, "%s", words);
+}
+
+void assertion_failed(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "gpufilter: internal error at %s:%d: expected %s\n", file, line, condition);
+    abort();
 }

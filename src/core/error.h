@@ -16,3 +16,7 @@ void error_set_errno(Error *error, const char *doing, int number);
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
 #define FAIL_ERRNO(error, doing, number) (error_set_errno(error, doing, number), false)
 #define FAIL_MEMORY(error) FAIL(error, "out of memory")
+
+/* For invariants that guard memory. Unlike assert(), it stays on in every build. */
+#define ASSERT(condition) ((condition) ? (void)0 : assertion_failed(#condition, __FILE__, __LINE__))
+void assertion_failed(const char *condition, const char *file, int line) __attribute__((noreturn));
