@@ -122,10 +122,10 @@ static void cut_slice(Slice *slice, size_t top, size_t rows)
 
 /* Halves the band until there is room. The limit yields to a band of one row; the device may not.
  */
-static bool run_pass(GpuWorkspace *workspace, Output *output, size_t index, const Image *in,
+static bool run_pass(GpuWorkspace *workspace, Target *target, size_t index, const Image *in,
                      const Image *out, size_t limit)
 {
-    const Pass *whole = &output->plan->passes[index];
+    const Pass *whole = &target->plan->passes[index];
     size_t rows = whole->out.height;
     Slice slice = {{read_slice}, in, whole, .table = calloc(rows, sizeof(LerpTap))};
     if (!slice.table)
@@ -135,15 +135,15 @@ static bool run_pass(GpuWorkspace *workspace, Output *output, size_t index, cons
     while (attempt != ATTEMPT_FAILED && rows > 0 && sink.next_row < whole->out.height) {
         cut_slice(&slice, sink.next_row, size_min(rows, whole->out.height - sink.next_row));
         Plan plan = {.in = slice.pass.in, .out = slice.pass.out, 1, &slice.pass};
-        Output part = {.plan = &plan, .sink = &sink.sink};
-        Task task = {.source = &slice.source, .outputs = &part, .output_count = 1};
+        Target part = {.plan = &plan, .sink = &sink.sink};
+        Task task = {.source = &slice.source, .targets = &part, .target_count = 1};
         attempt = run_whole(workspace, &task, rows > 1 ? limit : SIZE_MAX);
         if (attempt == ATTEMPT_NO_ROOM)
             rows /= 2;
         for (Stage stage = STAGE_UPLOAD; stage <= STAGE_DOWNLOAD; stage++)
-            output->ms[stage] += part.ms[stage];
-        if (output->pass_ms)
-            output->pass_ms[index] += part.ms[STAGE_FILTER];
+            target->ms[stage] += part.ms[stage];
+        if (target->pass_ms)
+            target->pass_ms[index] += part.ms[STAGE_FILTER];
     }
     free(slice.table);
     return attempt == ATTEMPT_DONE;
@@ -154,23 +154,23 @@ static bool allocate(GpuWorkspace *workspace, Image *image, const Shape *shape)
     return image_allocate(image, shape, &workspace->error) || workspace_out_of_memory(workspace);
 }
 
-static bool run_output(GpuWorkspace *workspace, Output *output, const Image *source, size_t limit)
+static bool run_target(GpuWorkspace *workspace, Target *target, const Image *source, size_t limit)
 {
     Image made = {0};
     bool sound = true;
-    for (size_t i = 0; sound && i < output->plan->pass_count; i++) {
+    for (size_t i = 0; sound && i < target->plan->pass_count; i++) {
         Image next;
-        sound = allocate(workspace, &next, &output->plan->passes[i].out) &&
-                run_pass(workspace, output, i, i ? &made : source, &next, limit);
+        sound = allocate(workspace, &next, &target->plan->passes[i].out) &&
+                run_pass(workspace, target, i, i ? &made : source, &next, limit);
         image_free(&made);
         made = next;
     }
     const Image *result = made.data ? &made : source;
     double start = clock_ms();
     if (sound)
-        output->failed = !output->sink->write(output->sink, result->data, result->stride,
-                                              result->shape.height, &output->error);
-    output->ms[STAGE_ENCODE] = clock_ms() - start;
+        target->failed = !target->sink->write(target->sink, result->data, result->stride,
+                                              result->shape.height, &target->error);
+    target->ms[STAGE_ENCODE] = clock_ms() - start;
     image_free(&made);
     return sound;
 }
@@ -178,16 +178,16 @@ static bool run_output(GpuWorkspace *workspace, Output *output, const Image *sou
 bool run_in_bands(GpuWorkspace *workspace, Task *task, size_t limit)
 {
     Image source;
-    if (!allocate(workspace, &source, &task->outputs[0].plan->in))
+    if (!allocate(workspace, &source, &task->targets[0].plan->in))
         return false;
     double start = clock_ms();
     workspace->fault = TASK_FAILED;
     bool sound = task->source->read(task->source, source.data, source.stride, source.shape.height,
                                     &workspace->error);
     double decode_ms = clock_ms() - start;
-    for (size_t i = 0; sound && i < task->output_count; i++) {
-        task->outputs[i].ms[STAGE_DECODE] = decode_ms;
-        sound = run_output(workspace, &task->outputs[i], &source, limit);
+    for (size_t i = 0; sound && i < task->target_count; i++) {
+        task->targets[i].ms[STAGE_DECODE] = decode_ms;
+        sound = run_target(workspace, &task->targets[i], &source, limit);
     }
     image_free(&source);
     return sound;

@@ -46,10 +46,10 @@ static bool make_links(Chain *chain, const Plan *plan)
     return true;
 }
 
-bool chain_open(GpuWorkspace *workspace, Chain *chain, Task *task, Output *output, bool among_many)
+bool chain_open(GpuWorkspace *workspace, Chain *chain, Task *task, Target *target, bool among_many)
 {
-    *chain = (Chain){.task = task, .output = output};
-    if (!make_links(chain, output->plan))
+    *chain = (Chain){.task = task, .target = target};
+    if (!make_links(chain, target->plan))
         return workspace_out_of_memory(workspace);
     for (size_t i = 0; i < chain->link_count; i++) {
         const Pass *pass = &chain->links[i].pass;
@@ -74,7 +74,7 @@ static size_t work_bytes(const Chain *chain)
 
 size_t chain_bytes(const Chain *chain)
 {
-    return chain->link_count ? work_bytes(chain) + device_image_bytes(&chain->output->plan->out)
+    return chain->link_count ? work_bytes(chain) + device_image_bytes(&chain->target->plan->out)
                              : 0;
 }
 
@@ -84,7 +84,7 @@ void place_chains(GpuWorkspace *workspace, Chain *chains, size_t count)
         chains[i].work = take_device_bytes(workspace, work_bytes(&chains[i]));
     for (size_t i = 0; i < count; i++)
         chains[i].result = chains[i].link_count
-                               ? take_device_image(workspace, &chains[i].output->plan->out)
+                               ? take_device_image(workspace, &chains[i].target->plan->out)
                                : chains[i].source;
 }
 
@@ -137,9 +137,9 @@ static bool launch_alike(GpuWorkspace *workspace, Round *round)
     trace_end();
     for (size_t i = 0; i < count; i++) {
         const Chain *chain = round->taken[i];
-        chain->output->ms[STAGE_FILTER] += ms / (double)count;
-        if (chain->output->pass_ms)
-            chain->output->pass_ms[chain->links[round->index].plan_index] += ms / (double)count;
+        chain->target->ms[STAGE_FILTER] += ms / (double)count;
+        if (chain->target->pass_ms)
+            chain->target->pass_ms[chain->links[round->index].plan_index] += ms / (double)count;
     }
     return launched;
 }

@@ -1,4 +1,4 @@
-/* The passes of one output, run on the device from its source to its result. */
+/* The passes of one target, run on the device from its source to its result. */
 #pragma once
 
 #include "cuda/passes.h"
@@ -11,7 +11,7 @@ typedef struct Link {
 
 typedef struct Chain {
     Task *task;
-    Output *output;
+    Target *target;
     Link *links;
     size_t link_count;
     int32_t *identity; /* the tables of the axis that half a resize leaves alone */
@@ -23,7 +23,7 @@ typedef struct Chain {
 } Chain;
 
 /* `among_many` must be the same in run_chains(). */
-bool chain_open(GpuWorkspace *workspace, Chain *chain, Task *task, Output *output, bool among_many);
+bool chain_open(GpuWorkspace *workspace, Chain *chain, Task *task, Target *target, bool among_many);
 void chain_close(Chain *chain);
 /* The device memory that place_chains() takes for it. */
 size_t chain_bytes(const Chain *chain);

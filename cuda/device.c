@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cuda/build_facts.h"
-#include "cuda/nvjpeg/codec.h"
 #include "cuda/task.h"
 #include "cuda/transfer.h"
 
@@ -60,16 +59,13 @@ bool gpu_describe(int index, GpuInfo *info, Error *error)
     struct cudaDeviceProp properties;
     if (!read_properties(index, &properties, error))
         return false;
-    Nvjpeg *nvjpeg = cudaSetDevice(index) == cudaSuccess ? nvjpeg_open() : NULL;
     *info = (GpuInfo){
         .major = properties.major,
         .minor = properties.minor,
         .memory_bytes = properties.totalGlobalMem,
         .multiprocessors = properties.multiProcessorCount,
-        .jpeg_engines = nvjpeg ? jpeg_engines(nvjpeg) : -1,
     };
     snprintf(info->name, sizeof info->name, "%s", properties.name);
-    nvjpeg_close(nvjpeg);
     return true;
 }
 
@@ -91,7 +87,7 @@ static void run(Workspace *workspace, Task *const *tasks, size_t count)
 /* Rows only pass through, in bands that a group of tasks shares. */
 static size_t host_bytes(const Backend *backend, const Task *task)
 {
-    return task->jpeg.bytes ? task->jpeg.size : transfer_bytes(&task->outputs[0].plan->in);
+    return task->coded.bytes ? task->coded.size : transfer_bytes(&task->targets[0].plan->in);
 }
 
 /* Only a device that keeps most threads waiting is the bottleneck. */
@@ -103,9 +99,7 @@ static bool is_saturated(Backend *backend)
 
 static void close_gpu(Backend *backend)
 {
-    Gpu *gpu = (Gpu *)backend;
-    nvjpeg_close(gpu->nvjpeg);
-    free(gpu);
+    free(backend);
 }
 
 static bool start_device(Gpu *gpu, int index, Error *error)
@@ -161,8 +155,6 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
     }
     gpu->settings = *settings;
     gpu->backend = (Backend){
-        .group_tasks = 1,
-        .group_pixels = 1,
         .open_workspace = open_workspace,
         .close_workspace = close_workspace,
         .run = run,
@@ -170,14 +162,14 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
         .is_saturated = is_saturated,
         .close = close_gpu,
     };
-    if (settings->decodes_jpeg)
+    if (settings->has_codecs)
         queues_setting[sizeof queues_setting - 2] = '8';
     if (!start_chosen_device(gpu, error)) {
         free(gpu);
         return NULL;
     }
-    if (settings->decodes_jpeg) {
-        gpu->nvjpeg = settings->uses_nvjpeg ? nvjpeg_open() : NULL;
+    if (settings->has_codecs) {
+        gpu->backend.takes = gpu->backend.gives = CODED_JPEG;
         gpu->backend.group_tasks = GROUP_TASKS;
         gpu->backend.group_pixels = group_pixels();
     }

@@ -7,10 +7,8 @@ enum { GPU_FIRST_CAPABLE = -1 };
 
 typedef struct GpuSettings {
     int index; /* or GPU_FIRST_CAPABLE */
-    /* Decode and encode JPEGs on the device. The queues for that take 0.1 s more to start. */
-    bool decodes_jpeg;
-    /* With that: use nvJPEG's hardware decoders, and its encoder where results may differ. */
-    bool uses_nvjpeg;
+    /* Decode and encode on the device. The queues for that take 0.1 s more to start. */
+    bool has_codecs;
     /* Use the kernels for sm_75 even where tensor cores would do the work. */
     bool plain_kernels;
     /* If not 0, an image that needs more device memory than this is filtered in bands. */
@@ -22,7 +20,6 @@ typedef struct GpuInfo {
     int major, minor;
     size_t memory_bytes;
     int multiprocessors;
-    int jpeg_engines; /* -1 if nvJPEG is not there to ask */
 } GpuInfo;
 
 /* In GB/s; a copy on the device counts the bytes read and those written. */
@@ -30,7 +27,7 @@ typedef struct GpuBandwidth {
     double upload, download, device;
 } GpuBandwidth;
 
-/* What was built in, as "CUDA 13.0 (sm_75 sm_90), nvJPEG"; NULL in a build without CUDA. */
+/* What was built in, as "CUDA 13.0 (sm_75 sm_90 and PTX)"; NULL in a build without CUDA. */
 const char *gpu_build(void);
 
 /* Sets the environment for a quick start of CUDA. Call it before there is a second thread. */

@@ -18,7 +18,7 @@ if cuda_version.version_compare('< 12.0')
 endif
 
 # nvcc knows where its toolkit is, whatever links or wrappers lead to it.
-cuda_roots = get_option('gpu_extras') == '' ? [] : [get_option('gpu_extras')]
+cuda_roots = []
 foreach line : run_command(nvcc, '--dryrun', '-x', 'cu', '-c', '/dev/null', check: true).stderr().split('\n')
   if line.startswith('#$ TOP=')
     cuda_roots = [line.split('=')[1]] + cuda_roots
@@ -106,24 +106,8 @@ foreach path : kernel_files
   )
 endforeach
 
-gpu_build = 'CUDA @0@ (@1@ and PTX)'.format(cuda_version, ' '.join(arch_names))
 build_facts = configuration_data()
-
-if cc.has_header('nvjpeg.h', args: cuda_flags, required: get_option('nvjpeg'))
-  gpu_build += ', nvJPEG'
-  gpu_sources += files('nvjpeg/engines.c', 'nvjpeg/encode.c', 'nvjpeg/library.c')
-  nvjpeg_folder = '/usr/local/cuda/lib64'
-  foreach folder : cuda_library_folders
-    if fs.exists(folder / 'libnvjpeg.so')
-      nvjpeg_folder = folder
-    endif
-  endforeach
-  build_facts.set_quoted('NVJPEG_FOLDER', nvjpeg_folder)
-else
-  gpu_sources += files('nvjpeg/absent.c')
-endif
-
-build_facts.set_quoted('GPU_BUILD', gpu_build)
+build_facts.set_quoted('GPU_BUILD', 'CUDA @0@ (@1@ and PTX)'.format(cuda_version, ' '.join(arch_names)))
 configure_file(output: 'build_facts.h', configuration: build_facts)
 
 cuda_runtime = declare_dependency(

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "cuda/jpeg/decode.h"
 #include "cuda/jpeg/encode.h"
-#include "cuda/nvjpeg/codec.h"
 #include "cuda/transfer.h"
 
-/* The chains of all the outputs of some tasks. */
+/* The chains of all the targets of some tasks. */
 typedef struct Chains {
     Chain *all;
     size_t count;
@@ -16,24 +16,24 @@ typedef struct Chains {
 
 static const Shape *source_shape(const Task *task)
 {
-    return &task->outputs[0].plan->in;
+    return &task->targets[0].plan->in;
 }
 
 static bool open_chains(GpuWorkspace *workspace, Task *const *tasks, size_t count, Chains *chains)
 {
-    size_t outputs = 1;
+    size_t targets = 1;
     for (size_t i = 0; i < count; i++)
-        outputs += tasks[i]->output_count;
-    *chains = (Chains){.all = calloc(outputs, sizeof(Chain))};
+        targets += tasks[i]->target_count;
+    *chains = (Chains){.all = calloc(targets, sizeof(Chain))};
     if (!chains->all)
         return workspace_out_of_memory(workspace);
     for (size_t i = 0; i < count; i++) {
         chains->bytes += device_image_bytes(source_shape(tasks[i]));
-        for (size_t k = 0; k < tasks[i]->output_count; k++) {
+        for (size_t k = 0; k < tasks[i]->target_count; k++) {
             Chain *chain = &chains->all[chains->count++];
-            if (!chain_open(workspace, chain, tasks[i], &tasks[i]->outputs[k], count > 1))
+            if (!chain_open(workspace, chain, tasks[i], &tasks[i]->targets[k], count > 1))
                 return false;
-            chains->bytes += chain_bytes(chain) + jpeg_encoding_bytes(workspace, chain->output);
+            chains->bytes += chain_bytes(chain) + jpeg_encoding_bytes(chain->target);
         }
     }
     return true;
@@ -112,12 +112,12 @@ static void end_delivered_task(void *context, const Chain *chain)
 {
     Group *group = context;
     Task *task = chain->task;
-    if (chain->output != &task->outputs[task->output_count - 1])
+    if (chain->target != &task->targets[task->target_count - 1])
         return;
     while (group->tasks[group->delivered] != task)
         group->delivered++;
     group->tasks[group->delivered] = NULL;
-    task->decoder = jpeg_engines(group->workspace->gpu->nvjpeg) > 0 ? "nvjpeg" : "cuda";
+    task->decoder = "cuda";
     end_task(group->workspace, task, true);
 }
 
@@ -127,12 +127,12 @@ static size_t keep_decoded(const Group *group, Chains *chains, double decode_ms)
     size_t kept = 0;
     Chain *chain = chains->all;
     for (size_t i = 0; i < group->count; i++) {
-        for (size_t k = 0; k < group->tasks[i]->output_count; k++, chain++) {
+        for (size_t k = 0; k < group->tasks[i]->target_count; k++, chain++) {
             if (!group->jobs[i].decoded)
                 continue;
             Chain decoded = *chain;
             decoded.source = group->jobs[i].image;
-            decoded.output->ms[STAGE_DECODE] = decode_ms / (double)group->count;
+            decoded.target->ms[STAGE_DECODE] = decode_ms / (double)group->count;
             *chain = chains->all[kept];
             chains->all[kept++] = decoded;
         }
@@ -144,7 +144,7 @@ static bool decode_and_filter(Group *group, Chains *chains)
 {
     GpuWorkspace *workspace = group->workspace;
     for (size_t i = 0; i < group->count; i++) {
-        group->jobs[i] = (JpegJob){.stream = group->tasks[i]->jpeg,
+        group->jobs[i] = (JpegJob){.source = &group->tasks[i]->coded,
                                    .image.shape = *source_shape(group->tasks[i])};
         chains->bytes += jpeg_job_bytes(&group->jobs[i]);
     }
@@ -186,14 +186,14 @@ void run_tasks(GpuWorkspace *workspace, Task *const *tasks, size_t count)
     workspace->queue.timed = count > 0 && tasks[0]->timed;
     workspace->queue.timed_launches = 0;
     Group group = {.workspace = workspace};
-    if (ready && gpu->settings.decodes_jpeg) {
+    if (ready && gpu->settings.has_codecs) {
         group.tasks = calloc(count + 1, sizeof(Task *));
         group.jobs = calloc(count + 1, sizeof(JpegJob));
     }
     for (size_t i = 0; i < count; i++) {
         if (!ready)
             end_task(workspace, tasks[i], false);
-        else if (group.tasks && group.jobs && jpeg_is_decodable(&tasks[i]->jpeg))
+        else if (group.tasks && group.jobs && jpeg_is_decodable(&tasks[i]->coded))
             group.tasks[group.count++] = tasks[i];
         else
             run_from_source(workspace, tasks[i]);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/clock.h"
-#include "cuda/nvjpeg/codec.h"
 #include "cuda/trace.h"
 
 /* Large enough for the bus's full rate; pinning memory costs about 1 ms for each MiB. */
@@ -80,9 +79,9 @@ bool upload_source(GpuWorkspace *workspace, Task *task, const Image *image)
     }
     sound = await_both(workspace, &upload_ms) && sound;
     trace_end();
-    for (size_t i = 0; i < task->output_count; i++) {
-        task->outputs[i].ms[STAGE_DECODE] = decode_ms;
-        task->outputs[i].ms[STAGE_UPLOAD] = upload_ms;
+    for (size_t i = 0; i < task->target_count; i++) {
+        task->targets[i].ms[STAGE_DECODE] = decode_ms;
+        task->targets[i].ms[STAGE_UPLOAD] = upload_ms;
     }
     return sound;
 }
@@ -170,13 +169,13 @@ static bool fetch_piece(GpuWorkspace *workspace, Band *band, const Piece *piece)
 
 static bool write_part(const Chain *chain, const uint8_t *data, size_t row, size_t rows)
 {
-    Output *output = chain->output;
+    Target *target = chain->target;
     size_t stride = chain->result.stride;
     if (!chain->scan_bytes)
-        return output->sink->write(output->sink, data, stride, rows, &output->error);
+        return target->sink->write(target->sink, data, stride, rows, &target->error);
     size_t left = chain->scan_bytes - row * stride;
-    ScanPiece piece = {data, size_min(rows * stride, left), row == 0, rows * stride >= left};
-    return output->write_scan(output, &piece, &output->error);
+    CodedPiece piece = {data, size_min(rows * stride, left), row == 0, rows * stride >= left};
+    return target->write_coded(target, &piece, &target->error);
 }
 
 static void write_piece(const Download *download, const Band *band, const Piece *piece,
@@ -186,14 +185,14 @@ static void write_piece(const Download *download, const Band *band, const Piece 
          at = (Cursor){at.chain + 1, 0}) {
         const Chain *chain = &download->chains[at.chain];
         const Image *image = &chain->result;
-        Output *output = chain->output;
+        Target *target = chain->target;
         bool ends = at.chain < piece->to.chain;
         size_t rows = (ends ? image->shape.height : piece->to.row) - at.row;
         const uint8_t *data = band->memory.data + (image_row(image, at.row) - piece->start);
         double start = clock_ms();
-        output->failed = output->failed || !write_part(chain, data, at.row, rows);
-        output->ms[STAGE_ENCODE] += clock_ms() - start;
-        output->ms[STAGE_DOWNLOAD] +=
+        target->failed = target->failed || !write_part(chain, data, at.row, rows);
+        target->ms[STAGE_ENCODE] += clock_ms() - start;
+        target->ms[STAGE_DOWNLOAD] +=
             copy_ms * (double)(rows * image->stride) / (double)piece->bytes;
         if (ends)
             download->delivered(download->context, chain);
@@ -225,23 +224,9 @@ static bool download_rows(const Download *download)
 bool download_results(GpuWorkspace *workspace, const Chain *chains, size_t count,
                       Delivered *delivered, void *context)
 {
-    bool sound = true;
     trace_begin("download and encode");
-    for (size_t done = 0; sound && done < count;) {
-        const Chain *chain = &chains[done];
-        if (nvjpeg_encoder_wins(workspace, chain->output) &&
-            nvjpeg_encode(workspace, &chain->result, chain->output)) {
-            delivered(context, chain);
-            done++;
-            continue;
-        }
-        Download download = {workspace, chain, 1, delivered, context};
-        while (done + download.count < count &&
-               !nvjpeg_encoder_wins(workspace, chain[download.count].output))
-            download.count++;
-        sound = download_rows(&download);
-        done += download.count;
-    }
+    bool sound =
+        count == 0 || download_rows(&(Download){workspace, chains, count, delivered, context});
     trace_end();
     return sound;
 }

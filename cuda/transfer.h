@@ -23,7 +23,7 @@ bool upload_add(Upload *upload, const uint8_t *bytes, size_t size);
 bool upload_end(Upload *upload);
 
 /*
- * Gives each chain's result to its output, and calls `delivered` after each, in order. If the
+ * Gives each chain's result to its target, and calls `delivered` after each, in order. If the
  * device fails, the rest get no such call.
  */
 typedef void Delivered(void *context, const Chain *chain);

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/nvjpeg/codec.h"
-
 bool cuda_check(cudaError_t status, const char *doing, Error *error)
 {
     return status == cudaSuccess ||
@@ -16,7 +14,7 @@ bool workspace_check(GpuWorkspace *workspace, cudaError_t status, const char *do
     if (cuda_check(status, doing, &workspace->error))
         return true;
     workspace->fault = status == cudaErrorMemoryAllocation ? TASK_TOO_LARGE : TASK_DEVICE_FAILED;
-    /* nvJPEG would take an error that is left standing for its own. */
+    /* The next launch would report an error that is left standing as its own. */
     (void)cudaGetLastError();
     return false;
 }
@@ -79,7 +77,6 @@ void workspace_close(GpuWorkspace *workspace)
 {
     (void)cudaSetDevice(workspace->gpu->settings.index);
     workspace->gpu->workspaces--;
-    nvjpeg_encoder_close(workspace);
     for (size_t i = 0; i < COUNT_OF(workspace->bands); i++) {
         (void)cudaFreeHost(workspace->bands[i].memory.data);
         destroy_event(workspace->bands[i].started);

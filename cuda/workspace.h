@@ -6,16 +6,12 @@
 #include "cuda/gpu.h"
 #include "cuda/kernels/kernels.h"
 
-typedef struct Nvjpeg Nvjpeg;
-typedef struct JpegEncoder JpegEncoder;
-
 typedef struct Gpu {
     Backend backend;
     GpuSettings settings; /* with the index settled */
     int multiprocessors;
     size_t shared_limit;
     bool uses_tensor_cores;
-    Nvjpeg *nvjpeg; /* NULL if it is not wanted or not there */
     atomic_size_t workspaces,
         decoding; /* how many are open, and how many of those wait for JPEGs */
 } Gpu;
@@ -42,7 +38,6 @@ typedef struct GpuWorkspace {
     /* Tables are written to pinned memory, and sent to the same offset on the device. */
     Buffer host_tables, device_tables;
     size_t tables_used, tables_sent;
-    JpegEncoder *encoder;
     /* Why the last call that returned false did. */
     TaskStatus fault;
     Error error;

@@ -3,21 +3,20 @@
 #include <string.h>
 
 #include "cuda/jpeg/mcus.h"
-#include "cuda/nvjpeg/codec.h"
 #include "cuda/trace.h"
 #include "cuda/transfer.h"
 
 /* The kernels count bits in 32 of them. */
 #define MAX_SCAN_BYTES (256 * MIB)
 
-bool jpeg_is_decodable(const JpegStream *stream)
+bool jpeg_is_decodable(const CodedSource *source)
 {
-    return stream->bytes && stream->size <= MAX_SCAN_BYTES;
+    return source->coding.format == CODED_JPEG && source->size <= MAX_SCAN_BYTES;
 }
 
 static Shape plane_shape(const JpegJob *job, int component)
 {
-    Subsampling factor = component ? job->stream.subsampling : (Subsampling){1, 1};
+    Subsampling factor = component ? job->source->coding.jpeg.subsampling : (Subsampling){1, 1};
     return (Shape){size_divide_up(job->image.shape.width, (size_t)factor.x),
                    size_divide_up(job->image.shape.height, (size_t)factor.y), 1, SAMPLE_U8};
 }
@@ -30,16 +29,17 @@ typedef struct Layout {
 
 static Layout layout_of(const JpegJob *job)
 {
-    Layout layout = {.mcus = mcus_of(&job->image.shape, job->stream.subsampling)};
-    layout.interval_mcus =
-        job->stream.restart_interval ? job->stream.restart_interval : layout.mcus.count;
+    Layout layout = {.mcus = mcus_of(&job->image.shape, job->source->coding.jpeg.subsampling)};
+    layout.interval_mcus = job->source->coding.jpeg.restart_interval
+                               ? job->source->coding.jpeg.restart_interval
+                               : layout.mcus.count;
     layout.intervals = size_divide_up(layout.mcus.count, layout.interval_mcus);
     return layout;
 }
 
 static size_t data_bytes(const JpegJob *job)
 {
-    return device_bytes(job->stream.size + SCAN_SLACK + sizeof(uint32_t));
+    return device_bytes(job->source->size + SCAN_SLACK + sizeof(uint32_t));
 }
 
 static size_t place_bytes(const Layout *layout)
@@ -62,15 +62,15 @@ size_t jpeg_job_bytes(const JpegJob *job)
 }
 
 /* Leaves out the zero after each 0xff, and the restart markers, noting where those stood. */
-static bool upload_scan(Upload *upload, const JpegStream *stream, uint32_t *ends, size_t intervals)
+static bool upload_scan(Upload *upload, const CodedSource *stream, uint32_t *ends, size_t intervals)
 {
     static const uint8_t slack[SCAN_SLACK + sizeof(uint32_t)];
     const uint8_t *end = stream->bytes + stream->size;
-    const uint8_t *at = stream->bytes + stream->scan_offset;
+    const uint8_t *at = stream->bytes;
     size_t start = upload->size;
     for (size_t interval = 0; interval < intervals;) {
-        const uint8_t *mark = at < end ? memchr(at, 0xff, (size_t)(end - at) - 1) : NULL;
-        if (mark && !upload_add(upload, at, (size_t)(mark - at) + (mark[1] == 0)))
+        const uint8_t *mark = end - at > 1 ? memchr(at, 0xff, (size_t)(end - at) - 1) : NULL;
+        if (!upload_add(upload, at, (size_t)(mark ? mark - at + (mark[1] == 0) : end - at)))
             return false;
         if (!mark || mark[1] != 0)
             ends[interval++] = (uint32_t)(8 * (upload->size - start));
@@ -92,21 +92,22 @@ static bool stage_scan(Upload *upload, const JpegJob *job, ScanJob *scan, Verdic
         .blocks = (int)layout.mcus.all_blocks,
         .mcu_blocks = (int)layout.mcus.blocks,
         .mcu_columns = (int)layout.mcus.columns,
-        .subsampling = job->stream.subsampling,
+        .subsampling = job->source->coding.jpeg.subsampling,
         .planes = {job->image},
         .verdict = table_on_device(workspace, verdict),
     };
     scan->ac_codes = (HuffmanCode *)take_device_bytes(workspace, CODE_BYTES);
     scan->places = (BlockPlace *)take_device_bytes(workspace, place_bytes(&layout));
     for (int c = 0; c < job->image.shape.channels; c++) {
-        scan->tables[c][0] = *job->stream.components[c].dc;
-        scan->tables[c][1] = *job->stream.components[c].ac;
-        memcpy(scan->quantisers[c], job->stream.components[c].quantiser, sizeof *scan->quantisers);
+        scan->tables[c][0] = job->source->coding.jpeg.components[c].dc;
+        scan->tables[c][1] = job->source->coding.jpeg.components[c].ac;
+        memcpy(scan->quantisers[c], job->source->coding.jpeg.components[c].quantiser,
+               sizeof *scan->quantisers);
         Shape plane = plane_shape(job, c);
         if (job->image.shape.channels > 1)
             scan->planes[c] = take_device_image(workspace, &plane);
     }
-    return upload_scan(upload, &job->stream, ends, layout.intervals);
+    return upload_scan(upload, job->source, ends, layout.intervals);
 }
 
 /* A group's tables, on the host. */
@@ -139,10 +140,9 @@ static bool decode_planes(GpuWorkspace *workspace, JpegJob *jobs, size_t count,
                           const Tables *tables)
 {
     Queue *queue = &workspace->queue;
-    bool by_engines = jpeg_engines(workspace->gpu->nvjpeg) > 0;
     const ScanJob *scans = table_on_device(workspace, tables->scans);
     cudaError_t status = launch_find_blocks(queue, scans, count);
-    if (status == cudaSuccess && !by_engines)
+    if (status == cudaSuccess)
         status = launch_decode_blocks(queue, tables->scans, scans, count);
     if (status == cudaSuccess)
         status = cudaMemcpyAsync(tables->verdicts, table_on_device(workspace, tables->verdicts),
@@ -151,7 +151,7 @@ static bool decode_planes(GpuWorkspace *workspace, JpegJob *jobs, size_t count,
         return false;
     for (size_t i = 0; i < count; i++)
         jobs[i].decoded = tables->verdicts[i] == VERDICT_SOUND;
-    return !by_engines || engines_decode(workspace, jobs, tables->scans, count);
+    return true;
 }
 
 static bool convert_planes(GpuWorkspace *workspace, const JpegJob *jobs, size_t count,

@@ -4,13 +4,13 @@
 #include "cuda/workspace.h"
 
 typedef struct JpegJob {
-    JpegStream stream;
+    const CodedSource *source;
     Image image;  /* on the device */
     bool decoded; /* if not, libjpeg-turbo must give the verdict */
 } JpegJob;
 
 /* Whether the kernels can take it. */
-bool jpeg_is_decodable(const JpegStream *stream);
+bool jpeg_is_decodable(const CodedSource *source);
 /* The device memory that jpeg_decode() takes beside the job's image. */
 size_t jpeg_job_bytes(const JpegJob *job);
 /* False only if the device fails or has no room. */

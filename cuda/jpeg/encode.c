@@ -8,42 +8,42 @@
 /* Scans are downloaded as images of this width. */
 enum { SCAN_ROW_BYTES = 256 };
 
-static bool is_coded_here(const GpuWorkspace *workspace, const Output *output)
+static bool is_coded_here(const Target *target)
 {
-    return output->write_scan && !workspace->gpu->nvjpeg;
+    return target->coding.format == CODED_JPEG;
 }
 
-static Mcus output_mcus(const Output *output)
+static Mcus target_mcus(const Target *target)
 {
-    return mcus_of(&output->plan->out, output->coding->subsampling);
+    return mcus_of(&target->plan->out, target->coding.jpeg.subsampling);
 }
 
-static Shape plane_shape(const Output *output, int component)
+static Shape plane_shape(const Target *target, int component)
 {
-    Mcus mcus = output_mcus(output);
-    Subsampling factor = component ? (Subsampling){1, 1} : output->coding->subsampling;
+    Mcus mcus = target_mcus(target);
+    Subsampling factor = component ? (Subsampling){1, 1} : target->coding.jpeg.subsampling;
     return (Shape){8 * mcus.columns * (size_t)factor.x, 8 * mcus.rows * (size_t)factor.y, 1,
                    SAMPLE_U8};
 }
 
 /* A byte for each sample. Only noise at a high quality needs more, and is left to the CPU. */
-static size_t scan_room(const Output *output)
+static size_t scan_room(const Target *target)
 {
-    return device_bytes(64 * output_mcus(output).all_blocks + SCAN_ROW_BYTES);
+    return device_bytes(64 * target_mcus(target).all_blocks + SCAN_ROW_BYTES);
 }
 
-static size_t run_count(const Output *output)
+static size_t run_count(const Target *target)
 {
-    return size_divide_up(output_mcus(output).all_blocks, CODED_RUN);
+    return size_divide_up(target_mcus(target).all_blocks, CODED_RUN);
 }
 
-size_t jpeg_encoding_bytes(const GpuWorkspace *workspace, const Output *output)
+size_t jpeg_encoding_bytes(const Target *target)
 {
-    if (!is_coded_here(workspace, output))
+    if (!is_coded_here(target))
         return 0;
-    size_t bytes = scan_room(output);
-    for (int c = 0; c < output->plan->out.channels; c++) {
-        Shape plane = plane_shape(output, c);
+    size_t bytes = scan_room(target);
+    for (int c = 0; c < target->plan->out.channels; c++) {
+        Shape plane = plane_shape(target, c);
         bytes += device_image_bytes(&plane);
     }
     return bytes;
@@ -59,20 +59,20 @@ static void list_codes(const HuffmanTable *table, uint32_t *codes)
 }
 
 /* Both chroma components have the same tables in all that libjpeg-turbo writes. */
-static const EncoderTables *stage_tables(GpuWorkspace *workspace, const Output *output)
+static const EncoderTables *stage_tables(GpuWorkspace *workspace, const Target *target)
 {
     EncoderTables *tables = take_table(workspace, sizeof *tables);
     memset(tables, 0, sizeof *tables);
-    for (int c = 0; c < 2 && c < output->plan->out.channels; c++) {
-        const ComponentTables *component = &output->coding->components[c];
-        list_codes(component->dc, tables->dc[c]);
-        list_codes(component->ac, tables->ac[c]);
+    for (int c = 0; c < 2 && c < target->plan->out.channels; c++) {
+        const ComponentTables *component = &target->coding.jpeg.components[c];
+        list_codes(&component->dc, tables->dc[c]);
+        list_codes(&component->ac, tables->ac[c]);
         memcpy(tables->quantisers[c], component->quantiser, sizeof *tables->quantisers);
     }
     return table_on_device(workspace, tables);
 }
 
-/* The outputs that are coded together. The jobs and the runs' bits are among the tables. */
+/* The targets that are coded together. The jobs and the runs' bits are among the tables. */
 typedef struct Encoding {
     GpuWorkspace *workspace;
     Chain *chains;
@@ -93,16 +93,17 @@ static void stage_jobs(Encoding *encoding)
     const JpegCoding *coding = NULL;
     const EncoderTables *tables = NULL;
     for (size_t i = 0; i < encoding->chain_count; i++) {
-        const Output *output = encoding->chains[i].output;
-        if (!is_coded_here(workspace, output))
+        const Target *target = encoding->chains[i].target;
+        if (!is_coded_here(target))
             continue;
-        if (output->coding != coding)
-            tables = stage_tables(workspace, output);
-        coding = output->coding;
-        Mcus mcus = output_mcus(output);
+        if (!coding || memcmp(coding->components, target->coding.jpeg.components,
+                              sizeof coding->components) != 0)
+            tables = stage_tables(workspace, target);
+        coding = &target->coding.jpeg;
+        Mcus mcus = target_mcus(target);
         *job = (EncodeJob){
             .in = encoding->chains[i].result,
-            .subsampling = output->coding->subsampling,
+            .subsampling = target->coding.jpeg.subsampling,
             .blocks = (int)mcus.all_blocks,
             .mcu_blocks = (int)mcus.blocks,
             .mcu_columns = (int)mcus.columns,
@@ -110,10 +111,10 @@ static void stage_jobs(Encoding *encoding)
             .run_bits = table_on_device(workspace, run_bits),
         };
         for (int c = 0; c < job->in.shape.channels; c++) {
-            Shape plane = plane_shape(output, c);
+            Shape plane = plane_shape(target, c);
             job->planes[c] = take_device_image(workspace, &plane);
         }
-        run_bits += run_count(output);
+        run_bits += run_count(target);
         job++;
     }
 }
@@ -140,16 +141,16 @@ static void place_scans(const Encoding *encoding)
     uint64_t *run_bits = encoding->run_bits;
     for (size_t i = 0; i < encoding->chain_count; i++) {
         Chain *chain = &encoding->chains[i];
-        if (!is_coded_here(encoding->workspace, chain->output))
+        if (!is_coded_here(chain->target))
             continue;
         uint64_t bits = 0;
-        for (size_t runs = run_count(chain->output); runs > 0; runs--, run_bits++) {
+        for (size_t runs = run_count(chain->target); runs > 0; runs--, run_bits++) {
             bits += *run_bits;
             *run_bits = bits - *run_bits;
         }
         size_t bytes = size_divide_up(bits, 8);
         size_t room = device_bytes(bytes + sizeof(uint32_t));
-        if (room <= scan_room(chain->output)) {
+        if (room <= scan_room(chain->target)) {
             Shape shape = {SCAN_ROW_BYTES, size_divide_up(bytes, SCAN_ROW_BYTES), 1, SAMPLE_U8};
             chain->result = device_image_at(take_device_bytes(encoding->workspace, room), &shape);
             chain->scan_bytes = bytes;
@@ -182,9 +183,9 @@ bool jpeg_encode_results(GpuWorkspace *workspace, Chain *chains, size_t count)
 {
     Encoding encoding = {.workspace = workspace, .chains = chains, .chain_count = count};
     for (size_t i = 0; i < count; i++) {
-        if (is_coded_here(workspace, chains[i].output)) {
+        if (is_coded_here(chains[i].target)) {
             encoding.job_count++;
-            encoding.run_count += run_count(chains[i].output);
+            encoding.run_count += run_count(chains[i].target);
         }
     }
     if (encoding.job_count == 0 || encoding.job_count > MOST_JOBS)
@@ -201,6 +202,6 @@ bool jpeg_encode_results(GpuWorkspace *workspace, Chain *chains, size_t count)
     trace_end();
     for (size_t i = 0; i < count; i++)
         if (chains[i].scan_bytes)
-            chains[i].output->ms[STAGE_ENCODE] += ms / (double)encoding.job_count;
+            chains[i].target->ms[STAGE_ENCODE] += ms / (double)encoding.job_count;
     return sound;
 }

@@ -3,8 +3,8 @@
 
 #include "cuda/chain.h"
 
-/* The device memory that jpeg_encode_results() takes for this output. */
-size_t jpeg_encoding_bytes(const GpuWorkspace *workspace, const Output *output);
-/* Replaces each result with its scan where the output takes one, and leaves the others as they are.
+/* The device memory that jpeg_encode_results() takes for this target. */
+size_t jpeg_encoding_bytes(const Target *target);
+/* Replaces each result with its scan where the target takes one, and leaves the others as they are.
  */
 bool jpeg_encode_results(GpuWorkspace *workspace, Chain *chains, size_t count);

@@ -1,8 +1,8 @@
 /* How a JPEG's blocks cover an image. */
 #pragma once
 
+#include "core/coded.h"
 #include "core/image.h"
-#include "core/jpeg_stream.h"
 
 typedef struct Mcus {
     size_t columns, rows, count;

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#include "core/jpeg_stream.h"
+#include "core/coded.h"
 #include "core/pass.h"
 
 enum { IMAGE_SLACK = 256, MAX_TIMED_LAUNCHES = 4 };

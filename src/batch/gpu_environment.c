@@ -33,8 +33,7 @@ bool batch_gpu_environment(GpuSettings *settings, Error *error)
     const char *jpeg = variable("GPUFILTER_GPU_JPEG");
     if (!jpeg || strcmp(jpeg, "auto") == 0)
         return true;
-    settings->uses_nvjpeg = strcmp(jpeg, "engines") == 0;
-    settings->decodes_jpeg = settings->uses_nvjpeg || strcmp(jpeg, "on") == 0;
-    return settings->decodes_jpeg || strcmp(jpeg, "off") == 0 ||
-           FAIL(error, "GPUFILTER_GPU_JPEG: '%s'; expected on, engines, off or auto", jpeg);
+    settings->has_codecs = strcmp(jpeg, "on") == 0 || strcmp(jpeg, "engines") == 0;
+    return settings->has_codecs || strcmp(jpeg, "off") == 0 ||
+           FAIL(error, "GPUFILTER_GPU_JPEG: '%s'; expected on, off or auto", jpeg);
 }

@@ -8,12 +8,12 @@ Job *job_create(Run *run)
     if (!job)
         return NULL;
     *job = (Job){
-        .task.outputs = calloc(run->output_count, sizeof(Output)),
+        .task.targets = calloc(run->output_count, sizeof(Target)),
         .run = run,
         .source = SOURCE_CLOSED,
         .products = calloc(run->output_count, sizeof(Product)),
     };
-    if (job->task.outputs && job->products)
+    if (job->task.targets && job->products)
         return job;
     job_destroy(job);
     return NULL;
@@ -24,7 +24,7 @@ void job_destroy(Job *job)
     if (!job)
         return;
     buffer_free(&job->source.memory);
-    free(job->task.outputs);
+    free(job->task.targets);
     free(job->products);
     free(job);
 }
@@ -187,19 +187,19 @@ bool job_make_task(Job *job, Pool *pool)
     }
     job->has_task = true;
     job->decode.pool = pool;
-    *task = (Task){.outputs = task->outputs, .pool = pool, .timed = settings->timed};
+    *task = (Task){.targets = task->targets, .pool = pool, .timed = settings->timed};
     task->source = reader_rows(job->reader, &job->decode, &error);
     if (!task->source)
         return give_up(job, &error);
     if (job->offers_jpeg && job->source.input.bytes)
-        reader_jpeg_stream(job->reader, &task->jpeg);
+        reader_coded(job->reader, CODED_JPEG, &task->coded);
     for (size_t i = 0; i < job->run->output_count; i++) {
         Product *product = &job->products[i];
         if (product->is_settled)
             continue;
         product->write.origin = job->reader;
         product->write.pool = pool;
-        if (!product_attach(product, settings, &task->outputs[task->output_count++], &error))
+        if (!product_attach(product, settings, &task->targets[task->target_count++], &error))
             return give_up(job, &error);
         if (job->offers_jpeg)
             product_offer_coding(product);

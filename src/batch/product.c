@@ -15,16 +15,10 @@ static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t
     return encoder->write(encoder, rows, stride, count, error);
 }
 
-static bool write_jpeg(Output *output, const uint8_t *bytes, size_t size, Error *error)
+static bool write_piece(Target *output, const CodedPiece *piece, Error *error)
 {
     const Product *product = (const Product *)output->sink;
-    return jpeg_write_encoded(&product->write, bytes, size, error);
-}
-
-static bool write_scan(Output *output, const ScanPiece *piece, Error *error)
-{
-    const Product *product = (const Product *)output->sink;
-    return jpeg_write_scan(&product->write, piece, error);
+    return write_coded(&product->write, piece, error);
 }
 
 void product_begin(Product *product)
@@ -92,7 +86,7 @@ void product_obey(Product *product, const BatchSettings *settings, const Claim *
         product_settle(product, RESULT_PLANNED);
 }
 
-bool product_attach(Product *product, const BatchSettings *settings, Output *output, Error *error)
+bool product_attach(Product *product, const BatchSettings *settings, Target *output, Error *error)
 {
     const Plan *plan = cached_plan(product->plan);
     if (settings->timed && !(product->pass_ms = calloc(plan->pass_count + 1, sizeof(double))))
@@ -100,18 +94,15 @@ bool product_attach(Product *product, const BatchSettings *settings, Output *out
     outfile_begin(&product->file, product->name.text, &product->rules);
     product->write.bytes = &product->file.sink;
     product->output = output;
-    *output = (Output){.plan = plan, .sink = &product->sink, .pass_ms = product->pass_ms};
-    if (settings->fast && product->write.format == FORMAT_JPEG &&
-        jpeg_request_for(&product->write, &output->jpeg))
-        output->write_jpeg = write_jpeg;
+    *output = (Target){.plan = plan, .sink = &product->sink, .pass_ms = product->pass_ms};
     return true;
 }
 
 void product_offer_coding(Product *product)
 {
-    Output *output = product->output;
-    output->coding = jpeg_coding_for(&product->write);
-    output->write_scan = output->coding ? write_scan : NULL;
+    Target *output = product->output;
+    writer_coding(&product->write, CODED_JPEG, &output->coding);
+    output->write_coded = write_piece;
 }
 
 void product_detach(Product *product)

@@ -17,7 +17,7 @@ typedef struct Product {
     WriteJob write;
     Writer *writer;
     OutFile file;
-    Output *output; /* its part of the task, once there is one */
+    Target *output; /* its part of the task, once there is one */
     double *pass_ms;
     Path name; /* empty until it has one */
 } Product;
@@ -30,7 +30,7 @@ void product_fail(Product *product, const Error *error, bool output_at_fault);
 void product_obey(Product *product, const BatchSettings *settings, const Claim *claim);
 
 /* Fills in `output` for a backend. `write` and `plan` must be set. */
-bool product_attach(Product *product, const BatchSettings *settings, Output *output, Error *error);
+bool product_attach(Product *product, const BatchSettings *settings, Target *output, Error *error);
 /* After that: lets the backend code the output, if it is a JPEG that a device can make. */
 void product_offer_coding(Product *product);
 /* Drops all that a backend has written. */

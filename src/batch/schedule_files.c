@@ -104,7 +104,7 @@ static void join_group(Worker *worker, Backend *backend, const Job *job)
         size_t fair_share = size_divide_up(worker->queue->work_left + 1, worker->queue->workers);
         *group = (Group){.backend = backend, .limit = size_min(backend->group_tasks, fair_share)};
     }
-    const Shape *shape = &job->task.outputs[0].plan->in;
+    const Shape *shape = &job->task.targets[0].plan->in;
     group->count++;
     group->pixels += shape->width * shape->height;
     if (group->count >= group->limit || group->pixels >= backend->group_pixels)
@@ -129,7 +129,7 @@ static Backend *prepare(Worker *worker, Job *job)
     Backend *backend = worker->group.backend;
     if (!backend && queue->devices)
         backend = devices_offer(queue->devices);
-    job->offers_jpeg = backend && backend->group_tasks > 1;
+    job->offers_jpeg = backend && (backend->takes & CODED_JPEG);
     if (!job_load(job, job->offers_jpeg ? queue->buffer_bytes : 0) || !job_plan(job))
         return NULL;
     if (needs_header) {
@@ -164,7 +164,7 @@ static void process(Worker *worker, Job *job)
     backend = devices_assign(devices, backend, job);
     make_room_for_gpu_start(worker->queue);
     take_budget(worker, backend, job);
-    if (job->task.jpeg.bytes) {
+    if (job->task.coded.bytes) {
         join_group(worker, backend, job);
         return;
     }

@@ -71,7 +71,7 @@ static bool direct_outputs(Stream *stream, Job *job)
 static Backend *prepare(Stream *stream, const Runner *runner, Job *job)
 {
     Backend *backend = stream->devices ? devices_offer(stream->devices) : NULL;
-    job->offers_jpeg = backend && backend->group_tasks > 1;
+    job->offers_jpeg = backend && (backend->takes & CODED_JPEG);
     if (!job_plan(job) || !direct_outputs(stream, job) || !job_make_task(job, NULL))
         return NULL;
     backend = devices_assign(stream->devices, backend, job);

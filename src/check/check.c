@@ -14,7 +14,7 @@ enum { MAX_TASKS = 5 };
 typedef struct Attempt {
     Task task;
     ImageSource source;
-    Output outputs[CASE_MAX_OUTPUTS];
+    Target outputs[CASE_MAX_OUTPUTS];
     ImageSink sinks[CASE_MAX_OUTPUTS];
     Image images[CASE_MAX_OUTPUTS];
 } Attempt;
@@ -47,8 +47,8 @@ static bool prepare_attempt(Attempt *attempt, const Case *drawn, Pool *pool, Err
     attempt->source = image_source(&drawn->input);
     attempt->task = (Task){
         .source = &attempt->source.source,
-        .outputs = attempt->outputs,
-        .output_count = drawn->output_count,
+        .targets = attempt->outputs,
+        .target_count = drawn->output_count,
         .pool = pool,
     };
     for (size_t i = 0; i < drawn->output_count; i++) {
@@ -58,7 +58,7 @@ static bool prepare_attempt(Attempt *attempt, const Case *drawn, Pool *pool, Err
         /* Keeps first touches out of the timing. */
         memset(image->data, 0xa5, shape_bytes(&image->shape));
         attempt->sinks[i] = image_sink(image);
-        attempt->outputs[i] = (Output){.plan = drawn->plans[i], .sink = &attempt->sinks[i].sink};
+        attempt->outputs[i] = (Target){.plan = drawn->plans[i], .sink = &attempt->sinks[i].sink};
     }
     return true;
 }

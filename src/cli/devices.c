@@ -16,12 +16,10 @@ static void describe_gpu(int index)
         printf("gpu:%d  %s\n", index, error.text);
         return;
     }
-    printf("gpu:%d  %s, compute capability %d.%d, %zu MiB, %d multiprocessors, ", index, info.name,
-           info.major, info.minor, info.memory_bytes / MIB, info.multiprocessors);
-    if (info.jpeg_engines < 0)
-        puts("JPEG engines unknown without nvJPEG");
-    else
-        printf("%d JPEG engine%s\n", info.jpeg_engines, info.jpeg_engines == 1 ? "" : "s");
+    /* Scripts count on five fields. */
+    printf(
+        "gpu:%d  %s, compute capability %d.%d, %zu MiB, %d multiprocessors, JPEG engines unused\n",
+        index, info.name, info.major, info.minor, info.memory_bytes / MIB, info.multiprocessors);
 }
 
 Outcome list_devices(void)

@@ -1,7 +1,7 @@
 /* Reading and writing image files. */
 #pragma once
 
-#include "core/jpeg_stream.h"
+#include "core/coded.h"
 #include "core/pool.h"
 #include "core/rows.h"
 
@@ -82,8 +82,8 @@ typedef struct DecodeSettings {
 
 /* Called once. Costs little: decoding starts with the first read. The reader owns the source. */
 RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error);
-/* After reader_rows(), for an Input in memory: fills `stream` if the file is one. */
-bool reader_jpeg_stream(Reader *reader, JpegStream *stream);
+/* After reader_rows(), for an Input in memory: fills `source` if it is in one of `formats`. */
+bool reader_coded(Reader *reader, unsigned formats, CodedSource *source);
 /* After the last row: NULL, or what the user should be told of a file that was read all the same.
  */
 const char *reader_warning(const Reader *reader);
@@ -152,12 +152,7 @@ Writer *writer_open(const WriteJob *job, Error *error);
 RowSink *writer_rows(Writer *writer);
 void writer_close(Writer *writer);
 
-/* For a JPEG that a device encodes: false if the settings need libjpeg-turbo. */
-bool jpeg_request_for(const WriteJob *job, JpegRequest *request);
-/* Writes that JPEG with the job's metadata put in. */
-bool jpeg_write_encoded(const WriteJob *job, const uint8_t *bytes, size_t size, Error *error);
-
-/* For a scan that a device codes as libjpeg-turbo would: NULL if the job does not allow that. */
-const JpegCoding *jpeg_coding_for(const WriteJob *job);
-/* Writes the file that the pieces of that scan belong to. */
-bool jpeg_write_scan(const WriteJob *job, const ScanPiece *piece, Error *error);
+/* Fills `coding` if a device that gives one of `formats` can encode the job's file exactly. */
+bool writer_coding(const WriteJob *job, unsigned formats, Coding *coding);
+/* Writes the file that such a device's pieces belong to, in place of a Writer. */
+bool write_coded(const WriteJob *job, const CodedPiece *piece, Error *error);

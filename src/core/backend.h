@@ -1,7 +1,7 @@
 /* What the CPU and the GPU have in common: they pull rows, run plans and push rows. */
 #pragma once
 
-#include "core/jpeg_stream.h"
+#include "core/coded.h"
 #include "core/pass.h"
 #include "core/pool.h"
 #include "core/rows.h"
@@ -16,26 +16,23 @@ typedef enum Stage {
 } Stage;
 
 /* One result of a task. */
-typedef struct Output Output;
-struct Output {
+typedef struct Target Target;
+struct Target {
     const Plan *plan;
     RowSink *sink;
-    /* If not NULL, the backend may hand over the very scan that `coding` gives, and no rows. */
-    bool (*write_scan)(Output *output, const ScanPiece *piece, Error *error);
-    const JpegCoding *coding;
-    /* If not NULL, it may instead hand over any JPEG that is made as `jpeg` asks. */
-    bool (*write_jpeg)(Output *output, const uint8_t *bytes, size_t size, Error *error);
-    JpegRequest jpeg;
+    /* Unless its format is CODED_NONE, the backend may call write_coded() and give no rows. */
+    Coding coding;
+    bool (*write_coded)(Target *target, const CodedPiece *piece, Error *error);
     double *pass_ms; /* NULL, or a zero for each pass, to which the backend adds its time */
 
-    /* Set by the backend. A sink that fails gets no more calls, and the other outputs go on. */
+    /* Set by the backend. A sink that fails gets no more calls, and the other targets go on. */
     bool failed;
     Error error;
-    double ms[STAGE_COUNT]; /* decoding and upload are the task's, so alike in all its outputs */
+    double ms[STAGE_COUNT]; /* decoding and upload are the task's, so alike in all its targets */
 };
 
 typedef enum TaskStatus {
-    TASK_DONE,          /* every row was read; each output is whole unless it has failed */
+    TASK_DONE,          /* every row was read; each target is whole unless it has failed */
     TASK_FAILED,        /* the source failed, or the host is out of memory */
     TASK_TOO_LARGE,     /* for this device, which is still sound */
     TASK_DEVICE_FAILED, /* the device is of no more use */
@@ -45,9 +42,9 @@ typedef enum TaskStatus {
 typedef struct Task Task;
 struct Task {
     RowSource *source;
-    JpegStream jpeg; /* the same pixels, for a backend that would sooner decode them itself */
-    Output *outputs;
-    size_t output_count;
+    CodedSource coded; /* the same pixels, still compressed; or CODED_NONE */
+    Target *targets;
+    size_t target_count;
     Pool *pool;
     bool timed; /* whether `ms` is wanted */
     /* If not NULL, called once on the thread of run(), as soon as the results below are set. */
@@ -67,7 +64,8 @@ struct Backend {
     char name[16];         /* "cpu" or "gpu:N" */
     char description[288]; /* the instruction set, or the GPU's model */
 
-    /* A run of tasks that all have a `jpeg` gains from being this large; both are 1 otherwise. */
+    unsigned takes, gives; /* the CodedFormats that it decodes, and those that it encodes */
+    /* Coded tasks run best in groups of up to this many tasks and pixels; 0 means one by one. */
     size_t group_tasks;
     size_t group_pixels;
 

@@ -87,9 +87,9 @@ static void run(Workspace *opaque, Task *const *tasks, size_t count)
     for (size_t i = 0; i < count; i++) {
         Task *task = tasks[i];
         task->decoder = NULL;
-        for (size_t k = 0; k < task->output_count; k++) {
-            task->outputs[k].failed = false;
-            memset(task->outputs[k].ms, 0, sizeof task->outputs[k].ms);
+        for (size_t k = 0; k < task->target_count; k++) {
+            task->targets[k].failed = false;
+            memset(task->targets[k].ms, 0, sizeof task->targets[k].ms);
         }
         if (workspace->cpu->is_reference)
             reference_run(task);
@@ -134,8 +134,6 @@ Backend *cpu_open_tuned(const Tuning *tuning, Error *error)
     }
     cpu->backend = (Backend){
         .name = "cpu",
-        .group_tasks = 1,
-        .group_pixels = 1,
         .open_workspace = open_workspace,
         .close_workspace = close_workspace,
         .run = run,

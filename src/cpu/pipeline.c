@@ -47,7 +47,7 @@ static Node *add_node(Pipeline *pipeline, NodeKind kind, const Sweep *sweep, Nod
     return node;
 }
 
-static void add_output(Pipeline *pipeline, Output *output, const Kernels *kernels)
+static void add_output(Pipeline *pipeline, Target *output, const Kernels *kernels)
 {
     static size_t (*const SWEEPS_OF[])(Sweep * sweeps) = {
         [PASS_DEPTH] = sweeps_of_depth,       [PASS_CHANNELS] = sweeps_of_channels,
@@ -163,15 +163,15 @@ static size_t divide_memory(Pipeline *pipeline, uint8_t *memory)
 bool pipeline_lay_out(Pipeline *pipeline, const Task *task, const Tuning *tuning)
 {
     size_t most_nodes = 1;
-    for (size_t i = 0; i < task->output_count; i++)
-        most_nodes += task->outputs[i].plan->pass_count * MAX_SWEEPS + 1;
+    for (size_t i = 0; i < task->target_count; i++)
+        most_nodes += task->targets[i].plan->pass_count * MAX_SWEEPS + 1;
     *pipeline = (Pipeline){.nodes = calloc(most_nodes, sizeof(Node))};
     if (!pipeline->nodes)
         return false;
-    Sweep read = sweep_of_shape(&task->outputs[0].plan->in);
+    Sweep read = sweep_of_shape(&task->targets[0].plan->in);
     add_node(pipeline, NODE_SOURCE, &read, NULL);
-    for (size_t i = 0; i < task->output_count; i++)
-        add_output(pipeline, &task->outputs[i], &tuning->kernels);
+    for (size_t i = 0; i < task->target_count; i++)
+        add_output(pipeline, &task->targets[i], &tuning->kernels);
 
     pipeline->threads = threads_for(pipeline, task, tuning);
     Node *end = pipeline->nodes + pipeline->node_count;

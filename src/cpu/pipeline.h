@@ -19,7 +19,7 @@ typedef struct Node Node;
 struct Node {
     NodeKind kind;
     Sweep sweep; /* for the source and the sinks, only the sizes are set */
-    Output *output;
+    Target *output;
     Node *input;
     Node *first_reader, *next_reader;
     Span rows; /* those that some output needs */

@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 
-static bool run_output(Output *output, const Image *source)
+static bool run_output(Target *output, const Image *source)
 {
     const Plan *plan = output->plan;
     Image image = *source;
@@ -31,16 +31,16 @@ static bool run_output(Output *output, const Image *source)
 
 void reference_run(Task *task)
 {
-    const Shape *shape = &task->outputs[0].plan->in;
+    const Shape *shape = &task->targets[0].plan->in;
     double start = clock_ms();
     Image source;
     bool ok =
         image_allocate(&source, shape, &task->error) &&
         task->source->read(task->source, source.data, source.stride, shape->height, &task->error);
     double decode_ms = clock_ms() - start;
-    for (size_t i = 0; ok && i < task->output_count; i++) {
-        task->outputs[i].ms[STAGE_DECODE] = decode_ms;
-        task->outputs[i].failed = !run_output(&task->outputs[i], &source);
+    for (size_t i = 0; ok && i < task->target_count; i++) {
+        task->targets[i].ms[STAGE_DECODE] = decode_ms;
+        task->targets[i].failed = !run_output(&task->targets[i], &source);
     }
     image_free(&source);
     task->status = ok ? TASK_DONE : TASK_FAILED;
@@ -49,8 +49,8 @@ void reference_run(Task *task)
 size_t reference_bytes(const Task *task)
 {
     size_t largest = 0;
-    for (size_t i = 0; i < task->output_count; i++) {
-        const Plan *plan = task->outputs[i].plan;
+    for (size_t i = 0; i < task->target_count; i++) {
+        const Plan *plan = task->targets[i].plan;
         for (size_t k = 0; k < plan->pass_count; k++) {
             const Pass *pass = &plan->passes[k];
             Shape half = {pass->out.width, pass->in.height, pass->in.channels, SAMPLE_F32};
@@ -58,5 +58,5 @@ size_t reference_bytes(const Task *task)
                                             shape_bytes(&pass->out));
         }
     }
-    return shape_bytes(&task->outputs[0].plan->in) + largest;
+    return shape_bytes(&task->targets[0].plan->in) + largest;
 }

@@ -96,7 +96,7 @@ static bool do_job(const Scheduler *scheduler, const Job *job)
     uint8_t *rows = ring_row(ring, job->rows.begin);
     size_t count = job->rows.end - job->rows.begin;
     Task *task = scheduler->task;
-    Output *output = node->output;
+    Target *output = node->output;
     calls_into_codecs++;
     bool ok = node->kind == NODE_SOURCE
                   ? task->source->read(task->source, rows, ring->stride, count, &task->error)
@@ -167,7 +167,7 @@ static void report_times(const Pipeline *pipeline)
 {
     for (const Node *node = pipeline->nodes + 1; node < pipeline->nodes + pipeline->node_count;
          node++) {
-        Output *output = node->output;
+        Target *output = node->output;
         output->ms[STAGE_DECODE] = pipeline->nodes->busy_ms;
         output->ms[node->kind == NODE_SINK ? STAGE_ENCODE : STAGE_FILTER] += node->busy_ms;
         if (node->kind == NODE_SWEEP && output->pass_ms)

@@ -81,7 +81,7 @@ static double transfer_ms(const Shape *shape)
 
 Cost cost_of_job(const Job *job)
 {
-    const Shape *in = &job->task.outputs[0].plan->in;
+    const Shape *in = &job->task.targets[0].plan->in;
     Format format = reader_header(job->reader)->format;
     Cost cost = {.upload = GPU_TASK_MS + transfer_ms(in)};
     if (format == FORMAT_JPEG)

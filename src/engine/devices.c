@@ -47,7 +47,7 @@ static bool read_gpu_settings(const Devices *devices, bool decodes_jpeg, GpuSett
     const BatchSettings *asked = devices->run->settings;
     *settings = (GpuSettings){
         .index = asked->device == DEVICE_GPU ? asked->gpu_index : GPU_FIRST_CAPABLE,
-        .decodes_jpeg = decodes_jpeg,
+        .has_codecs = decodes_jpeg,
     };
     return batch_gpu_environment(settings, error);
 }
@@ -211,7 +211,7 @@ Backend *devices_use_cpu(Devices *devices)
 
 Backend *devices_assign(Devices *devices, Backend *offered, const Job *job)
 {
-    if (!devices->cpu || job->task.jpeg.bytes)
+    if (!devices->cpu || job->task.coded.bytes)
         return offered;
     if (devices->state >= GPU_LOST)
         return devices_use_cpu(devices);

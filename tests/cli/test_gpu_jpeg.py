@@ -1,18 +1,13 @@
 """JPEG on the GPU: libjpeg-turbo's pixels and verdicts, and its very bytes."""
 
-import io
-import re
-
 import numpy as np
 import oracle
 import pytest
 from arrays import assert_equal, filtered_all, flat, noise
 from outcomes import corpus_files, differences, outcomes, values, written
-from PIL import Image
-from program import built_with
 from sampled_jpeg import sampled_jpeg
 
-DECODERS = {"cuda": {"GPUFILTER_GPU_JPEG": "on"}, "nvjpeg": {"GPUFILTER_GPU_JPEG": "engines"}}
+ON = {"GPUFILTER_GPU_JPEG": "on"}
 
 SAMPLINGS = {
     "444": [(1, 1), (1, 1), (1, 1)],
@@ -23,17 +18,6 @@ SAMPLINGS = {
     "uneven-chroma": [(2, 2), (2, 1), (1, 2)],
     "small-luma": [(1, 1), (2, 2), (2, 2)],
 }
-
-
-@pytest.fixture(params=DECODERS)
-def decoder(request, gpu):
-    if request.param == "nvjpeg" and not has_engines(gpu):
-        pytest.skip("no JPEG engines")
-    return request.param
-
-
-def has_engines(gpu):
-    return re.search(rb"^gpu:0 .* [1-9]\d* JPEG engine", gpu("--list-devices").stdout, re.M)
 
 
 def red_and_blue(width, height):
@@ -73,7 +57,7 @@ def test_any_sampling_is_read_as_libjpeg_reads_it(gpufilter, sampled_files):
 @pytest.mark.parametrize(
     "options", ["", "-r 100x75,31%", "-r 224x224 -m cover -i bilinear -g 2 --channels gray"]
 )
-def test_jpeg_decoded_on_the_gpu(gpu, gpufilter, tmp_path, sampled_files, options, decoder):
+def test_jpeg_decoded_on_the_gpu(gpu, gpufilter, tmp_path, sampled_files, options):
     files = dict(sampled_files)
     for subsampling in (0, 1, 2):
         image = red_and_blue(1001, 667)
@@ -83,12 +67,12 @@ def test_jpeg_decoded_on_the_gpu(gpu, gpufilter, tmp_path, sampled_files, option
     files["turned"] = oracle.saved(noise(333, 77), "JPEG", exif=oracle.exif_orientation(6))
     inputs = written(tmp_path, files) + [path for path in corpus_files() if path.suffix != ".png"]
     expected, _ = outcomes(gpufilter, options, inputs)
-    actual, _ = outcomes(gpu, options, inputs, DECODERS[decoder])
+    actual, _ = outcomes(gpu, options, inputs, ON)
     assert len(expected) >= len(files)
     assert differences(expected, actual) == []
 
 
-def test_jpeg_files_cut_short_fail_alone(gpu, gpufilter, tmp_path, decoder):
+def test_jpeg_files_cut_short_fail_alone(gpu, gpufilter, tmp_path):
     files = {}
     for number in range(24):
         data = oracle.saved(noise(320 + number, 240), "JPEG", subsampling=number % 3)
@@ -97,12 +81,13 @@ def test_jpeg_files_cut_short_fail_alone(gpu, gpufilter, tmp_path, decoder):
         files[f"cut-{number}"] = cut + b"\xff\xd9" * (number % 2)
     inputs = written(tmp_path, files)
     expected, _ = outcomes(gpufilter, "-r 50%", inputs)
-    actual, _ = outcomes(gpu, "-r 50%", inputs, DECODERS[decoder])
+    actual, _ = outcomes(gpu, "-r 50%", inputs, ON)
     assert [name[:4] for name in expected] == ["good"] * 24
     assert differences(expected, actual) == []
 
 
-def test_the_decoder_takes_every_ordinary_file(gpu, gpufilter, tmp_path, decoder):
+@pytest.mark.parametrize("spelling", ["on", "engines"])
+def test_the_decoder_takes_every_ordinary_file(gpu, gpufilter, tmp_path, spelling):
     cv2 = pytest.importorskip("cv2")
     files = {"flat": oracle.saved(flat(640, 480, (9, 99, 199)), "JPEG")}
     for quality in (5, 50, 92, 100):
@@ -116,8 +101,8 @@ def test_the_decoder_takes_every_ordinary_file(gpu, gpufilter, tmp_path, decoder
         files[f"restarts-{interval}"] = cv2.imencode(".jpg", noise(801, 603), restarts)[1].tobytes()
     inputs = written(tmp_path, files)
     expected, _ = outcomes(gpufilter, "", inputs)
-    actual, report = outcomes(gpu, "", inputs, DECODERS[decoder])
-    assert values(report, "decoder") == {decoder}
+    actual, report = outcomes(gpu, "", inputs, {"GPUFILTER_GPU_JPEG": spelling})
+    assert values(report, "decoder") == {"cuda"}
     assert len(expected) == len(files)
     assert differences(expected, actual) == []
 
@@ -135,7 +120,7 @@ def test_damaged_data_gets_the_verdict_and_the_pixels_of_the_cpu(gpu, gpufilter,
         files[f"{number}"] = data
     inputs = written(tmp_path, files)
     expected, _ = outcomes(gpufilter, "", inputs)
-    actual, report = outcomes(gpu, "", inputs, DECODERS["cuda"])
+    actual, report = outcomes(gpu, "", inputs, ON)
     assert 0 < len(expected) < len(files)
     assert "cuda" in values(report, "decoder")
     assert differences(expected, actual) == []
@@ -154,29 +139,10 @@ def test_jpeg_encoded_on_the_gpu(gpu, gpufilter, tmp_path, options):
     files |= {f"j{i}.jpg": oracle.saved(image, "JPEG") for i, image in enumerate(images)}
     inputs = written(tmp_path, files) + [path for path in corpus_files() if "kodim" in path.name]
     gpufilter(*options.split(), "-F", "jpeg", "-t", "cpu", *inputs)
-    gpu(*options.split(), "-F", "jpeg", "-t", "gpu", "-j3", *inputs, env=DECODERS["cuda"])
+    gpu(*options.split(), "-F", "jpeg", "-t", "gpu", "-j3", *inputs, env=ON)
     expected, actual = (
         {path.name: path.read_bytes() for path in (tmp_path / device).iterdir()}
         for device in ("cpu", "gpu")
     )
     assert len(expected) == len(inputs)
     assert differences(expected, actual) == []
-
-
-@pytest.mark.skipif(not built_with("nvJPEG"), reason="built without nvJPEG")
-def test_fast_encodes_on_the_gpu_as_well_as_libjpeg(gpu, gpufilter, tmp_path):
-    exif = oracle.exif_orientation(1)
-    images = {"rgb.jpg": red_and_blue(1201, 901), "grey.jpg": red_and_blue(1201, 901)[..., :1]}
-    files = {name: oracle.saved(image, "JPEG", exif=exif) for name, image in images.items()}
-    options = ["-g", "3", "--metadata", "all", *written(tmp_path, files)]
-    gpufilter(*options, "-t", "cpu")
-    gpufilter(*options, "-t", "exact", "-F", "npy")
-    gpu(*options, "-t", "gpu", "--fast", env=DECODERS["nvjpeg"])
-    for name in images:
-        exact = np.load(tmp_path / "exact" / name.replace(".jpg", ".npy")).astype(float)
-        ours, theirs = ((tmp_path / device / name).read_bytes() for device in ("gpu", "cpu"))
-        pictures = [Image.open(io.BytesIO(data)) for data in (ours, theirs)]
-        errors = [np.mean((np.asarray(picture) - exact) ** 2) for picture in pictures]
-        assert ours != theirs
-        assert errors[0] < 1.5 * errors[1]
-        assert pictures[0].getexif() == pictures[1].getexif()

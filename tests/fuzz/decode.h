@@ -43,9 +43,9 @@ static Decoded decode(const uint8_t *data, size_t size, ReadSettings settings, P
         uint8_t *row = malloc(row_bytes);
         RowSource *rows = reader_rows(reader, &(DecodeSettings){.shrink = 1, .pool = pool}, &error);
         require(row && rows && shape->width * shape->height <= settings.max_pixels);
-        JpegStream stream;
-        if (reader_jpeg_stream(reader, &stream))
-            require(stream.scan_offset < stream.size && stream.size <= size);
+        CodedSource coded;
+        if (reader_coded(reader, CODED_JPEG, &coded))
+            require(coded.size > 0 && coded.size < size);
         result.ok = true;
         for (size_t y = 0; result.ok && y < shape->height; y++) {
             result.ok = rows->read(rows, row, row_bytes, 1, &error);

@@ -45,7 +45,7 @@ static inline void fake_close_workspace(Workspace *workspace)
 static inline bool copy_rows(Task *task, size_t rows)
 {
     Image image;
-    Output *output = &task->outputs[0];
+    Target *output = &task->targets[0];
     bool read = image_allocate(&image, &output->plan->in, &task->error) &&
                 task->source->read(task->source, image.data, image.stride, rows, &task->error);
     output->failed =
@@ -58,7 +58,7 @@ static inline bool copy_rows(Task *task, size_t rows)
 static inline TaskStatus fake_do(Fake *fake, Task *task)
 {
     size_t number = ++fake->tasks;
-    size_t height = task->outputs[0].plan->in.height;
+    size_t height = task->targets[0].plan->in.height;
     bool dies = fake->dies_at != 0 && number >= fake->dies_at;
     bool declines = fake->declines_every != 0 && number % fake->declines_every == 0;
     if (!dies && !declines)
@@ -78,7 +78,7 @@ static inline void fake_run(Workspace *workspace, Task *const *tasks, size_t cou
     if (fake->stall_us > 0)
         usleep(fake->stall_us);
     for (size_t i = count; i-- > 0;) {
-        fake->jpeg_tasks += tasks[i]->jpeg.bytes != NULL;
+        fake->jpeg_tasks += tasks[i]->coded.coding.format == CODED_JPEG;
         tasks[i]->status = fake_do(fake, tasks[i]);
         fake->running--;
         tasks[i]->finished(tasks[i]);

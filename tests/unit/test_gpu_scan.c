@@ -18,13 +18,13 @@ static bool keep_bytes(ByteSink *sink, const void *bytes, size_t size, Error *er
 }
 
 typedef struct ScanOutput {
-    Output output;
+    Target output;
     WriteJob job;
 } ScanOutput;
 
-static bool write_scan(Output *output, const ScanPiece *piece, Error *error)
+static bool write_scan(Target *output, const CodedPiece *piece, Error *error)
 {
-    return jpeg_write_scan(&((ScanOutput *)output)->job, piece, error);
+    return write_coded(&((ScanOutput *)output)->job, piece, error);
 }
 
 static bool refuse_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t count,
@@ -45,18 +45,16 @@ static bool code_on_cpu(const Image *image, const WriteJob *job, Error *error)
 
 static bool code_on_gpu(const Image *image, const WriteJob *job, Error *error)
 {
-    Backend *gpu = gpu_open(&(GpuSettings){GPU_FIRST_CAPABLE, .decodes_jpeg = true}, error);
+    Backend *gpu = gpu_open(&(GpuSettings){GPU_FIRST_CAPABLE, .has_codecs = true}, error);
     Workspace *workspace = gpu ? gpu->open_workspace(gpu, error) : NULL;
     ImageSource source = image_source(image);
     Plan plan = {.in = image->shape, .out = image->shape};
     ScanOutput scan = {
-        {.plan = &plan,
-         .sink = &(RowSink){refuse_rows},
-         .write_scan = write_scan,
-         .coding = jpeg_coding_for(job)},
+        {.plan = &plan, .sink = &(RowSink){refuse_rows}, .write_coded = write_scan},
         *job,
     };
-    Task task = {.source = &source.source, .outputs = &scan.output, .output_count = 1};
+    EXPECT(writer_coding(job, CODED_JPEG, &scan.output.coding));
+    Task task = {.source = &source.source, .targets = &scan.output, .target_count = 1};
     if (workspace) {
         gpu->run(workspace, (Task *[]){&task}, 1);
         gpu->close_workspace(workspace);

@@ -32,7 +32,7 @@ typedef struct Text {
 
 typedef enum Verdict { NOT_OPENED, IN_DOUBT, PLAIN } Verdict;
 
-static JpegStream stream;
+static CodedSource stream;
 
 static Verdict judge(Text file)
 {
@@ -41,7 +41,7 @@ static Verdict judge(Text file)
     Reader *reader = reader_open(&input, &(ReadSettings){.max_pixels = 1000}, &error);
     Verdict verdict = NOT_OPENED;
     if (reader && reader_rows(reader, &(DecodeSettings){.shrink = 1}, &error))
-        verdict = reader_jpeg_stream(reader, &stream) ? PLAIN : IN_DOUBT;
+        verdict = reader_coded(reader, CODED_JPEG, &stream) ? PLAIN : IN_DOUBT;
     reader_close(reader);
     return verdict;
 }
@@ -50,14 +50,15 @@ static void a_stream_ends_at_its_end_marker(void)
 {
     Text file = TEXT(GREY "\0\0\0" END "more");
     REQUIRE(judge(file) == PLAIN);
-    EXPECT(stream.bytes == (const uint8_t *)file.bytes && stream.size == file.size - 4);
+    EXPECT(stream.bytes == (const uint8_t *)file.bytes + sizeof GREY - 1 && stream.size == 3);
     EXPECT(judge(TEXT(GREY "\0\0\0")) == IN_DOUBT);
     EXPECT(stream.bytes == NULL);
 }
 
 static bool has_subsampling(Text file, int x, int y)
 {
-    return judge(file) == PLAIN && stream.subsampling.x == x && stream.subsampling.y == y;
+    const Subsampling *found = &stream.coding.jpeg.subsampling;
+    return judge(file) == PLAIN && found->x == x && found->y == y;
 }
 
 static void only_the_common_samplings_pass(void)

@@ -28,7 +28,7 @@ typedef struct Rig {
     Backend *backend;
     Plan *plans[OUTPUTS];
     End source, sinks[OUTPUTS];
-    Output outputs[OUTPUTS];
+    Target outputs[OUTPUTS];
     Task task;
     pthread_t caller;
     atomic_size_t rows_read;
@@ -87,15 +87,15 @@ static bool open_rig(Rig *rig, Recipe recipe, size_t side, size_t threads)
     recipe.interp = INTERP_LANCZOS;
     PlanRequest request = {{side, side, 3, SAMPLE_U8}, TURN_NONE, 1, .out_channels = 3};
     rig->source = (End){.source = {read_grey}, .rig = rig, .row_bytes = 3 * side};
-    rig->task = (Task){.source = &rig->source.source, .outputs = rig->outputs};
-    rig->task.output_count = recipe_output_count(&recipe);
-    for (size_t i = 0; i < rig->task.output_count; i++) {
+    rig->task = (Task){.source = &rig->source.source, .targets = rig->outputs};
+    rig->task.target_count = recipe_output_count(&recipe);
+    for (size_t i = 0; i < rig->task.target_count; i++) {
         request.size_index = i;
         const Plan *plan = rig->plans[i] = plan_create(&recipe, &request, &error);
         if (!plan)
             return false;
         rig->sinks[i] = (End){.sink = {write_grey}, .rig = rig, .row_bytes = 3 * plan->out.width};
-        rig->outputs[i] = (Output){.plan = plan, .sink = &rig->sinks[i].sink};
+        rig->outputs[i] = (Target){.plan = plan, .sink = &rig->sinks[i].sink};
     }
     rig->task.pool = pool_create(threads);
     return rig->backend;

@@ -3,6 +3,7 @@
 
 static void take_groups(size_t tasks, size_t pixels)
 {
+    rig.gpu.backend.takes = CODED_JPEG;
     rig.gpu.backend.group_tasks = tasks;
     rig.gpu.backend.group_pixels = pixels;
 }
@@ -149,13 +150,13 @@ static void the_environment_steers_the_gpu(void)
 {
     rig_begin(DEVICE_GPU, 1);
     rig_add(1, FORMAT_JPEG);
-    EXPECT(rig_run() == OUTCOME_DONE && !rig.gpu_settings.decodes_jpeg);
+    EXPECT(rig_run() == OUTCOME_DONE && !rig.gpu_settings.has_codecs);
     REQUIRE(truncate(rig.names[0], 1024 * MIB) == 0);
-    EXPECT(rig_run() == OUTCOME_DONE && rig.gpu_settings.decodes_jpeg);
+    EXPECT(rig_run() == OUTCOME_DONE && rig.gpu_settings.has_codecs);
     setenv("GPUFILTER_GPU_JPEG", "off", 1);
     setenv("GPUFILTER_GPU_KERNELS", "plain", 1);
     setenv("GPUFILTER_GPU_MEMORY", "3", 1);
-    EXPECT(rig_run() == OUTCOME_DONE && !rig.gpu_settings.decodes_jpeg);
+    EXPECT(rig_run() == OUTCOME_DONE && !rig.gpu_settings.has_codecs);
     EXPECT(rig.gpu_settings.plain_kernels && rig.gpu_settings.memory_limit == 3 * MIB);
     setenv("GPUFILTER_GPU_MEMORY", "3G", 1);
     EXPECT(rig_run() == OUTCOME_USAGE && strstr(rig.error.text, "3G"));

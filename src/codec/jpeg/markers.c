@@ -255,14 +255,18 @@ bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height
     return true;
 }
 
-void jpeg_list_tables(const JpegHeader *header, ComponentTables tables[3])
+Coding jpeg_coding(const JpegHeader *header)
 {
+    Coding coding = {CODED_JPEG, .jpeg = {.subsampling = header->subsampling,
+                                          .restart_interval = header->restart_interval}};
     for (int c = 0; c < header->component_count; c++) {
         const JpegComponent *component = &header->components[c];
-        tables[c] =
-            (ComponentTables){&header->dc[component->dc_table], &header->ac[component->ac_table],
-                              header->quantisers[component->quantiser]};
+        ComponentTables *tables = &coding.jpeg.components[c];
+        tables->dc = header->dc[component->dc_table];
+        tables->ac = header->ac[component->ac_table];
+        memcpy(tables->quantiser, header->quantisers[component->quantiser], 64);
     }
+    return coding;
 }
 
 /* ---- The scans ---- */

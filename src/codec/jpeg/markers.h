@@ -56,8 +56,8 @@ typedef struct JpegHeader {
 bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, Error *error);
 /* The essentials of a plain header, with another height. */
 bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height, Error *error);
-/* The tables of a plain header's components. */
-void jpeg_list_tables(const JpegHeader *header, ComponentTables tables[3]);
+/* What a device needs of a plain header. */
+Coding jpeg_coding(const JpegHeader *header);
 /* Fails if `scans` is over the limit. */
 bool jpeg_check_scans(size_t scans, Error *error);
 size_t jpeg_count_scans(Cursor *cursor, const JpegHeader *header);

@@ -1,0 +1,60 @@
+/*
+ * Compressed images that a backend with codecs of its own takes and gives in place of rows. The
+ * backend parses no header: all it needs is here, as plain data.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* One bit each, so that several make a set. */
+typedef enum CodedFormat {
+    CODED_NONE = 0,
+    CODED_JPEG = 1 << 0, /* baseline, grey or YCbCr, in one scan */
+} CodedFormat;
+
+/* How many luma samples share a chroma sample, across and down: 1 or 2 each. */
+typedef struct Subsampling {
+    int x, y;
+} Subsampling;
+
+typedef struct HuffmanTable {
+    uint8_t counts[16]; /* of the codes of each length */
+    uint8_t symbols[256];
+} HuffmanTable;
+
+typedef struct ComponentTables {
+    HuffmanTable dc, ac;
+    uint8_t quantiser[64]; /* in zigzag order */
+} ComponentTables;
+
+typedef struct JpegCoding {
+    Subsampling subsampling;
+    size_t restart_interval; /* in MCUs; 0 for none, as in every target */
+    ComponentTables components[3];
+} JpegCoding;
+
+typedef struct Coding {
+    CodedFormat format;
+    union {
+        JpegCoding jpeg;
+    };
+} Coding;
+
+/*
+ * An input whose headers are valid and whose pixels need no colour management. Its data has not
+ * been checked: a backend that finds damage must read the task's rows instead.
+ */
+typedef struct CodedSource {
+    Coding coding;
+    const uint8_t *bytes; /* JPEG: the scan as it is in the file, up to the end marker */
+    size_t size;
+} CodedSource;
+
+/* Part of a result. JPEG: the scan, without byte stuffing. */
+typedef struct CodedPiece {
+    const uint8_t *bytes;
+    size_t size;
+    bool is_first, is_last;
+} CodedPiece;
