@@ -4,8 +4,8 @@ codec_sources = files(
   'png/deflate_runs.c', 'png/inflate.c',
   'jpeg/entropy.c', 'jpeg/markers.c', 'jpeg/metadata.c', 'jpeg/read.c', 'jpeg/read_bands.c',
   'jpeg/stream.c', 'jpeg/turbo.c', 'jpeg/write.c', 'jpeg/write_bands.c', 'jpeg/write_device.c',
-  'png/chunks.c', 'png/data.c', 'png/filter.c', 'png/header.c', 'png/piece.c', 'png/read.c',
-  'png/write.c',
+  'png/chunks.c', 'png/filter.c', 'png/library.c', 'png/piece.c', 'png/read.c', 'png/read_fast.c',
+  'png/read_header.c', 'png/write.c', 'png/write_header.c',
   'npy/write.c', 'pnm/header.c', 'pnm/read.c', 'pnm/write.c',
 )
 

@@ -47,8 +47,8 @@ static bool keep_colour(Metadata *metadata, const WriteJob *job, Error *error)
     const Reader *origin = job->origin;
     if (origin->drops_profile || reader_profile_is_lost(origin, job->format, job->shape.channels))
         return true;
-    return copy(&metadata->profile, &origin->metadata.profile, error) &&
-           copy(&metadata->png_colour, &origin->metadata.png_colour, error);
+    memcpy(metadata->colour, origin->metadata.colour, sizeof metadata->colour);
+    return copy(&metadata->profile, &origin->metadata.profile, error);
 }
 
 static bool keep_descriptions(Metadata *metadata, const WriteJob *job, Error *error)
@@ -86,7 +86,6 @@ bool metadata_for_output(Metadata *metadata, const WriteJob *job, Error *error)
 void metadata_free(Metadata *metadata)
 {
     buffer_free(&metadata->profile);
-    buffer_free(&metadata->png_colour);
     buffer_free(&metadata->exif);
     buffer_free(&metadata->xmp);
 }

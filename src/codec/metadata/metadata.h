@@ -14,10 +14,26 @@ typedef struct Density {
     DensityUnit unit;
 } Density;
 
+typedef enum ColourTagKind {
+    COLOUR_GAMMA,
+    COLOUR_CHROMATICITIES,
+    COLOUR_SRGB,
+    COLOUR_CODE_POINTS, /* of ITU-T H.273 */
+    COLOUR_MASTERING_DISPLAY,
+    COLOUR_LIGHT_LEVEL,
+    COLOUR_TAG_COUNT,
+} ColourTagKind;
+
+/* A statement of colour other than a profile, laid out as PNG's chunk for it is. */
+typedef struct ColourTag {
+    bool is_set;
+    uint8_t bytes[32];
+} ColourTag;
+
 typedef struct Metadata {
     Buffer profile;
-    Buffer png_colour; /* whole gAMA, cHRM, sRGB and cICP chunks */
-    Buffer exif;       /* from the TIFF header on */
+    ColourTag colour[COLOUR_TAG_COUNT];
+    Buffer exif; /* from the TIFF header on */
     Buffer xmp;
     Density density;
     int orientation; /* 1 to 8 */

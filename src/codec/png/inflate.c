@@ -58,7 +58,7 @@ static InflateResult run_isal(struct inflate_state *state, InflateStep *step)
 
 #endif
 
-Inflater *inflater_create(size_t compressed_size, Error *error)
+Inflater *inflater_create(size_t compressed_size)
 {
     Inflater *inflater = calloc(1, sizeof *inflater);
 #ifdef ISAL_BUILT
@@ -68,7 +68,6 @@ Inflater *inflater_create(size_t compressed_size, Error *error)
     if (inflater && inflateInit(&inflater->zlib) == Z_OK)
         return inflater;
     free(inflater);
-    (void)FAIL_MEMORY(error);
     return NULL;
 }
 

@@ -4,8 +4,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "core/error.h"
-
 typedef struct Inflater Inflater;
 
 /* Each call advances the pointers and lowers the sizes, which must be under 4 GiB. */
@@ -19,7 +17,8 @@ typedef struct InflateStep {
 /* After INFLATE_MORE either size is 0. */
 typedef enum InflateResult { INFLATE_MORE, INFLATE_END, INFLATE_DAMAGED } InflateResult;
 
-Inflater *inflater_create(size_t compressed_size, Error *error);
+/* NULL if memory is short. */
+Inflater *inflater_create(size_t compressed_size);
 InflateResult inflater_run(Inflater *inflater, InflateStep *step);
 /* CRC-32 as zlib has it, by the same library. */
 uint32_t inflater_crc(const Inflater *inflater, uint32_t crc, const uint8_t *bytes, size_t size);

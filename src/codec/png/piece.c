@@ -9,7 +9,7 @@
 #include "codec/png/deflate_runs.h"
 #include "codec/png/filter.h"
 
-/* Beside zlib's levels. */
+/* Stands for deflate_runs() among zlib's levels. */
 enum { LEVEL_RUNS = -1 };
 
 uint8_t *png_piece_row(const PngPiece *piece, size_t index)
@@ -53,7 +53,7 @@ static bool deflate_at(int level, Buffer *out, const uint8_t *bytes, size_t size
     return ok;
 }
 
-/* How small a few slices get, taken at the same places whether or not the rows are filtered. */
+/* Compresses a few slices of the piece, filtered or not, and gives their size. */
 static bool try_level(PngPiece *piece, int level, bool filtered, size_t *result)
 {
     enum { SLICES = 3, SLICE_BYTES = 2048 };
@@ -132,11 +132,10 @@ static void compress_piece(Work *work)
     int level = 0;
     piece->ok = filter_and_choose(piece, &level);
     piece->adler = (uint32_t)adler32_z(1, filtered->bytes, filtered->size);
-    chunk->size = 0;
     piece->ok = piece->ok && chunk_begin(chunk, "IDAT", error) &&
                 (!piece->is_first || bytes_append(chunk, zlib_header, 2, error)) &&
                 deflate_at(level, chunk, filtered->bytes, filtered->size, error) &&
-                chunk_end(chunk, 0, error);
+                chunk_end(chunk, error);
 }
 
 bool png_piece_allocate(PngPiece *piece, size_t most_rows, Error *error)

@@ -1,64 +1,26 @@
-/*
- * Reads PNG. The rows do not go through libpng, which inflates them one at a time with zlib and on
- * the thread that unfilters them.
- */
+/* Reads PNG: plain rows by the fast reader, and everything else, or in doubt, by libpng. */
 #include <stdlib.h>
 
-#include "codec/png/chunks.h"
-#include "codec/png/data.h"
-#include "codec/png/filter.h"
-#include "codec/png/header.h"
+#include "codec/png/library.h"
+#include "codec/png/read_fast.h"
 #include "codec/reader.h"
 
-/* The pixels of one pass of an interlaced image. */
-typedef struct Grid {
-    size_t x, y, step_x, step_y;
-} Grid;
-
-static const Grid adam7[] = {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4},
-                             {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}};
-
 typedef struct PngReader {
+    PngSession session;
+    size_t file_size;
     PngHeader header;
-    PngData *data;
-    uint8_t *memory;
-    uint8_t *filtered, *row, *above; /* within `memory` */
-    Image whole;                     /* if interlaced */
+    PngFastReader *fast; /* or else the session is open */
+    Image held;          /* all of an interlaced image, else one row */
+    int passes;
 } PngReader;
-
-static size_t stored_bytes(const PngHeader *header, size_t width)
-{
-    return size_divide_up(width * (size_t)(header->stored_channels * header->bits), 8);
-}
-
-static size_t grid_count(size_t size, size_t first, size_t step)
-{
-    return size > first ? size_divide_up(size - first, step) : 0;
-}
-
-static size_t data_bytes(const PngHeader *header)
-{
-    const Shape *shape = &header->shape;
-    if (!header->is_interlaced)
-        return shape->height * (1 + stored_bytes(header, shape->width));
-    size_t total = 0;
-    for (const Grid *grid = adam7; grid < adam7 + COUNT_OF(adam7); grid++) {
-        size_t width = grid_count(shape->width, grid->x, grid->step_x);
-        size_t height = grid_count(shape->height, grid->y, grid->step_y);
-        total += width ? height * (1 + stored_bytes(header, width)) : 0;
-    }
-    return total;
-}
 
 static bool open_png(Reader *reader, Error *error)
 {
     PngHeader *header = &((PngReader *)reader->state)->header;
-    bool is_animated = false;
-    if (!png_read_header(&reader->cursor, header, error) ||
-        !reader_set_shape(reader, header->shape, error) ||
-        !png_read_metadata(&reader->cursor, &reader->metadata, &is_animated, error))
+    if (!png_read_header(&reader->cursor, header, &reader->metadata, error) ||
+        !reader_set_shape(reader, header->shape, error))
         return false;
-    if (is_animated)
+    if (header->is_animated)
         reader_warn_of_more_images(reader);
     reader->file_channels = header->shape.channels;
     reader->file_bits = header->bits;
@@ -68,95 +30,130 @@ static bool open_png(Reader *reader, Error *error)
     return true;
 }
 
-static bool read_pixels(PngReader *self, uint8_t *pixels, size_t count, Error *error)
+/* libpng reads ahead, so a chunk that is cut short is shown as ending there, to keep its rows. */
+static void read_what_exists(png_structp png, png_bytep bytes, size_t count)
 {
-    size_t size = stored_bytes(&self->header, count);
-    if (!png_data_read(self->data, self->filtered - 1, size + 1, error))
+    const PngReader *self = png_get_io_ptr(png);
+    png_session_read(png, bytes, count);
+    size_t left = self->file_size - size_min(self->session.cursor->offset, self->file_size);
+    if (png_wants_chunk_head(png) && load_be32(bytes) > left)
+        store_be32(bytes, (uint32_t)left);
+}
+
+static bool start_library(Reader *reader, Error *error)
+{
+    PngReader *self = reader->state;
+    Shape shape = self->header.shape;
+    shape.height = self->header.is_interlaced ? shape.height : 1;
+    self->held = (Image){shape, shape_row_bytes(&shape), calloc(shape_bytes(&shape), 1)};
+    self->file_size = reader->input.size;
+    if (!self->held.data)
+        return FAIL_MEMORY(error);
+    if (!png_session_open(&self->session, &reader->cursor, read_what_exists, error))
         return false;
-    uint8_t filter = self->filtered[-1];
-    if (filter >= FILTER_COUNT)
-        return FAIL(error, "damaged PNG: bad row filter");
-    uint8_t *row = self->row;
-    FilterRow rows = {self->filtered, self->above, row, size, stored_bytes(&self->header, 1)};
-    png_filter_undo((PngFilter)filter, &rows);
-    png_expand(&self->header, row, pixels, count);
-    self->row = self->above;
-    self->above = row;
+    png_structp png = self->session.png;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_read_info(png, self->session.info);
+    self->session.has_bad_checksum = false;
+    if (reader->settings.tolerant)
+        png_set_crc_action(png, PNG_CRC_WARN_USE, PNG_CRC_NO_CHANGE);
+    png_set_expand(png);
+    if (!HOST_IS_BIG_ENDIAN)
+        png_set_swap(png);
+    self->passes = png_set_interlace_handling(png);
+    png_read_update_info(png, self->session.info);
+    return png_get_rowbytes(png, self->session.info) == self->held.stride ||
+           FAIL(error, "the file changed while it was read");
+}
+
+/*
+ * After the last row libpng goes on to the checksums. A failure there is kept for the end, and a
+ * stream that merely lacks its checksum has lost no pixels.
+ */
+static bool survives_error(PngReader *self, const Error *error)
+{
+    PngSession *session = &self->session;
+    bool has_all_rows = self->header.is_interlaced
+                            ? png_get_current_pass_number(session->png) == self->passes
+                            : png_get_current_row_number(session->png) == self->header.shape.height;
+    if (has_all_rows && !session->lacks_chunks) {
+        session->has_bad_checksum = true;
+        session->bad_checksum = *error;
+    }
+    return has_all_rows;
+}
+
+/* With `blocky`, a pixel of an interlaced image also fills in for those of later passes. */
+static bool read_by_library(PngReader *self, uint8_t *row, bool blocky, Error *error)
+{
+    self->session.error = error;
+    if (setjmp(png_jmpbuf(self->session.png)))
+        return survives_error(self, error);
+    png_read_row(self->session.png, blocky ? NULL : row, blocky ? row : NULL);
     return true;
 }
 
-/* With `blocky` a pixel also stands in for those of later passes, which may be lost. */
-static void scatter(const Image *image, const Grid *grid, size_t y, const uint8_t *pixels,
-                    bool blocky)
-{
-    const Shape *shape = &image->shape;
-    size_t size = shape_pixel_bytes(shape);
-    size_t bottom = size_min(y + (blocky ? grid->step_y - grid->y : 1), shape->height);
-    for (size_t x = grid->x; x < shape->width; x += grid->step_x, pixels += size) {
-        size_t right = size_min(x + (blocky ? grid->step_x - grid->x : 1), shape->width);
-        for (size_t row = y; row < bottom; row++)
-            for (size_t column = x; column < right; column++)
-                memcpy(image_row(image, row) + column * size, pixels, size);
-    }
-}
-
-static bool read_interlaced(Reader *reader, uint8_t *pixels, Error *error)
+static bool read_interlaced(Reader *reader, Error *error)
 {
     PngReader *self = reader->state;
-    const Shape *shape = &self->header.shape;
-    self->whole = (Image){*shape, shape_row_bytes(shape), calloc(shape_bytes(shape), 1)};
-    if (!self->whole.data)
-        return FAIL_MEMORY(error);
-    for (const Grid *grid = adam7; grid < adam7 + COUNT_OF(adam7); grid++) {
-        size_t count = grid_count(shape->width, grid->x, grid->step_x);
-        memset(self->above, 0, stored_bytes(&self->header, count));
-        for (size_t y = grid->y; count > 0 && y < shape->height; y += grid->step_y) {
-            if (!read_pixels(self, pixels, count, error)) {
-                return (grid > adam7 || y > 0) && reader_tolerates(reader, error);
-            }
-            scatter(&self->whole, grid, y, pixels, reader->settings.tolerant);
-        }
-    }
+    for (int pass = 0; pass < self->passes; pass++)
+        for (size_t y = 0; y < self->held.shape.height; y++)
+            if (!read_by_library(self, image_row(&self->held, y), reader->settings.tolerant, error))
+                return (pass > 0 || y > 0) && reader_tolerates(reader, error);
     return true;
 }
 
 static bool start_png(Reader *reader, Error *error)
 {
     PngReader *self = reader->state;
-    const PngHeader *header = &self->header;
-    size_t room = shape_row_bytes(&header->shape) + 2 * (size_t)FILTER_MARGIN;
-    self->memory = calloc(4, room);
-    if (!self->memory)
-        return FAIL_MEMORY(error);
-    self->filtered = self->memory + FILTER_MARGIN;
-    self->row = self->filtered + room;
-    self->above = self->row + room;
-    uint8_t *pass_pixels = self->above + room;
-    self->data = png_data_open(&reader->input, header->data_offset, data_bytes(header),
-                               reader->settings.tolerant, reader->decode.pool, error);
-    return self->data && (!header->is_interlaced || read_interlaced(reader, pass_pixels, error));
+    if (self->header.is_plain)
+        self->fast = png_fast_open(&reader->input, &self->header, reader->decode.pool);
+    return self->fast || (start_library(reader, error) &&
+                          (!self->header.is_interlaced || read_interlaced(reader, error)));
+}
+
+/* Where the fast reader gives up, libpng reads the file from its start, for the verdict. */
+static bool leave_fast_reader(Reader *reader, Error *error)
+{
+    PngReader *self = reader->state;
+    png_fast_close(self->fast);
+    self->fast = NULL;
+    bool ok = start_library(reader, error);
+    for (size_t y = 0; ok && y < reader->next_row; y++)
+        ok = read_by_library(self, self->held.data, false, error);
+    return ok;
 }
 
 static bool read_png_row(Reader *reader, uint8_t *row, Error *error)
 {
     PngReader *self = reader->state;
-    if (!self->header.is_interlaced)
-        return read_pixels(self, row, self->header.shape.width, error);
-    memcpy(row, image_row(&self->whole, reader->next_row), self->whole.stride);
-    return true;
+    if (self->header.is_interlaced) {
+        memcpy(row, image_row(&self->held, reader->next_row), self->held.stride);
+        return true;
+    }
+    if (self->fast && png_fast_read(self->fast, row))
+        return true;
+    return (!self->fast || leave_fast_reader(reader, error)) &&
+           read_by_library(self, row, false, error);
 }
 
 static bool finish_png(Reader *reader, Error *error)
 {
-    return png_data_check(((PngReader *)reader->state)->data, error);
+    const PngReader *self = reader->state;
+    if (self->fast && !png_fast_is_sure(self->fast) && !leave_fast_reader(reader, error))
+        return false;
+    if (self->session.has_bad_checksum)
+        *error = self->session.bad_checksum;
+    return !self->session.has_bad_checksum;
 }
 
 static void close_png(Reader *reader)
 {
     PngReader *self = reader->state;
-    png_data_close(self->data);
-    free(self->memory);
-    image_free(&self->whole);
+    png_fast_close(self->fast);
+    png_session_close(&self->session);
+    image_free(&self->held);
 }
 
 const Decoder png_decoder = {

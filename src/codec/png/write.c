@@ -1,9 +1,10 @@
-/* Writes PNG, in pieces that are cut by size and deflated side by side. */
+/* Writes PNG. libpng writes the header; the rows are deflated in parallel, in pieces. */
 #include <stdlib.h>
 #include <zlib.h>
 
 #include "codec/png/chunks.h"
 #include "codec/png/piece.h"
+#include "codec/png/write_header.h"
 #include "codec/ring.h"
 #include "codec/writer.h"
 
@@ -31,20 +32,12 @@ static size_t png_memory(const Shape *shape, const WriteSettings *settings)
 
 static bool start_png(Writer *writer, Error *error)
 {
-    static const uint8_t colour_types[] = {0, 4, 2, 6};
     PngWriter *self = writer->state;
     const Shape *shape = &writer->job.shape;
     self->piece_rows = rows_per_piece(shape);
     self->ring = ring_on(self->piece_rows < shape->height ? writer->job.pool : NULL);
     self->adler = 1;
-
-    uint8_t header[13] = {[8] = (uint8_t)(8 * sample_bytes(shape->type)),
-                          colour_types[shape->channels - 1]};
-    store_be32(header, (uint32_t)shape->width);
-    store_be32(header + 4, (uint32_t)shape->height);
-    return bytes_append(&writer->pending, PNG_SIGNATURE, PNG_SIGNATURE_SIZE, error) &&
-           chunk_append(&writer->pending, "IHDR", header, sizeof header, error) &&
-           png_append_metadata(&writer->pending, &writer->metadata, error);
+    return png_append_header(&writer->pending, shape, &writer->metadata, error);
 }
 
 static bool put_oldest(Writer *writer, Error *error)
@@ -106,8 +99,12 @@ static bool finish_png(Writer *writer, Error *error)
             return false;
     uint8_t empty_final_block_and_checksum[6] = {3, 0};
     store_be32(empty_final_block_and_checksum + 2, self->adler);
-    return chunk_append(&writer->pending, "IDAT", empty_final_block_and_checksum, 6, error) &&
-           chunk_append(&writer->pending, "IEND", NULL, 0, error);
+    Buffer *chunk = &self->pieces[0].chunk;
+    return chunk_begin(chunk, "IDAT", error) &&
+           bytes_append(chunk, empty_final_block_and_checksum, 6, error) &&
+           chunk_end(chunk, error) && writer_put(writer, chunk->bytes, chunk->size, error) &&
+           chunk_begin(chunk, "IEND", error) && chunk_end(chunk, error) &&
+           writer_put(writer, chunk->bytes, chunk->size, error);
 }
 
 static void close_png(Writer *writer)

@@ -1,0 +1,95 @@
+#include "codec/png/write_header.h"
+
+#include <math.h>
+
+#include "codec/png/library.h"
+
+static void on_error(png_structp png, png_const_charp message)
+{
+    error_set(png_get_error_ptr(png), "cannot write PNG: %s", message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp message)
+{
+}
+
+static void append(png_structp png, Buffer *out, const void *bytes, size_t size)
+{
+    if (!buffer_append(out, bytes, size))
+        png_error(png, "out of memory");
+}
+
+static void write_bytes(png_structp png, png_bytep bytes, size_t size)
+{
+    append(png, png_get_io_ptr(png), bytes, size);
+}
+
+/* libpng wants the length that the profile states, and from version 4 on a multiple of 4. */
+static void set_profile(png_structp png, png_infop info, Buffer *profile)
+{
+    enum { VERSION = 8 };
+    profile->size = size_min(profile->size, load_be32(profile->bytes));
+    if (profile->bytes[VERSION] >= 4) {
+        append(png, profile, "\0\0", -profile->size % 4);
+        store_be32(profile->bytes, (uint32_t)profile->size);
+    }
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, profile->bytes,
+                 (png_uint_32)profile->size);
+}
+
+static void set_density(png_structp png, png_infop info, Density density)
+{
+    static const double to_metres[] = {
+        [DENSITY_RATIO] = 1, [DENSITY_INCH] = 1 / 0.0254, [DENSITY_CM] = 100};
+    double x = round(density.x * to_metres[density.unit]);
+    double y = round(density.y * to_metres[density.unit]);
+    if (x >= 1 && y >= 1 && x <= INT32_MAX && y <= INT32_MAX)
+        png_set_pHYs(png, info, (png_uint_32)x, (png_uint_32)y,
+                     density.unit == DENSITY_RATIO ? PNG_RESOLUTION_UNKNOWN : PNG_RESOLUTION_METER);
+}
+
+static void set_xmp(png_structp png, png_infop info, Buffer *xmp)
+{
+    append(png, xmp, "", 1);
+    png_text text = {PNG_ITXT_COMPRESSION_NONE, PNG_XMP_KEYWORD, .text = (char *)xmp->bytes};
+    png_set_text(png, info, &text, 1);
+}
+
+static bool write_chunks(png_structp png, png_infop info, Buffer *out, const Shape *shape,
+                         Metadata *metadata)
+{
+    static const int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                       PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_write_fn(png, out, write_bytes, NULL);
+    png_set_benign_errors(png, true);
+    png_set_user_limits(png, MAX_SIDE, MAX_SIDE);
+    png_set_IHDR(png, info, (png_uint_32)shape->width, (png_uint_32)shape->height,
+                 8 * (int)sample_bytes(shape->type), colour_types[shape->channels - 1],
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    if (metadata->profile.size > 0)
+        set_profile(png, info, &metadata->profile);
+    set_density(png, info, metadata->density);
+    if (metadata->xmp.size > 0)
+        set_xmp(png, info, &metadata->xmp);
+    png_write_info(png, info);
+    for (size_t i = 0; i < COLOUR_TAG_COUNT; i++)
+        if (metadata->colour[i].is_set)
+            png_write_chunk(png, (png_const_bytep)png_colour_chunks[i].type,
+                            metadata->colour[i].bytes, png_colour_chunks[i].size);
+    if (metadata->exif.size > 0)
+        png_write_chunk(png, (png_const_bytep) "eXIf", metadata->exif.bytes, metadata->exif.size);
+    return true;
+}
+
+bool png_append_header(Buffer *out, const Shape *shape, Metadata *metadata, Error *error)
+{
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    bool ok = info ? write_chunks(png, info, out, shape, metadata) : FAIL_MEMORY(error);
+    png_destroy_write_struct(&png, &info);
+    return ok;
+}
