@@ -13,6 +13,8 @@ typedef struct GpuSettings {
     bool plain_kernels;
     /* If not 0, an image that needs more device memory than this is filtered in bands. */
     size_t memory_limit;
+    /* For tests: launch long kernels one block at a time. */
+    bool smallest_launches;
 } GpuSettings;
 
 typedef struct GpuInfo {

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A quarter of a second on the slowest cards. A display's watchdog allows two seconds or more. */
+#define LAUNCH_STEPS ((size_t)4e9)
+
 bool cuda_check(cudaError_t status, const char *doing, Error *error)
 {
     return status == cudaSuccess ||
@@ -57,8 +60,9 @@ GpuWorkspace *workspace_open(Gpu *gpu, Error *error)
     }
     gpu->workspaces++;
     workspace->gpu = gpu;
-    workspace->queue.multiprocessors = gpu->multiprocessors;
+    workspace->queue.multiprocessors = gpu->settings.smallest_launches ? 1 : gpu->multiprocessors;
     workspace->queue.shared_limit = gpu->shared_limit;
+    workspace->queue.launch_steps = gpu->settings.smallest_launches ? 0 : LAUNCH_STEPS;
     if (create_stream_and_events(workspace))
         return workspace;
     *error = workspace->error;

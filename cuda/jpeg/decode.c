@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cuda/jpeg/kernels.h"
 #include "cuda/jpeg/mcus.h"
 #include "cuda/trace.h"
 #include "cuda/transfer.h"

@@ -1,6 +1,7 @@
 /* What the JPEG decoder and encoder share. */
 #pragma once
 
+#include "cuda/jpeg/kernels.h"
 #include "cuda/kernels/launch.cuh"
 
 constexpr int BLOCK_SIZE = 64;

@@ -1,4 +1,5 @@
 /* From a JPEG's planes to RGB, with libjpeg-turbo's upsampling and rounding. */
+#include "cuda/jpeg/kernels.h"
 #include "cuda/kernels/pixels.cuh"
 
 namespace

@@ -43,7 +43,7 @@ constexpr int COLUMNS = 128;
 constexpr int STAGED_ROWS = 8;
 constexpr int FEW_TAPS = 9, MORE_TAPS = 17;
 
-/* As a kernel's argument, it lies in constant memory. */
+/* Passed by value, which puts the weights in constant memory. */
 template <typename Weight, int TAPS>
 struct ShortWeights {
     Weight x[TAPS], y[TAPS];
@@ -166,11 +166,11 @@ __host__ __device__ bool between_has_border(const Pass &pass)
 
 template <typename Sums>
 __global__ void __launch_bounds__(LONG_WARPS *WARP)
-    blur_x_kernel(const __grid_constant__ PassJob job)
+    blur_x_kernel(unsigned first_block, const __grid_constant__ PassJob job)
 {
     const BlurPass &blur = job.pass.blur;
     const Shape &shape = job.between.shape;
-    const int2 corner = tile_corner(shape.width, ROW_OUTPUTS, LONG_WARPS);
+    const int2 corner = tile_corner(shape.width, ROW_OUTPUTS, LONG_WARPS, first_block);
     const int top = corner.y + (between_has_border(job.pass) ? blur.y.origin : 0);
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
     const int outputs = min(ROW_OUTPUTS, (int)shape.width - corner.x);
@@ -207,10 +207,10 @@ __global__ void __launch_bounds__(LONG_WARPS *WARP)
 
 template <typename Sums>
 __global__ void __launch_bounds__(LONG_WARPS *WARP)
-    blur_y_kernel(const __grid_constant__ PassJob job)
+    blur_y_kernel(unsigned first_block, const __grid_constant__ PassJob job)
 {
     const BlurPass &blur = job.pass.blur;
-    const int2 corner = tile_corner(job.out.shape.width, WARP, LONG_WARPS * SLIDE);
+    const int2 corner = tile_corner(job.out.shape.width, WARP, LONG_WARPS * SLIDE, first_block);
     const int x = corner.x + threadIdx.x % WARP;
     const int top = corner.y + threadIdx.x / WARP * SLIDE;
     const int height = (int)job.out.shape.height, rows = (int)job.between.shape.height;
@@ -254,13 +254,20 @@ cudaError_t launch_long(Queue *queue, const PassJob &job)
     Grid across = {tile_count(job.between.shape, ROW_OUTPUTS, LONG_WARPS), 1, LONG_WARPS * WARP,
                    LONG_WARPS * ROW_PITCH * sizeof(Sums)};
     Grid down = {tile_count(job.out.shape, WARP, LONG_WARPS * SLIDE), 1, LONG_WARPS * WARP, 0};
-    cudaError_t status = launch(queue, blur_x_kernel<Sums>, across, job);
-    return status != cudaSuccess ? status : launch(queue, blur_y_kernel<Sums>, down, job);
+    const BlurPass &blur = job.pass.blur;
+    const size_t tap_steps = (SLIDE + 2) * Sums::SIZE;
+    /* Without the border in `between`, every tap also works out its row. */
+    const size_t down_steps = blur.y.taps * (between_has_border(job.pass) ? tap_steps : 32 * SLIDE);
+    cudaError_t status =
+        launch_in_parts(queue, blur_x_kernel<Sums>, across, blur.x.taps * tap_steps, job);
+    return status != cudaSuccess
+               ? status
+               : launch_in_parts(queue, blur_y_kernel<Sums>, down, down_steps, job);
 }
 
 } // namespace
 
-/* Fixed-point sums are kept there as ints, which are the size of floats. */
+/* Fixed-point sums are stored as ints, which take the same room as floats. */
 Shape blur_between(const Pass *pass)
 {
     size_t bordered = size_round_up(pass->out.height, SLIDE) + pass->blur.y.taps - 1;

@@ -8,7 +8,7 @@ constexpr int WARPS = 8;
 constexpr int ROWS = 4;
 constexpr int TILE_HEIGHT = WARPS * ROWS;
 
-/* As a kernel's argument, it lies in constant memory. SIDE is 0 for a kernel of any size. */
+/* Passed by value, which puts the weights in constant memory. SIDE is 0 for any other size. */
 template <typename Weight, int SIDE>
 struct SmallWeights {
     Weight at[2][SIDE ? SIDE * SIDE : 1];
@@ -35,8 +35,7 @@ __device__ void finish(const PassJob &job, int x, int y, Sums sums)
     store_pixel(job.out, x, y, sums);
 }
 
-/* Adds one input row, which is row `under` of the kernel for the first output, to all the outputs.
- */
+/* Adds one input row to all the outputs. For the first of them it meets kernel row `under`. */
 template <int SIDE, typename Sums, typename WeightAt>
 __device__ void add_row(Sums (&totals)[ROWS], const Sums *row, int under, const DensePass &dense,
                         WeightAt weight_at)
@@ -57,15 +56,15 @@ __device__ void add_row(Sums (&totals)[ROWS], const Sums *row, int under, const 
             end_run(totals[i], chains[i]);
 }
 
-/* The input comes through shared memory `slice` rows at a time; a small kernel's all fits at once.
+/* The input is staged in shared memory, `slice` rows at a time. One slice does for small kernels.
  */
 template <typename Sums, int SIDE>
 __global__ void __launch_bounds__(WARPS *WARP)
-    dense_kernel(const __grid_constant__ PassJob job,
+    dense_kernel(unsigned first_block, const __grid_constant__ PassJob job,
                  const __grid_constant__ SmallWeights<typename Sums::Value, SIDE> small, int slice)
 {
     const DensePass &dense = job.pass.dense;
-    const int2 corner = tile_corner(job.out.shape.width, WARP, TILE_HEIGHT);
+    const int2 corner = tile_corner(job.out.shape.width, WARP, TILE_HEIGHT, first_block);
     const int lane = threadIdx.x % WARP, own_top = threadIdx.x / WARP * ROWS;
     const int pitch = WARP + (SIDE ? SIDE : dense.width) - 1;
     const int rows = TILE_HEIGHT + dense.height - 1;
@@ -134,7 +133,8 @@ cudaError_t launch_sized(Queue *queue, const PassJob &job, const DensePass &orig
     int slice =
         std::min(TILE_HEIGHT + original.height - 1, (int)(DEFAULT_SHARED_LIMIT / row_bytes));
     Grid grid = {tile_count(job.out.shape, WARP, TILE_HEIGHT), 1, WARPS * WARP, slice * row_bytes};
-    return launch(queue, dense_kernel<Sums, SIDE>, grid, job, small, slice);
+    size_t steps = original.width * (original.height + ROWS) * (ROWS + 1) * (Sums::SIZE + 1);
+    return launch_in_parts(queue, dense_kernel<Sums, SIDE>, grid, steps, job, small, slice);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 /* The sm_80 instructions of the tensor kernels, which the host never launches on older chips. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #if __CUDA_ARCH__ >= 800
@@ -8,6 +9,9 @@
 #else
 #define SM80_ASM(...) __trap()
 #endif
+
+/* About how many plain instructions one mma() is worth in time, with its loads, on a small chip. */
+constexpr size_t MMA_STEPS = 16;
 
 #define MMA(types)                                                                                 \
     SM80_ASM("mma.sync.aligned.m16n8k32.row.col.s32." types ".s32 "                                \

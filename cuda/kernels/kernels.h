@@ -10,7 +10,6 @@
 extern "C" {
 #endif
 
-#include "core/coded.h"
 #include "core/pass.h"
 
 enum { IMAGE_SLACK = 256, MAX_TIMED_LAUNCHES = 4 };
@@ -22,6 +21,7 @@ typedef struct Queue {
     cudaStream_t stream;
     int multiprocessors;
     size_t shared_limit; /* the most shared memory that a block may ask for */
+    size_t launch_steps; /* the most instructions that a launch in parts gives a multiprocessor */
     /* While `timed`, launch i lies between events[2 * i] and events[2 * i + 1]. */
     bool timed;
     int timed_launches;
@@ -56,87 +56,6 @@ Shape resample_between(const Pass *pass);
 cudaError_t launch_blur(Queue *queue, const PassJob *job, const Pass *original);
 Shape blur_between(const Pass *pass);
 cudaError_t launch_dense(Queue *queue, const PassJob *job, const Pass *original);
-
-/* A Huffman table as the kernels search it. */
-enum { CODE_LOOKUP_BITS = 10 };
-typedef struct HuffmanCode {
-    uint16_t lookup[1 << CODE_LOOKUP_BITS]; /* by the next bits; 0 for a longer code */
-    int32_t limits[16];  /* 16 bits below limits[i] start a code of at most i + 1 bits */
-    int32_t offsets[16]; /* from such a code to its symbol's index */
-    uint8_t symbols[256];
-} HuffmanCode;
-
-/* Where a block's AC coefficients start in the coded data, and its DC coefficient. */
-typedef struct BlockPlace {
-    uint32_t bit;
-    int32_t dc;
-} BlockPlace;
-
-typedef enum Verdict {
-    VERDICT_SOUND,
-    VERDICT_DAMAGED, /* or too hard to follow */
-    VERDICT_EXTREME, /* values so large that decoders differ on them */
-} Verdict;
-
-/* The scan of a baseline JPEG. */
-typedef struct ScanJob {
-    const uint32_t *data; /* without stuffing or restart markers, and with SCAN_SLACK bytes after */
-    const uint32_t *interval_ends; /* in bits; a scan without restarts is one interval */
-    int intervals, interval_blocks;
-    int blocks, mcu_blocks, mcu_columns;
-    Subsampling subsampling;
-    HuffmanTable tables[3][2]; /* of each component, DC and AC */
-    uint8_t quantisers[3][64];
-    Image planes[3];
-    /* Made by launch_find_blocks(). */
-    HuffmanCode *ac_codes; /* of each component */
-    BlockPlace *places;
-    Verdict *verdict;
-} ScanJob;
-
-enum { SCAN_SLACK = 16 };
-
-/* Follows all the coded data, and gives each scan its verdict. */
-cudaError_t launch_find_blocks(Queue *queue, const ScanJob *device, size_t count);
-/* Fills the planes of the sound scans as libjpeg-turbo does, or changes their verdicts. */
-cudaError_t launch_decode_blocks(Queue *queue, const ScanJob *host, const ScanJob *device,
-                                 size_t count);
-
-/* The planes of a decoded YCbCr JPEG, to be made RGB as libjpeg-turbo makes it. */
-typedef struct PlanesJob {
-    Image luma, blue, red;
-    Subsampling subsampling;
-    Image out;
-} PlanesJob;
-
-cudaError_t launch_planes(Queue *queue, const PlanesJob *host, const PlanesJob *device,
-                          size_t count);
-
-/* An encoder's tables for luma and for chroma. A code is its bits << 8 | its length. */
-typedef struct EncoderTables {
-    uint32_t dc[2][16], ac[2][256];
-    uint8_t quantisers[2][64];
-} EncoderTables;
-
-enum { CODED_RUN = 128 };
-
-/* An image to be coded as libjpeg-turbo codes it, in runs of CODED_RUN blocks. */
-typedef struct EncodeJob {
-    Image in;
-    Image planes[3]; /* of whole MCUs */
-    Subsampling subsampling;
-    int blocks, mcu_blocks, mcu_columns;
-    const EncoderTables *tables;
-    uint64_t *run_bits;
-    uint32_t *scan; /* NULL if it is not to be written after all */
-} EncodeJob;
-
-/* Makes the planes, and sets `run_bits` to the length of each run. */
-cudaError_t launch_measure_scans(Queue *queue, const EncodeJob *host, const EncodeJob *device,
-                                 size_t count);
-/* Once `run_bits` says where each run starts. The scan must be zeros, with a word to spare. */
-cudaError_t launch_write_scans(Queue *queue, const EncodeJob *host, const EncodeJob *device,
-                               size_t count);
 
 /*
  * 8-bit filters on the integer tensor cores of sm_80 and newer. A filter along one axis is a banded

@@ -37,8 +37,7 @@ struct Grid {
 };
 
 /* Always the same limit, since other threads launch the same kernel with other sizes. */
-template <typename Kernel>
-cudaError_t allow_shared(const Queue *queue, Kernel kernel, size_t bytes)
+inline cudaError_t allow_shared(const Queue *queue, const void *kernel, size_t bytes)
 {
     if (bytes <= DEFAULT_SHARED_LIMIT)
         return cudaSuccess;
@@ -46,34 +45,33 @@ cudaError_t allow_shared(const Queue *queue, Kernel kernel, size_t bytes)
                                 (int)queue->shared_limit);
 }
 
-/* Keeps the stream busy while the host queues a timed launch, whose time would else include that.
- */
-cudaError_t launch_pause(const Queue *queue);
+/* Launches `part` blocks at a time, and sets `first_block` to the first of each part. */
+cudaError_t launch_parts(Queue *queue, const void *kernel, Grid grid, void **arguments, size_t part,
+                         unsigned &first_block);
 
 template <typename... Parameters>
 cudaError_t launch(Queue *queue, void (*kernel)(Parameters...), Grid grid,
                    std::common_type_t<Parameters>... arguments)
 {
-    if (grid.blocks > INT32_MAX || (queue->timed && queue->timed_launches == MAX_TIMED_LAUNCHES))
-        return cudaErrorInvalidConfiguration;
-    cudaEvent_t *events = queue->timed ? &queue->events[2 * queue->timed_launches++] : nullptr;
-    cudaError_t status = allow_shared(queue, kernel, grid.shared_bytes);
-    /* Asking about a kernel loads it, which must not count as its time. */
-    cudaFuncAttributes attributes;
-    if (status == cudaSuccess && events)
-        status = cudaFuncGetAttributes(&attributes, kernel);
-    if (status == cudaSuccess && events)
-        status = launch_pause(queue);
-    if (status == cudaSuccess && events)
-        status = cudaEventRecord(events[0], queue->stream);
+    unsigned unused;
     void *pointers[] = {&arguments...};
-    if (status == cudaSuccess)
-        status =
-            cudaLaunchKernel((const void *)kernel, dim3((unsigned)grid.blocks, (unsigned)grid.jobs),
-                             dim3(grid.threads), pointers, grid.shared_bytes, queue->stream);
-    if (status == cudaSuccess && events)
-        status = cudaEventRecord(events[1], queue->stream);
-    return status;
+    return launch_parts(queue, (const void *)kernel, grid, pointers, grid.blocks, unused);
+}
+
+/*
+ * For a kernel that could run long enough for a display's watchdog to kill it. Each thread takes
+ * about `thread_steps` instructions. The grid is launched in parts, so the kernel must add its
+ * first parameter to blockIdx.x.
+ */
+template <typename... Parameters>
+cudaError_t launch_in_parts(Queue *queue, void (*kernel)(unsigned, Parameters...), Grid grid,
+                            size_t thread_steps, std::common_type_t<Parameters>... arguments)
+{
+    unsigned first_block;
+    void *pointers[] = {&first_block, &arguments...};
+    size_t each = queue->launch_steps / (thread_steps * grid.threads * grid.jobs + 1);
+    size_t part = std::max<size_t>(each, 1) * queue->multiprocessors;
+    return launch_parts(queue, (const void *)kernel, grid, pointers, part, first_block);
 }
 
 inline size_t tile_count(const Shape &shape, int tile_width, int tile_height)
@@ -92,10 +90,11 @@ size_t most_tiles(const Job *jobs, size_t count, int tile_width, int tile_height
 }
 
 /* The top left of this block's tile. It lies below the image if the block is spare. */
-__device__ inline int2 tile_corner(size_t width, int tile_width, int tile_height)
+__device__ inline int2 tile_corner(size_t width, int tile_width, int tile_height,
+                                   unsigned first_block = 0)
 {
-    unsigned across = divide_up((unsigned)width, tile_width);
-    return make_int2(blockIdx.x % across * tile_width, blockIdx.x / across * tile_height);
+    unsigned across = divide_up((unsigned)width, tile_width), block = first_block + blockIdx.x;
+    return make_int2(block % across * tile_width, block / across * tile_height);
 }
 
 /* Calls `use` with the number as a constant, which must be one of those listed. */

@@ -85,7 +85,7 @@ __device__ inline void end_run(Sums &total, Sums &run)
     run = Sums{};
 }
 
-/* Minus zero, the one float that leaves every other as it is when added. */
+/* Starts at -0, since adding to +0 would turn a sum of -0 into +0. */
 template <typename Sums>
 __device__ inline Sums empty_total()
 {

@@ -10,8 +10,7 @@ namespace
 constexpr int WARPS = 8;
 constexpr int OUTPUTS_PER_WARP = 4;
 constexpr int OUTPUTS = WARPS * OUTPUTS_PER_WARP;
-/* The inputs of a row that are in shared memory at once; odd, to spread the lanes over the banks.
- */
+/* How many inputs of a row are in shared memory at once. Odd, to avoid bank conflicts. */
 constexpr int SLICE = 63;
 
 template <typename Sums>

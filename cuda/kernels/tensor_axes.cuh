@@ -60,7 +60,7 @@ __device__ void multiply_limb(int (&sums)[4], const uint4 (&weights)[LIMBS], int
         mma<false, false>(sums, weights[limb], b0, b1);
 }
 
-/* Sums of the three bytes of a product, put together. They may wrap on the way, but not in all. */
+/* Combines the sums of the three limbs. Partial sums may overflow; the total does not. */
 template <int PLACES>
 __device__ int join(const int (&sums)[PLACES][4], int i)
 {
@@ -71,7 +71,7 @@ __device__ int join(const int (&sums)[PLACES][4], int i)
     return (int)sum;
 }
 
-/* Sums start at the half that rounds them. */
+/* Sums start at the rounding constant. */
 template <int PLACES>
 __device__ void begin_sums(int (&sums)[PLACES][4], int shift)
 {
@@ -132,7 +132,7 @@ __device__ void filter_along_x(const TensorAxis &axis, int tile, int tile_in_str
                     multiply_limb(sums[c][half][limb], weights, limb, pixels[half].channel(c, 0),
                                   pixels[half].channel(c, 1));
     };
-    /* Apart from the loop, the first step needs no registers cleared. */
+    /* The first step is peeled off the loop, so that no registers need clearing. */
     take(0);
 #pragma unroll 1
     for (int step = 1; !Filter::ONE_STEP && step < axis.steps; step++)

@@ -105,11 +105,11 @@ __device__ void store_results(const Image &out, const uint8_t *results, int left
 
 template <int LIMBS, int SIDE>
 __global__ void __launch_bounds__(WARPS *WARP, 4)
-    dense_kernel(const __grid_constant__ TensorDense job, int tile_height)
+    dense_kernel(unsigned first_block, const __grid_constant__ TensorDense job, int tile_height)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
     const int row_bytes = (int)job.out.shape.width * job.out.shape.channels;
-    const int2 corner = tile_corner(row_bytes, TILE_BYTES, tile_height);
+    const int2 corner = tile_corner(row_bytes, TILE_BYTES, tile_height, first_block);
     const int bottom = min(corner.y + tile_height, (int)job.out.shape.height);
     const int left = corner.x + warp * WARP_BYTES, rows = SLICE_HEIGHT + job.dense.height - 1;
     const Stage stage = stage_of(job, corner.x);
@@ -161,10 +161,13 @@ cudaError_t launch_tensor_dense(Queue *queue, const TensorDense *job)
     while (tile_height > SLICE_HEIGHT && blocks() < 8 * (size_t)queue->multiprocessors)
         tile_height /= 2;
     int side = job->steps == 1 && job->dense.height == 3 ? 3 : 0;
+    Grid grid = {blocks(), 1, WARPS * WARP, shared_bytes(*job)};
+    size_t steps = MMA_STEPS * 2 * WARP_TILES * (tile_height / TENSOR_TILE) * job->dense.height *
+                   job->steps * job->limbs;
     return with_constant<1, 2>(job->limbs, [&](auto limbs) {
         return with_constant<0, 3>(side, [&](auto rows) {
-            return launch(queue, dense_kernel<limbs(), rows()>,
-                          {blocks(), 1, WARPS * WARP, shared_bytes(*job)}, *job, tile_height);
+            return launch_in_parts(queue, dense_kernel<decltype(limbs)::value, rows()>, grid, steps,
+                                   *job, tile_height);
         });
     });
 }

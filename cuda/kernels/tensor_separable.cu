@@ -134,12 +134,13 @@ __device__ __noinline__ Octet<CHANNELS> gather_octet(const uint8_t *row, int x, 
 
 template <typename Filter, int CHANNELS>
 __global__ void __launch_bounds__(ACROSS_WARPS *WARP)
-    across_kernel(const __grid_constant__ TensorSeparable job)
+    across_kernel(unsigned first_block, const __grid_constant__ TensorSeparable job)
 {
     constexpr int TILES = strip_tiles(CHANNELS);
     constexpr int BAND_WORDS = Filter::PLANES * PLANE_WORDS;
     const int lane = threadIdx.x % WARP, width = (int)job.in.shape.width;
-    const int strip = blockIdx.x % strip_count(job), band = blockIdx.x / strip_count(job);
+    const unsigned block = first_block + blockIdx.x;
+    const int strip = block % strip_count(job), band = block / strip_count(job);
     const int x_tiles = min(TILES, job.x.tiles - strip * TILES);
     int ys[2];
 #pragma unroll
@@ -173,12 +174,13 @@ __global__ void __launch_bounds__(ACROSS_WARPS *WARP)
 /* A block's warps take neighbouring tiles of one group, and so find most bands in the cache. */
 template <typename Filter>
 __global__ void __launch_bounds__(DOWN_WARPS *WARP)
-    down_kernel(const __grid_constant__ TensorSeparable job)
+    down_kernel(unsigned first_block, const __grid_constant__ TensorSeparable job)
 {
     constexpr int BAND_WORDS = Filter::PLANES * PLANE_WORDS;
     const int blocks_down = divide_up(job.y.tiles, DOWN_WARPS);
-    const int tile = blockIdx.x % blocks_down * DOWN_WARPS + threadIdx.x / WARP;
-    const int strip = blockIdx.x / blocks_down / GROUPS, group = blockIdx.x / blocks_down % GROUPS;
+    const unsigned block = first_block + blockIdx.x;
+    const int tile = block % blocks_down * DOWN_WARPS + threadIdx.x / WARP;
+    const int strip = block / blocks_down / GROUPS, group = block / blocks_down % GROUPS;
     if (tile >= job.y.tiles)
         return;
     size_t band = (size_t)strip * band_count(job) + __ldg(job.y.first + tile) / TENSOR_TILE;
@@ -213,7 +215,7 @@ cudaError_t launch_fused(Queue *queue, const TensorSeparable &job)
     Grid grid = {0, 1, 0, fused_shared_bytes(job)};
     grid.threads = grid.shared_bytes * 4 > queue->shared_limit ? MAX_THREADS : MAX_THREADS / 2;
     int resident = 0;
-    cudaError_t status = allow_shared(queue, kernel, grid.shared_bytes);
+    cudaError_t status = allow_shared(queue, (const void *)kernel, grid.shared_bytes);
     if (status == cudaSuccess)
         status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, grid.threads,
                                                                grid.shared_bytes);
@@ -241,8 +243,15 @@ cudaError_t launch_filter(Queue *queue, const TensorSeparable &job)
     size_t strips = strip_count(job);
     Grid across = {strips * band_count(job), 1, ACROSS_WARPS * WARP, band_bytes(job)};
     Grid down = {strips * GROUPS * divide_up(job.y.tiles, DOWN_WARPS), 1, DOWN_WARPS * WARP, 0};
-    cudaError_t status = launch(queue, across_kernel<Filter, CHANNELS>, across, job);
-    return status != cudaSuccess ? status : launch(queue, down_kernel<Filter>, down, job);
+    /* A warp issues up to about 16 products for each step of a tile. */
+    size_t across_steps =
+        16 * MMA_STEPS * job.x.steps * divide_up(strip_tiles(CHANNELS), ACROSS_WARPS);
+    size_t down_steps = 16 * MMA_STEPS * job.y.steps;
+    cudaError_t status =
+        launch_in_parts(queue, across_kernel<Filter, CHANNELS>, across, across_steps, job);
+    return status != cudaSuccess
+               ? status
+               : launch_in_parts(queue, down_kernel<Filter>, down, down_steps, job);
 }
 
 } // namespace

@@ -112,6 +112,12 @@ static void gpu_in_bands(void)
     check_gpu((GpuSettings){.memory_limit = 128 * KIB}, 3);
 }
 
+static void gpu_in_parts(void)
+{
+    check_gpu((GpuSettings){.smallest_launches = true}, 4);
+    check_gpu((GpuSettings){.smallest_launches = true, .plain_kernels = true}, 5);
+}
+
 static void run_if_chosen(void (*test)(void), const char *name)
 {
     const char *only = getenv("CHECK_ONLY");
@@ -133,5 +139,6 @@ int main(void)
     RUN_IF_CHOSEN(gpu_default);
     RUN_IF_CHOSEN(gpu_plain_kernels);
     RUN_IF_CHOSEN(gpu_in_bands);
+    RUN_IF_CHOSEN(gpu_in_parts);
     return unit_end();
 }
