@@ -11,7 +11,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-ffp-contract=off', '-fno-math-errno',
   '-Wshadow', '-Wvla', '-Wformat=2', '-Wmissing-prototypes', '-Wstrict-prototypes',
-  '-Wno-unused-parameter',
+  '-Wno-unused-parameter', '-Werror=switch',
   language: 'c',
 )
 

@@ -1,5 +1,6 @@
 #include "cuda/passes.h"
 
+#include "core/pass_kinds.h"
 #include "cuda/fragments.h"
 
 /* Up to here a resize takes less time than a launch and its fragments. */
@@ -7,10 +8,20 @@
 
 static bool can_share_launch(const Pass *pass)
 {
-    if (pass->kind == PASS_RESAMPLE)
+    switch (pass->kind) {
+    case PASS_DEPTH:
+    case PASS_CHANNELS:
+    case PASS_REMAP:
+    case PASS_LERP:
+        return true;
+    case PASS_RESAMPLE:
         return pass->in.width * pass->in.height <= SHARED_RESIZE_PIXELS &&
                pass->out.width * pass->out.height <= SHARED_RESIZE_PIXELS;
-    return pass->kind != PASS_BLUR && pass->kind != PASS_DENSE;
+    case PASS_BLUR:
+    case PASS_DENSE:
+        break;
+    }
+    return false;
 }
 
 bool passes_share_launch(const Pass *a, const Pass *b)
@@ -43,64 +54,15 @@ size_t pass_scratch_bytes(const GpuWorkspace *workspace, const Pass *pass, bool 
     return device_image_bytes(&between);
 }
 
-/* Moves the tables of passes to the device, or with no workspace only counts their bytes. */
-typedef struct Mover {
-    GpuWorkspace *workspace;
-    size_t bytes;
-} Mover;
-
-static void *move_table(Mover *mover, const void *table, size_t size)
+static void *count_table(void *total, const void *table, size_t size)
 {
-    mover->bytes += table ? table_bytes(size) : 0;
-    return mover->workspace ? copy_table(mover->workspace, table, size) : NULL;
+    *(size_t *)total += table_bytes(size);
+    return NULL;
 }
 
-#define MOVE(table, count) ((table) = move_table(mover, (table), (size_t)(count) * sizeof *(table)))
-
-static void move_resample_axis(Mover *mover, ResampleAxis *axis, size_t outputs)
+static void *move_table(void *workspace, const void *table, size_t size)
 {
-    MOVE(axis->first, outputs);
-    MOVE(axis->fixed, outputs * axis->taps);
-    MOVE(axis->real, outputs * axis->taps);
-}
-
-static void move_blur_axis(Mover *mover, BlurAxis *axis)
-{
-    MOVE(axis->fixed, axis->taps);
-    MOVE(axis->real, axis->taps);
-}
-
-static Pass move_tables(Mover *mover, Pass pass)
-{
-    switch (pass.kind) {
-    case PASS_DEPTH:
-        MOVE(pass.depth.curve.table, CURVE_SEGMENTS + 1);
-        break;
-    case PASS_CHANNELS:
-        break;
-    case PASS_REMAP:
-        MOVE(pass.remap.for_x, pass.out.width);
-        MOVE(pass.remap.for_y, pass.out.height);
-        break;
-    case PASS_RESAMPLE:
-        move_resample_axis(mover, &pass.resample.x, pass.out.width);
-        move_resample_axis(mover, &pass.resample.y, pass.out.height);
-        break;
-    case PASS_LERP:
-        MOVE(pass.lerp.x, pass.out.width);
-        MOVE(pass.lerp.y, pass.out.height);
-        break;
-    case PASS_BLUR:
-        move_blur_axis(mover, &pass.blur.x);
-        move_blur_axis(mover, &pass.blur.y);
-        break;
-    case PASS_DENSE:
-        MOVE(pass.dense.fixed, pass.dense.width * pass.dense.height);
-        MOVE(pass.dense.real, pass.dense.width * pass.dense.height);
-        MOVE(pass.dense.second, pass.dense.width * pass.dense.height);
-        break;
-    }
-    return pass;
+    return copy_table(workspace, table, size);
 }
 
 static cudaError_t launch_jobs(Queue *queue, PassJobs jobs, const Pass *original)
@@ -126,17 +88,19 @@ static cudaError_t launch_jobs(Queue *queue, PassJobs jobs, const Pass *original
 
 static bool launch_plain(GpuWorkspace *workspace, const BoundPass *bound, size_t count)
 {
-    Mover counter = {.bytes = table_bytes(count * sizeof(PassJob))};
-    for (size_t i = 0; i < count; i++)
-        move_tables(&counter, *bound[i].pass);
-    if (!reserve_tables(workspace, counter.bytes))
+    size_t bytes = table_bytes(count * sizeof(PassJob));
+    for (size_t i = 0; i < count; i++) {
+        Pass copy = *bound[i].pass;
+        pass_visit_tables(&copy, count_table, &bytes);
+    }
+    if (!reserve_tables(workspace, bytes))
         return false;
-    Mover mover = {.workspace = workspace};
     PassJob *host = take_table(workspace, count * sizeof *host);
     for (size_t i = 0; i < count; i++) {
         Shape between = plain_between(bound[i].pass);
-        host[i] = (PassJob){move_tables(&mover, *bound[i].pass), bound[i].in, bound[i].out,
+        host[i] = (PassJob){*bound[i].pass, bound[i].in, bound[i].out,
                             device_image_at(bound[i].scratch, &between)};
+        pass_visit_tables(&host[i].pass, move_table, workspace);
     }
     PassJobs jobs = {host, table_on_device(workspace, host), count};
     return send_tables(workspace) &&

@@ -1,6 +1,8 @@
 /* Draws cases until one holds its family's pass and is cheap enough for the reference. */
 #include "check/case.h"
 
+#include "core/pass_kinds.h"
+
 enum { MAX_ATTEMPTS = 2000, TIMED_WIDTH = 640, TIMED_HEIGHT = 480 };
 
 /* In taps, of which the reference does about 200 million a second. */
@@ -64,36 +66,20 @@ static void draw_settings(Case *drawn, const Shape *shape, Random *random)
     };
 }
 
-typedef struct Window {
-    size_t x, y;
-} Window;
-
-static Window window_of(const Pass *pass)
-{
-    if (pass->kind == PASS_RESAMPLE)
-        return (Window){pass->resample.x.taps, pass->resample.y.taps};
-    if (pass->kind == PASS_BLUR)
-        return (Window){(size_t)pass->blur.x.taps, (size_t)pass->blur.y.taps};
-    if (pass->kind == PASS_DENSE)
-        return (Window){(size_t)pass->dense.width, (size_t)pass->dense.height};
-    return (Window){1, 1};
-}
-
 static bool remap_fills(const Pass *pass)
 {
-    const RemapPass *map = &pass->remap;
-    return map->for_x[0] < 0 || map->for_x[pass->out.width - 1] < 0 || map->for_y[0] < 0 ||
-           map->for_y[pass->out.height - 1] < 0;
+    return interval_length(pass->remap.shown_x) < pass->out.width ||
+           interval_length(pass->remap.shown_y) < pass->out.height;
 }
 
 static unsigned traits_of(const Pass *pass)
 {
     PassKind kind = pass->kind;
-    Window window = window_of(pass);
+    Neighbourhood around = pass_neighbourhood(pass);
     return (pass->fixed_point ? TRAIT_FIXED : TRAIT_FLOAT) |
            (pass->alpha == ALPHA_WEIGHTED ? TRAIT_WEIGHTED : 0) |
            (pass->alpha == ALPHA_KEPT ? TRAIT_KEPT : 0) |
-           (size_max(window.x, window.y) > FLOAT_RUN ? TRAIT_LONG : 0) |
+           (around.width > FLOAT_RUN || around.height > FLOAT_RUN ? TRAIT_LONG : 0) |
            (kind == PASS_RESAMPLE && pass->resample.y_first ? TRAIT_Y_FIRST : 0) |
            (kind == PASS_BLUR && pass->blur.sharpens ? TRAIT_SHARPENS : 0) |
            (kind == PASS_DENSE && pass->dense.second ? TRAIT_TWO_KERNELS : 0) |
@@ -117,13 +103,13 @@ static double cost_of(const Plan *plan)
     double cost = 0;
     for (size_t i = 0; i < plan->pass_count; i++) {
         const Pass *pass = &plan->passes[i];
-        Window window = window_of(pass);
+        Neighbourhood around = pass_neighbourhood(pass);
         double row = (double)pass->out.width * pass->out.channels;
-        double half = row * (double)pass->in.height * (double)window.x;
+        double half = row * (double)pass->in.height * (double)around.width;
         if (pass->kind == PASS_DENSE)
-            cost += half * (double)window.y;
+            cost += half * (double)around.height;
         else
-            cost += half + row * (double)pass->out.height * (double)(window.y + 2);
+            cost += half + row * (double)pass->out.height * (double)(around.height + 2);
     }
     return cost;
 }
@@ -151,7 +137,7 @@ bool case_draw(Case *drawn, const Family *family, bool large, Random *random, Er
         if (large) {
             shape.width = TIMED_WIDTH;
             shape.height = TIMED_HEIGHT;
-            budget *= 1.01; /* until the dearest families fit */
+            budget *= 1.01; /* until the costliest families fit */
         }
         draw_settings(drawn, &shape, random);
         family->draw(drawn, random);
@@ -189,14 +175,12 @@ void case_describe(const Plan *plan, Error *text)
     append_shape(text, &plan->in);
     for (size_t i = 0; i < plan->pass_count; i++) {
         const Pass *pass = &plan->passes[i];
-        Window window = window_of(pass);
+        Neighbourhood around = pass_neighbourhood(pass);
         error_set(text, "%s, %s", text->text, pass->name);
-        if (window.x * window.y > 1)
-            error_set(text, "%s (%zux%zu taps, %s%s%s%s)", text->text, window.x, window.y,
+        if (around.width > 1 || around.height > 1)
+            error_set(text, "%s (%dx%d taps, %s%s%s%s)", text->text, around.width, around.height,
                       pass->fixed_point ? "fixed" : "float", ALPHAS[pass->alpha],
-                      pass->kind == PASS_BLUR    ? BORDERS[pass->blur.border]
-                      : pass->kind == PASS_DENSE ? BORDERS[pass->dense.border]
-                                                 : "",
+                      around.origin_x || around.origin_y ? BORDERS[around.border] : "",
                       traits_of(pass) & TRAIT_Y_FIRST ? " y first" : "");
         error_set(text, "%s to ", text->text);
         append_shape(text, &pass->out);

@@ -11,19 +11,19 @@
 enum { MAX_TASKS = 5 };
 
 /* A case on its way through one backend. */
-typedef struct Attempt {
+typedef struct Trial {
     Task task;
     ImageSource source;
     Target outputs[CASE_MAX_OUTPUTS];
     ImageSink sinks[CASE_MAX_OUTPUTS];
     Image images[CASE_MAX_OUTPUTS];
-} Attempt;
+} Trial;
 
 typedef struct Side {
     Backend *backend;
     Workspace *workspace;
     Pool *pool;
-    Attempt attempts[MAX_TASKS];
+    Trial trials[MAX_TASKS];
     double ms; /* of the last run */
 } Side;
 
@@ -35,30 +35,30 @@ typedef struct Harness {
     Error failure;
 } Harness;
 
-static void clear_attempt(Attempt *attempt)
+static void clear_trial(Trial *trial)
 {
     for (size_t i = 0; i < CASE_MAX_OUTPUTS; i++)
-        image_free(&attempt->images[i]);
+        image_free(&trial->images[i]);
 }
 
-static bool prepare_attempt(Attempt *attempt, const Case *drawn, Pool *pool, Error *error)
+static bool prepare_trial(Trial *trial, const Case *drawn, Pool *pool, Error *error)
 {
-    clear_attempt(attempt);
-    attempt->source = image_source(&drawn->input);
-    attempt->task = (Task){
-        .source = &attempt->source.source,
-        .targets = attempt->outputs,
+    clear_trial(trial);
+    trial->source = image_source(&drawn->input);
+    trial->task = (Task){
+        .source = &trial->source.source,
+        .targets = trial->outputs,
         .target_count = drawn->output_count,
         .pool = pool,
     };
     for (size_t i = 0; i < drawn->output_count; i++) {
-        Image *image = &attempt->images[i];
+        Image *image = &trial->images[i];
         if (!image_allocate(image, &drawn->plans[i]->out, error))
             return false;
         /* Keeps first touches out of the timing. */
         memset(image->data, 0xa5, shape_bytes(&image->shape));
-        attempt->sinks[i] = image_sink(image);
-        attempt->outputs[i] = (Target){.plan = drawn->plans[i], .sink = &attempt->sinks[i].sink};
+        trial->sinks[i] = image_sink(image);
+        trial->outputs[i] = (Target){.plan = drawn->plans[i], .sink = &trial->sinks[i].sink};
     }
     return true;
 }
@@ -67,9 +67,9 @@ static bool run_side(Harness *harness, Side *side)
 {
     Task *tasks[MAX_TASKS];
     for (size_t i = 0; i < harness->case_count; i++) {
-        if (!prepare_attempt(&side->attempts[i], &harness->cases[i], side->pool, &harness->failure))
+        if (!prepare_trial(&side->trials[i], &harness->cases[i], side->pool, &harness->failure))
             return false;
-        tasks[i] = &side->attempts[i].task;
+        tasks[i] = &side->trials[i].task;
     }
     double start = clock_ms();
     side->backend->run(side->workspace, tasks, harness->case_count);
@@ -77,16 +77,16 @@ static bool run_side(Harness *harness, Side *side)
     return true;
 }
 
-static bool is_whole(const Attempt *attempt, size_t output, Error *error)
+static bool is_whole(const Trial *trial, size_t output, Error *error)
 {
-    if (attempt->task.status != TASK_DONE)
-        return FAIL(error, "%s", attempt->task.error.text);
-    if (attempt->outputs[output].failed)
-        return FAIL(error, "%s", attempt->outputs[output].error.text);
-    if (attempt->source.next_row != attempt->source.image->shape.height)
-        return FAIL(error, "only %zu rows were read", attempt->source.next_row);
-    if (attempt->sinks[output].next_row != attempt->images[output].shape.height)
-        return FAIL(error, "only %zu rows were written", attempt->sinks[output].next_row);
+    if (trial->task.status != TASK_DONE)
+        return FAIL(error, "%s", trial->task.error.text);
+    if (trial->outputs[output].failed)
+        return FAIL(error, "%s", trial->outputs[output].error.text);
+    if (trial->source.next_row != trial->source.image->shape.height)
+        return FAIL(error, "only %zu rows were read", trial->source.next_row);
+    if (trial->sinks[output].next_row != trial->images[output].shape.height)
+        return FAIL(error, "only %zu rows were written", trial->sinks[output].next_row);
     return true;
 }
 
@@ -122,8 +122,8 @@ static bool images_match(const Image *actual, const Image *expected, Error *erro
 static bool compare_case(Harness *harness, size_t index)
 {
     const Case *drawn = &harness->cases[index];
-    const Attempt *expected = &harness->reference.attempts[index];
-    const Attempt *actual = &harness->tested.attempts[index];
+    const Trial *expected = &harness->reference.trials[index];
+    const Trial *actual = &harness->tested.trials[index];
     Error *error = &harness->failure;
     for (size_t i = 0; i < drawn->output_count; i++) {
         if (!is_whole(expected, i, error) || !is_whole(actual, i, error) ||
@@ -149,7 +149,7 @@ static bool run_round(Harness *harness, const Family *family, bool large, Random
         return false;
     for (size_t i = 0; i < harness->case_count; i++) {
         if (harness->settings->may_decline &&
-            harness->tested.attempts[i].task.status == TASK_TOO_LARGE)
+            harness->tested.trials[i].task.status == TASK_TOO_LARGE)
             continue;
         if (!compare_case(harness, i))
             return false;
@@ -198,7 +198,7 @@ static void close_side(Side *side)
     if (side->workspace)
         side->backend->close_workspace(side->workspace);
     for (size_t i = 0; i < MAX_TASKS; i++)
-        clear_attempt(&side->attempts[i]);
+        clear_trial(&side->trials[i]);
 }
 
 static bool check_families(Harness *harness, CheckListener *listen, void *context)

@@ -45,7 +45,7 @@ static void scatter_specials(const Image *image, Random *random)
     for (size_t left = random_size(random, 1, 12); left > 0; left--) {
         float *row = (float *)image_row(image, random_size(random, 0, shape->height - 1));
         size_t index = random_size(random, 0, shape->width * (size_t)shape->channels - 1);
-        /* Whether the copy of an alpha keeps the sign of a NaN, the last of these, is open. */
+        /* No -NaN with alpha: pass.h does not say whether a copied alpha keeps that sign. */
         size_t last = COUNT_OF(SPECIALS) - 1 - channels_have_alpha(shape->channels);
         row[index] = SPECIALS[random_size(random, 0, last)];
     }

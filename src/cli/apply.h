@@ -5,10 +5,6 @@
 
 typedef bool Apply(Draft *draft, const Argument *argument, Error *error);
 
-/* Steps, and what belongs to a kernel. */
-Apply take_resize, take_crop, take_gaussian, take_box, take_sharpen, take_kernel, take_kernel_file;
-Apply take_turn, take_divisor, take_bias, take_absolute;
-
 /* These set the option's `field`: a bool, an enum, a string that is not empty. */
 Apply take_flag, take_value, take_name;
 

@@ -287,14 +287,14 @@ bool command_parse(Command *command, int argc, char **argv, Error *error)
     return valid;
 }
 
+static void *free_table(void *context, const void *table, size_t bytes)
+{
+    free((void *)table);
+    return NULL;
+}
+
 void command_free(Command *command)
 {
-    const Recipe *recipe = &command->batch.recipe;
-    for (size_t i = 0; i < recipe->step_count; i++) {
-        if (recipe->steps[i].kind == STEP_RESIZE)
-            free(recipe->steps[i].resize.sizes);
-        else if (recipe->steps[i].kind == STEP_KERNEL)
-            free(recipe->steps[i].kernel.weights);
-    }
+    recipe_visit_tables(&command->batch.recipe, free_table, NULL);
     free((void *)command->operands);
 }

@@ -1,7 +1,7 @@
 cli_sources = files(
   'apply.c', 'cells.c', 'command.c', 'devices.c', 'escape.c', 'filter.c', 'help.c', 'info.c',
   'kernel.c', 'kernel_file.c', 'message.c', 'number.c', 'options.c', 'progress.c', 'report.c',
-  'text_file.c', 'timing.c', 'values.c',
+  'steps.c', 'text_file.c', 'timing.c', 'values.c',
 )
 
 configure_file(

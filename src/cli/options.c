@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/apply.h"
+#include "cli/steps.h"
 
 /* clang-format off */
 static const Choice ROTATIONS[] = {{"90", TURN_90}, {"180", TURN_180}, {"270", TURN_270}, {0}};

@@ -27,6 +27,23 @@ typedef enum Border {
     BORDER_ZERO,
 } Border;
 
+/* Samples, pixels or rows from `begin` up to but not including `end`. */
+typedef struct Interval {
+    size_t begin, end;
+} Interval;
+
+static inline size_t interval_length(Interval interval)
+{
+    return interval.end - interval.begin;
+}
+
+/* Output (x, y) reads a rectangle from (x + origin_x, y + origin_y) on, through border_index(). */
+typedef struct Neighbourhood {
+    int width, height;
+    int origin_x, origin_y; /* -(width / 2) and -(height / 2), but origin_y is 0 in a slice */
+    Border border;
+} Neighbourhood;
+
 typedef enum AlphaRule {
     ALPHA_PLAIN,    /* there is none, or it is filtered like any other channel */
     ALPHA_WEIGHTED, /* a colour sample is read as colour * alpha, and ends in unweight() */
@@ -46,9 +63,9 @@ typedef struct DepthPass {
 } DepthPass;
 
 /*
- * Changes the channels of a pixel, in this order: grey is repeated if the output has colour;
- * alpha is made `white` if it is new, or else, if it goes, flatten_*() is applied or not; luma_*()
- * is taken if the output is grey and the input is not.
+ * Changes the channels of a pixel, in this order. Grey is repeated if the output has colour. A new
+ * alpha is `white`. An alpha that is removed goes through flatten_*() if the pass `flattens`.
+ * Colour that becomes grey goes through luma_*().
  */
 typedef struct ChannelsPass {
     bool flattens;
@@ -63,9 +80,21 @@ typedef struct ChannelsPass {
  */
 typedef struct RemapPass {
     int32_t *for_x, *for_y;
+    Interval shown_x, shown_y; /* shown_entries() of each */
     bool transposed;
     uint8_t fill[16]; /* one pixel */
 } RemapPass;
+
+/* The entries of a table that are not -1. */
+static inline Interval shown_entries(const int32_t *table, size_t count)
+{
+    Interval interval = {0, count};
+    while (interval.begin < interval.end && table[interval.begin] < 0)
+        interval.begin++;
+    while (interval.begin < interval.end && table[interval.end - 1] < 0)
+        interval.end--;
+    return interval;
+}
 
 /*
  * Output i takes inputs first[i] to first[i] + taps - 1, all inside the image, with the weights
@@ -77,6 +106,15 @@ typedef struct ResampleAxis {
     int32_t *fixed; /* in a fixed-point pass; magnitudes are under 2^23 */
     float *real;    /* otherwise */
 } ResampleAxis;
+
+static inline void resample_axis_skip(ResampleAxis *axis, size_t outputs)
+{
+    axis->first += outputs;
+    if (axis->fixed)
+        axis->fixed += outputs * axis->taps;
+    else
+        axis->real += outputs * axis->taps;
+}
 
 /*
  * Resizes along x, then y. Fixed point: each axis ends in resample_round(). Float: the sums along
@@ -101,7 +139,7 @@ typedef struct LerpPass {
 /* Output i takes the inputs from i + origin on, through border_index(). */
 typedef struct BlurAxis {
     int taps;
-    int origin;     /* -(taps / 2), unless the pass is a band of a larger one */
+    int origin;     /* -(taps / 2), but 0 along y in a slice */
     int shift;      /* 14 to 17 */
     int16_t *fixed; /* in a fixed-point pass; none is negative, and they add up to 1 << shift */
     float *real;    /* otherwise */
@@ -140,6 +178,7 @@ typedef struct DensePass {
     float gain, bias;
 } DensePass;
 
+/* Switches on this have no default, so a kind that one of them lacks does not compile. */
 typedef enum PassKind {
     PASS_DEPTH,
     PASS_CHANNELS,

@@ -9,7 +9,7 @@
 #include "cpu/reference.h"
 
 #define HUGE_PAGE (2 * MIB)
-/* A workspace keeps no more than this for its next task, as nobody counts it while it idles. */
+/* A workspace keeps no more than this for its next task, as the memory budget ignores idle ones. */
 #define KEPT_BYTES (48 * MIB)
 
 typedef struct CpuBackend {

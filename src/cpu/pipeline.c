@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* Overruns within the one block of memory are then caught like any other. */
+/* Lets AddressSanitizer see overruns between the parts of our one block of memory. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -18,15 +18,18 @@ enum {
     GUARD_BYTES = VECTOR_BYTES,
 };
 
-/* Neither whole vectors of rows nor room to run ahead may cost a node more than this. */
+/* The most that a node may spend on rounding its bands up, or on room to run ahead. */
 #define MAX_EXTRA_BYTES (8 * MIB)
 
-Span node_window(const Node *node, Span rows)
+Interval node_window(const Node *node, Interval rows)
 {
     const Sweep *sweep = &node->sweep;
-    if (!sweep->window)
+    if (!sweep->reads_many_rows)
         return rows;
-    return (Span){sweep->window(sweep, rows.begin).begin, sweep->window(sweep, rows.end - 1).end};
+    Interval window = {pass_input_rows(sweep->pass, rows.begin).begin,
+                       pass_input_rows(sweep->pass, rows.end - 1).end};
+    ASSERT(window.begin < window.end && window.end <= node->input->sweep.height);
+    return window;
 }
 
 static Sweep sweep_of_shape(const Shape *shape)
@@ -47,14 +50,28 @@ static Node *add_node(Pipeline *pipeline, NodeKind kind, const Sweep *sweep, Nod
     return node;
 }
 
+static size_t sweeps_of_pass(Sweep *sweeps)
+{
+    switch (sweeps->pass->kind) {
+    case PASS_DEPTH:
+        return sweeps_of_depth(sweeps);
+    case PASS_CHANNELS:
+        return sweeps_of_channels(sweeps);
+    case PASS_REMAP:
+        return sweeps_of_remap(sweeps);
+    case PASS_RESAMPLE:
+        return sweeps_of_resample(sweeps);
+    case PASS_LERP:
+        return sweeps_of_lerp(sweeps);
+    case PASS_BLUR:
+    case PASS_DENSE:
+        return sweeps_of_convolution(sweeps);
+    }
+    assertion_failed("a known kind of pass", __FILE__, __LINE__);
+}
+
 static void add_output(Pipeline *pipeline, Target *output, const Kernels *kernels)
 {
-    static size_t (*const SWEEPS_OF[])(Sweep * sweeps) = {
-        [PASS_DEPTH] = sweeps_of_depth,       [PASS_CHANNELS] = sweeps_of_channels,
-        [PASS_REMAP] = sweeps_of_remap,       [PASS_RESAMPLE] = sweeps_of_resample,
-        [PASS_LERP] = sweeps_of_lerp,         [PASS_BLUR] = sweeps_of_convolution,
-        [PASS_DENSE] = sweeps_of_convolution,
-    };
     const Plan *plan = output->plan;
     Node *node = pipeline->nodes;
     for (size_t i = 0; i < plan->pass_count; i++) {
@@ -62,7 +79,8 @@ static void add_output(Pipeline *pipeline, Target *output, const Kernels *kernel
         blank.pass = &plan->passes[i];
         blank.kernels = kernels;
         Sweep sweeps[MAX_SWEEPS] = {blank, blank};
-        size_t count = SWEEPS_OF[blank.pass->kind](sweeps);
+        size_t count = sweeps_of_pass(sweeps);
+        ASSERT(count <= MAX_SWEEPS);
         for (size_t k = 0; k < count; k++)
             node = add_node(pipeline, NODE_SWEEP, &sweeps[k], node);
     }
@@ -76,16 +94,11 @@ static void add_output(Pipeline *pipeline, Target *output, const Kernels *kernel
     }
 }
 
-static size_t length_of(Span span)
-{
-    return span.end - span.begin;
-}
-
 static size_t threads_for(const Pipeline *pipeline, const Task *task, const Tuning *tuning)
 {
     double cost = 0;
     for (const Node *node = pipeline->nodes; node < pipeline->nodes + pipeline->node_count; node++)
-        cost += (double)node->sweep.row_cost * (double)length_of(node->rows);
+        cost += (double)node->sweep.row_cost * (double)interval_length(node->rows);
     return size_min(1 + (size_t)(cost / (double)tuning->thread_cost), pool_threads(task->pool));
 }
 
@@ -94,11 +107,11 @@ static size_t band_rows_for(const Node *node, size_t threads, const Tuning *tuni
     /* A sink takes the bands as they come, each of which lies in one piece. */
     if (node->kind == NODE_SINK)
         return node->input->band_rows;
-    size_t height = length_of(node->rows);
+    size_t height = interval_length(node->rows);
     size_t row_bytes = node->sweep.row_bytes;
     size_t multiple = SOURCE_ROWS;
     if (node->kind == NODE_SWEEP) {
-        size_t read = length_of(node_window(node, node->rows)) * node->input->sweep.row_bytes;
+        size_t read = interval_length(node_window(node, node->rows)) * node->input->sweep.row_bytes;
         row_bytes = size_max(row_bytes, read / height);
         multiple = size_max(node->sweep.least_rows, 1);
     }
@@ -118,17 +131,17 @@ static size_t capacity_for(const Node *node, size_t threads)
     size_t advance = band;
     for (const Node *reader = node->first_reader; reader; reader = reader->next_reader) {
         for (size_t y = reader->rows.begin; y < reader->rows.end; y += reader->band_rows) {
-            Span window = node_window(reader, node_band(reader, y));
+            Interval window = node_window(reader, node_band(reader, y));
             size_t made = node->rows.begin + size_round_up(window.end - node->rows.begin, band);
             needed = size_max(needed, made - window.begin);
         }
-        size_t bands = size_divide_up(length_of(reader->rows), reader->band_rows);
-        advance = size_max(advance, length_of(node_window(reader, reader->rows)) / bands);
+        size_t bands = size_divide_up(interval_length(reader->rows), reader->band_rows);
+        advance = size_max(advance, interval_length(node_window(reader, reader->rows)) / bands);
     }
     if (threads > 1)
         needed +=
             size_min((threads + 2) * advance, size_max(MAX_EXTRA_BYTES / node->ring.stride, band));
-    return size_round_up(size_min(needed, length_of(node->rows)), band);
+    return size_round_up(size_min(needed, interval_length(node->rows)), band);
 }
 
 /* An odd number of cache lines, so that the samples of a column do not compete for one set. */
@@ -192,7 +205,8 @@ bool pipeline_lay_out(Pipeline *pipeline, const Task *task, const Tuning *tuning
 
 void pipeline_settle(Pipeline *pipeline, uint8_t *memory)
 {
-    divide_memory(pipeline, memory);
+    size_t used = divide_memory(pipeline, memory);
+    ASSERT(used == pipeline->bytes);
     for (Node *node = pipeline->nodes; node < pipeline->nodes + pipeline->node_count; node++)
         if (node->sweep.prepare)
             node->sweep.prepare(&node->sweep);

@@ -22,9 +22,9 @@ struct Node {
     Target *output;
     Node *input;
     Node *first_reader, *next_reader;
-    Span rows; /* those that some output needs */
+    Interval rows; /* those that some output needs */
     size_t band_rows;
-    Ring ring;
+    RowRing ring;
 
     /* The rest changes under the scheduler's lock. */
     size_t claimed, done; /* all rows before these are under way, or made */
@@ -50,11 +50,11 @@ void pipeline_settle(Pipeline *pipeline, uint8_t *memory);
 void pipeline_run(const Pipeline *pipeline, Task *task);
 
 /* The rows of its input that a node needs to make these. */
-Span node_window(const Node *node, Span rows);
+Interval node_window(const Node *node, Interval rows);
 
-static inline Span node_band(const Node *node, size_t begin)
+static inline Interval node_band(const Node *node, size_t begin)
 {
-    return (Span){begin, size_min(begin + node->band_rows, node->rows.end)};
+    return (Interval){begin, size_min(begin + node->band_rows, node->rows.end)};
 }
 
 /* The backend with other kernels or sizes than its own, for tests; with NULL, the reference. */

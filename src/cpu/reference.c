@@ -5,16 +5,16 @@
 #include "core/pixel_math.h"
 
 /* One sample of an image. A position of -1 lies in a border of zeros. */
-typedef struct Place {
+typedef struct SamplePlace {
     int x, y, channel;
-} Place;
+} SamplePlace;
 
 /* Makes one sample of `out`. `half` is the result of the first axis, for a pass that has two. */
 typedef struct Operands {
     const Pass *pass;
     const Image *in, *half;
 } Operands;
-typedef float SampleRule(const Operands *operands, Place at);
+typedef float SampleRule(const Operands *operands, SamplePlace at);
 
 /* Floats hold every sample and every rounded sum exactly. */
 static float get(const Image *image, int x, int y, int channel)
@@ -30,7 +30,7 @@ static float get(const Image *image, int x, int y, int channel)
     return ((const float *)row)[index];
 }
 
-static void put(const Image *image, Place at, float value)
+static void put(const Image *image, SamplePlace at, float value)
 {
     void *row = image_row(image, (size_t)at.y);
     size_t index = (size_t)at.x * (size_t)image->shape.channels + (size_t)at.channel;
@@ -47,7 +47,8 @@ static void fill(const Image *out, SampleRule *rule, const Operands *operands)
     for (int y = 0; y < (int)out->shape.height; y++)
         for (int x = 0; x < (int)out->shape.width; x++)
             for (int channel = 0; channel < out->shape.channels; channel++)
-                put(out, (Place){x, y, channel}, rule(operands, (Place){x, y, channel}));
+                put(out, (SamplePlace){x, y, channel},
+                    rule(operands, (SamplePlace){x, y, channel}));
 }
 
 static bool is_alpha(const Shape *shape, int channel)
@@ -55,9 +56,9 @@ static bool is_alpha(const Shape *shape, int channel)
     return channels_have_alpha(shape->channels) && channel == shape->channels - 1;
 }
 
-static Place alpha_of(const Pass *pass, Place at)
+static SamplePlace alpha_of(const Pass *pass, SamplePlace at)
 {
-    return (Place){at.x, at.y, pass->in.channels - 1};
+    return (SamplePlace){at.x, at.y, pass->in.channels - 1};
 }
 
 static bool is_weighted(const Pass *pass, int channel)
@@ -76,14 +77,14 @@ static float get_filtered(const Operands *operands, const Image *image, int x, i
 
 /* ---- Single pixels ---- */
 
-static float depth_sample(const Operands *operands, Place at)
+static float depth_sample(const Operands *operands, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     return depth_convert(&pass->depth, get(operands->in, at.x, at.y, at.channel),
                          is_alpha(&pass->in, at.channel));
 }
 
-static float flattened(const Operands *operands, Place at, int colour)
+static float flattened(const Operands *operands, SamplePlace at, int colour)
 {
     const Pass *pass = operands->pass;
     const ChannelsPass *rule = &pass->channels;
@@ -99,7 +100,7 @@ static float flattened(const Operands *operands, Place at, int colour)
                                   (uint32_t)rule->background[colour], (uint32_t)rule->white);
 }
 
-static float channels_sample(const Operands *operands, Place at)
+static float channels_sample(const Operands *operands, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     if (is_alpha(&pass->out, at.channel))
@@ -131,7 +132,7 @@ static void remap(const RemapPass *map, const Image *in, const Image *out)
     }
 }
 
-static float lerp_sample(const Operands *operands, Place at)
+static float lerp_sample(const Operands *operands, SamplePlace at)
 {
     const LerpTap *x = &operands->pass->lerp.x[at.x];
     const LerpTap *y = &operands->pass->lerp.y[at.y];
@@ -152,7 +153,7 @@ typedef struct Taps {
     size_t weights; /* where they start in their table */
 } Taps;
 
-static Taps taps_of(const Operands *operands, const Image *image, bool along_y, Place at)
+static Taps taps_of(const Operands *operands, const Image *image, bool along_y, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     int index = along_y ? at.y : at.x;
@@ -164,7 +165,7 @@ static Taps taps_of(const Operands *operands, const Image *image, bool along_y, 
     return (Taps){image, along_y, axis->first[index], (int)axis->taps, (size_t)index * axis->taps};
 }
 
-static float tap_value(const Operands *operands, const Taps *taps, int tap, Place at)
+static float tap_value(const Operands *operands, const Taps *taps, int tap, SamplePlace at)
 {
     const Shape *shape = &taps->image->shape;
     int index = taps->first + tap;
@@ -175,7 +176,7 @@ static float tap_value(const Operands *operands, const Taps *taps, int tap, Plac
                         taps->along_y ? index : at.y, at.channel);
 }
 
-static float float_sum(const Operands *operands, const Image *image, bool along_y, Place at)
+static float float_sum(const Operands *operands, const Image *image, bool along_y, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     const float *weights = pass->kind == PASS_BLUR
@@ -193,7 +194,7 @@ static float float_sum(const Operands *operands, const Image *image, bool along_
     return total;
 }
 
-static float fixed_sum(const Operands *operands, const Image *image, bool along_y, Place at)
+static float fixed_sum(const Operands *operands, const Image *image, bool along_y, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     Taps taps = taps_of(operands, image, along_y, at);
@@ -216,14 +217,14 @@ static bool is_y_first(const Pass *pass)
     return pass->kind == PASS_RESAMPLE && pass->resample.y_first;
 }
 
-static float first_axis_sample(const Operands *operands, Place at)
+static float first_axis_sample(const Operands *operands, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     return (pass->fixed_point ? fixed_sum : float_sum)(operands, operands->in, is_y_first(pass),
                                                        at);
 }
 
-static float second_axis_sample(const Operands *operands, Place at)
+static float second_axis_sample(const Operands *operands, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     if (pass->fixed_point)
@@ -259,7 +260,7 @@ static bool separable(const Pass *pass, const Image *in, const Image *out, Error
 
 /* ---- Dense kernels ---- */
 
-static float dense_value(const Operands *operands, Place at, int column, int row)
+static float dense_value(const Operands *operands, SamplePlace at, int column, int row)
 {
     const DensePass *dense = &operands->pass->dense;
     const Shape *shape = &operands->in->shape;
@@ -268,7 +269,7 @@ static float dense_value(const Operands *operands, Place at, int column, int row
     return get_filtered(operands, operands->in, x, y, at.channel);
 }
 
-static float dense_fixed_sample(const Operands *operands, Place at)
+static float dense_fixed_sample(const Operands *operands, SamplePlace at)
 {
     const DensePass *dense = &operands->pass->dense;
     int32_t sum = 0;
@@ -279,7 +280,7 @@ static float dense_fixed_sample(const Operands *operands, Place at)
     return dense_round(sum, dense);
 }
 
-static float dense_sum(const Operands *operands, const float *weights, Place at)
+static float dense_sum(const Operands *operands, const float *weights, SamplePlace at)
 {
     const DensePass *dense = &operands->pass->dense;
     float total = 0;
@@ -292,7 +293,7 @@ static float dense_sum(const Operands *operands, const float *weights, Place at)
     return total;
 }
 
-static float dense_float_sample(const Operands *operands, Place at)
+static float dense_float_sample(const Operands *operands, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     const DensePass *dense = &pass->dense;

@@ -19,13 +19,13 @@ typedef struct Scheduler {
     uint64_t free_scratch;
 } Scheduler;
 
-typedef struct Job {
+typedef struct ClaimedBand {
     Node *node;
-    Span rows;
+    Interval rows;
     size_t scratch;
-} Job;
+} ClaimedBand;
 
-/* A codec that waits for the pool lends it its thread, and wants it back soon. */
+/* A thread that runs pool work while inside a codec makes one band only, then returns to it. */
 static _Thread_local unsigned calls_into_codecs;
 
 /* The first row of its ring that must not be overwritten. */
@@ -46,7 +46,7 @@ static bool is_ready(const Scheduler *scheduler, const Node *node)
                                        node->claimed - node->done >= MAX_RUNNING * node->band_rows
                                  : node->running > 0)
         return false;
-    Span rows = node_band(node, node->claimed);
+    Interval rows = node_band(node, node->claimed);
     if (node->input && node_window(node, rows).end > node->input->done)
         return false;
     if (node->kind != NODE_SINK)
@@ -70,31 +70,34 @@ static Node *find_ready(const Scheduler *scheduler)
     return NULL;
 }
 
-static Job begin_job(Scheduler *scheduler, Node *node)
+static ClaimedBand claim_band(Scheduler *scheduler, Node *node)
 {
-    Job job = {.node = node, .rows = node_band(node, node->claimed)};
-    node->claimed = job.rows.end;
+    ClaimedBand band = {.node = node, .rows = node_band(node, node->claimed)};
+    node->claimed = band.rows.end;
     if (node->kind == NODE_SWEEP) {
-        job.scratch = (size_t)__builtin_ctzll(scheduler->free_scratch);
-        scheduler->free_scratch ^= UINT64_C(1) << job.scratch;
+        band.scratch = (size_t)__builtin_ctzll(scheduler->free_scratch);
+        scheduler->free_scratch ^= UINT64_C(1) << band.scratch;
     }
     if (node->running++ == 0 && scheduler->task->timed)
         node->busy_ms -= clock_ms();
-    return job;
+    return band;
 }
 
-static bool do_job(const Scheduler *scheduler, const Job *job)
+static bool make_band(const Scheduler *scheduler, const ClaimedBand *band)
 {
     const Pipeline *pipeline = scheduler->pipeline;
-    const Node *node = job->node;
+    const Node *node = band->node;
     if (node->kind == NODE_SWEEP) {
-        uint8_t *scratch = pipeline->scratch + job->scratch * pipeline->scratch_bytes;
-        node->sweep.run(&node->sweep, &(Band){&node->input->ring, &node->ring, job->rows, scratch});
+        ASSERT(band->scratch < pipeline->threads && interval_length(band->rows) <= MAX_BAND_ROWS);
+        uint8_t *scratch = pipeline->scratch + band->scratch * pipeline->scratch_bytes;
+        node->sweep.run(&node->sweep,
+                        &(SweepBand){&node->input->ring, &node->ring, band->rows, scratch});
         return true;
     }
-    const Ring *ring = node->kind == NODE_SOURCE ? &node->ring : &node->input->ring;
-    uint8_t *rows = ring_row(ring, job->rows.begin);
-    size_t count = job->rows.end - job->rows.begin;
+    const RowRing *ring = node->kind == NODE_SOURCE ? &node->ring : &node->input->ring;
+    uint8_t *rows = ring_row(ring, band->rows.begin);
+    size_t count = band->rows.end - band->rows.begin;
+    ASSERT(band->rows.begin % ring->capacity + count <= ring->capacity);
     Task *task = scheduler->task;
     Target *output = node->output;
     calls_into_codecs++;
@@ -116,14 +119,14 @@ static void fail_node(Scheduler *scheduler, Node *node)
         node->rows.end = node->claimed;
 }
 
-static void end_job(Scheduler *scheduler, const Job *job)
+static void finish_band(Scheduler *scheduler, const ClaimedBand *band)
 {
-    Node *node = job->node;
+    Node *node = band->node;
     if (--node->running == 0 && scheduler->task->timed)
         node->busy_ms += clock_ms();
     if (node->kind == NODE_SWEEP)
-        scheduler->free_scratch |= UINT64_C(1) << job->scratch;
-    node->done_early |= UINT64_C(1) << (job->rows.begin - node->done) / node->band_rows;
+        scheduler->free_scratch |= UINT64_C(1) << band->scratch;
+    node->done_early |= UINT64_C(1) << (band->rows.begin - node->done) / node->band_rows;
     for (; node->done_early & 1; node->done_early >>= 1)
         node->done = node_band(node, node->done).end;
 }
@@ -152,11 +155,11 @@ static void make_bands(Work *work)
     pthread_mutex_lock(&scheduler->lock);
     scheduler->help_asked = false;
     for (Node *node = find_ready(scheduler); node; node = is_lent ? NULL : find_ready(scheduler)) {
-        Job job = begin_job(scheduler, node);
+        ClaimedBand band = claim_band(scheduler, node);
         unlock(scheduler);
-        bool ok = do_job(scheduler, &job);
+        bool ok = make_band(scheduler, &band);
         pthread_mutex_lock(&scheduler->lock);
-        end_job(scheduler, &job);
+        finish_band(scheduler, &band);
         if (!ok)
             fail_node(scheduler, node);
     }

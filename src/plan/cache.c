@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-enum { BUCKETS = 1024 };
+enum { BUCKETS = 1024, ENTRY_BYTES = 4096 /* so that tiny plans too are bounded in number */ };
 
 struct CachedPlan {
     PlanRequest request;
@@ -57,37 +57,6 @@ void plan_cache_destroy(PlanCache *cache)
     free(cache);
 }
 
-static size_t table_bytes(const Pass *pass)
-{
-    size_t sides = pass->out.width + pass->out.height;
-    switch (pass->kind) {
-    case PASS_DEPTH:
-        return pass->depth.curve.table ? CURVE_SEGMENTS * sizeof(float) : 0;
-    case PASS_RESAMPLE:
-        return sizeof(float) * (sides + pass->out.width * pass->resample.x.taps +
-                                pass->out.height * pass->resample.y.taps);
-    case PASS_BLUR:
-        return sizeof(float) * (size_t)(pass->blur.x.taps + pass->blur.y.taps);
-    case PASS_DENSE:
-        return sizeof(float) * (size_t)pass->dense.width * (size_t)pass->dense.height;
-    case PASS_LERP:
-        return sizeof(LerpTap) * sides;
-    case PASS_REMAP:
-        return sizeof(int32_t) * sides;
-    case PASS_CHANNELS:
-        break;
-    }
-    return 0;
-}
-
-static size_t plan_bytes(const Plan *plan)
-{
-    size_t bytes = 4 * KIB; /* so that tiny plans too are bounded in number */
-    for (size_t i = 0; i < plan->pass_count; i++)
-        bytes += sizeof(Pass) + table_bytes(&plan->passes[i]);
-    return bytes;
-}
-
 static struct Bucket *bucket_for(PlanCache *cache, const PlanRequest *request)
 {
     size_t hash = request->stored.width * 619 + request->stored.height * 29 + request->size_index;
@@ -120,7 +89,7 @@ static void make(PlanCache *cache, CachedPlan *cached, Error *error)
     pthread_mutex_lock(&cache->lock);
     cached->plan = plan;
     cached->failed = !plan;
-    cached->bytes = plan ? plan_bytes(plan) : 0;
+    cached->bytes = plan ? plan_bytes(plan) + ENTRY_BYTES : 0;
     cache->bytes += cached->bytes;
     pthread_cond_broadcast(&cache->made);
     pthread_mutex_unlock(&cache->lock);

@@ -3,6 +3,7 @@ plan_sources = files(
   'cache.c',
   'convolution.c',
   'geometry.c',
+  'limits.c',
   'plan.c',
   'recipe.c',
   'resample.c',

@@ -14,6 +14,8 @@ typedef struct PlanRequest {
 } PlanRequest;
 
 bool plan_request_equal(const PlanRequest *a, const PlanRequest *b);
+/* For a request that comes from another process. The recipe must be valid. */
+bool plan_request_is_valid(const Recipe *recipe, const PlanRequest *request);
 
 /* A plan is never changed, so threads may share it. It does not point into the recipe. */
 Plan *plan_create(const Recipe *recipe, const PlanRequest *request, Error *error);

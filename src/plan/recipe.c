@@ -1,5 +1,27 @@
 #include "plan/recipe.h"
 
+bool recipe_visit_tables(Recipe *recipe, TableVisitor *visit, void *context)
+{
+    if (recipe->step_count > MAX_STEPS)
+        return false;
+    for (Step *step = recipe->steps; step < recipe->steps + recipe->step_count; step++) {
+        if (step->kind == STEP_RESIZE) {
+            Resize *resize = &step->resize;
+            if (resize->count > MAX_SIZES)
+                return false;
+            resize->sizes = visit(context, resize->sizes, resize->count * sizeof(Size));
+        } else if (step->kind == STEP_KERNEL) {
+            Kernel *kernel = &step->kernel;
+            size_t width = (size_t)kernel->width;
+            size_t height = (size_t)kernel->height;
+            if (width > MAX_KERNEL_SIDE || height > MAX_KERNEL_SIDE)
+                return false;
+            kernel->weights = visit(context, kernel->weights, width * height * sizeof(double));
+        }
+    }
+    return true;
+}
+
 const Resize *recipe_size_list(const Recipe *recipe)
 {
     const Resize *found = NULL;

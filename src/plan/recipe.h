@@ -1,9 +1,10 @@
 /* What the user asked to be done to every image. */
 #pragma once
 
-#include "core/pass.h"
+#include "core/pass_kinds.h"
 
 enum { MAX_STEPS = 64, MAX_SIGMA = 1000, MAX_BOX = 4001, MAX_KERNEL_SIDE = 255 };
+enum { MAX_SIZES = 1 << 16 }; /* more than fit in one argument */
 
 typedef enum Mode { MODE_EXACT, MODE_FIT, MODE_OUTSIDE, MODE_COVER, MODE_PAD } Mode;
 
@@ -39,7 +40,7 @@ typedef enum Turn {
 typedef struct Size {
     size_t width, height; /* 0 for a side that is derived */
     double percent;       /* if above 0, in place of both */
-    const char *text;     /* as typed */
+    const char *text;     /* as typed, for names; no plan reads it */
 } Size;
 
 typedef struct Resize {
@@ -102,6 +103,15 @@ typedef struct Recipe {
     Compat compat;
     size_t max_pixels;
 } Recipe;
+
+/*
+ * Visits each array that the recipe points to, all of which are free of pointers but for the text
+ * of a size. Fails, and visits no further, at a count that is past its limit.
+ */
+bool recipe_visit_tables(Recipe *recipe, TableVisitor *visit, void *context);
+
+/* Whether every value is one that the command line could have given. */
+bool recipe_is_valid(const Recipe *recipe);
 
 /* The -r step that lists several sizes, else the last -r step, else NULL. */
 const Resize *recipe_size_list(const Recipe *recipe);

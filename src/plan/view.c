@@ -56,47 +56,40 @@ static int32_t index_in(const Range *range, long position)
 }
 
 /* Output i shows position `first + i * step`, found by repeated addition as Pillow finds it. */
-typedef struct Walk {
+typedef struct Positions {
     double first, step;
     size_t count;
-} Walk;
+} Positions;
 
-static int32_t *walk_range(Builder *builder, const Range *range, Walk walk)
+static int32_t *index_table(Builder *builder, const Range *range, Positions positions)
 {
-    int32_t *table = builder_table(builder, walk.count, sizeof *table);
-    double position = walk.first;
-    for (size_t i = 0; table && i < walk.count; i++) {
+    int32_t *table = builder_table(builder, positions.count, sizeof *table);
+    double position = positions.first;
+    for (size_t i = 0; table && i < positions.count; i++) {
         table[i] = index_in(range, (long)position);
-        position += walk.step;
+        position += positions.step;
     }
     return table;
 }
 
-static Pass *add_remap(Builder *builder, const char *name, Walk x, Walk y)
+static Pass *add_remap(Builder *builder, const char *name, Positions x, Positions y)
 {
     View *view = &builder->view;
     Shape out = {x.count, y.count, builder->shape.channels, builder->shape.type};
     RemapPass remap = {
-        .for_x = walk_range(builder, across(view), x),
-        .for_y = walk_range(builder, down(view), y),
+        .for_x = index_table(builder, across(view), x),
+        .for_y = index_table(builder, down(view), y),
         .transposed = view->transposed,
     };
     Pass *pass =
         remap.for_x && remap.for_y ? builder_append(builder, PASS_REMAP, name, &out) : NULL;
     if (pass) {
+        remap.shown_x = shown_entries(remap.for_x, x.count);
+        remap.shown_y = shown_entries(remap.for_y, y.count);
         pass->remap = remap;
         *view = view_of_shape(&out);
     }
     return pass;
-}
-
-static void narrow_axis(ResampleAxis *axis, size_t start)
-{
-    axis->first += start;
-    if (axis->fixed)
-        axis->fixed += start * axis->taps;
-    else
-        axis->real += start * axis->taps;
 }
 
 /* A resize need not compute what is cropped away after it. */
@@ -108,8 +101,8 @@ static void crop_last_resample(Builder *builder)
         return;
     View *view = &builder->view;
     if (pass->kind == PASS_RESAMPLE) {
-        narrow_axis(&pass->resample.x, view->x.start);
-        narrow_axis(&pass->resample.y, view->y.start);
+        resample_axis_skip(&pass->resample.x, view->x.start);
+        resample_axis_skip(&pass->resample.y, view->y.start);
     } else {
         pass->lerp.x += view->x.start;
         pass->lerp.y += view->y.start;
@@ -128,29 +121,29 @@ bool settle_view(Builder *builder)
     if (!turned && view->x.length == builder->shape.width &&
         view->y.length == builder->shape.height)
         return true;
-    return add_remap(builder, turned ? "turn" : "crop", (Walk){0, 1, view_width(view)},
-                     (Walk){0, 1, view_height(view)});
+    return add_remap(builder, turned ? "turn" : "crop", (Positions){0, 1, view_width(view)},
+                     (Positions){0, 1, view_height(view)});
 }
 
 bool add_canvas(Builder *builder, long x, long y, size_t width, size_t height,
                 const uint8_t rgba[4])
 {
     crop_last_resample(builder);
-    Pass *pass =
-        add_remap(builder, "pad", (Walk){(double)x, 1, width}, (Walk){(double)y, 1, height});
+    Pass *pass = add_remap(builder, "pad", (Positions){(double)x, 1, width},
+                           (Positions){(double)y, 1, height});
     if (pass)
         encode_pixel(builder, rgba, pass->remap.fill);
     return pass;
 }
 
-static Walk nearest_walk(size_t from, size_t to)
+static Positions nearest_positions(size_t from, size_t to)
 {
     double step = (double)from / (double)to;
-    return (Walk){step * 0.5, step, to};
+    return (Positions){step * 0.5, step, to};
 }
 
 bool add_nearest(Builder *builder, size_t width, size_t height)
 {
-    return add_remap(builder, "nearest", nearest_walk(view_width(&builder->view), width),
-                     nearest_walk(view_height(&builder->view), height));
+    return add_remap(builder, "nearest", nearest_positions(view_width(&builder->view), width),
+                     nearest_positions(view_height(&builder->view), height));
 }

@@ -13,8 +13,8 @@
     X(across_u8, "resize 8-bit", const AcrossTile *a)                                              \
     X(across_f32, "resize float", const AcrossTile *a)                                             \
     X(down_u8, "resize 8-bit", Lines a, const Quad *b, size_t c, uint8_t *d, size_t e)             \
-    X(sum_i16, "gaussian 8-bit", const IntegerSum *a, Lines b, Span c, void *d)                    \
-    X(sum_f32, "blur 16-bit", const FloatSum *a, Lines b, Span c, float *d)                        \
+    X(sum_i16, "gaussian 8-bit", const IntegerSum *a, Lines b, Interval c, void *d)                \
+    X(sum_f32, "blur 16-bit", const FloatSum *a, Lines b, Interval c, float *d)                    \
     X(lerp_across, "resize opencv", const uint8_t *a, int b, const LerpTap *c, int32_t *d,         \
       size_t e)                                                                                    \
     X(lerp_down, "resize opencv", const int32_t *a, const int32_t *b, const LerpTap *c,            \

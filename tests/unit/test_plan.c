@@ -1,7 +1,9 @@
 /* The shape of plans: what the backends rely on, and the work that a plan must not ask for. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "plan/plan.h"
+#include "check/case.h"
+#include "cpu/reference.h"
 #include "unit.h"
 
 static const Shape PHOTO = {4000, 3000, 3, SAMPLE_U8};
@@ -129,6 +131,88 @@ static void fast_decoding_leaves_twice_the_size(void)
     }
 }
 
+static bool slices_match(const Pass *pass, const Image *in, const Image *whole, Random *random)
+{
+    Error error;
+    void *table = calloc(pass->out.height, SLICE_ROW_BYTES);
+    bool same = table;
+    for (Interval rows = {0}; same && rows.end < pass->out.height;) {
+        rows = (Interval){rows.end, random_size(random, rows.end + 1, pass->out.height)};
+        PassSlice slice = pass_slice(pass, in, rows, table);
+        Image part = {0};
+        Image made = {0};
+        same =
+            image_allocate(&part, &slice.pass.in, &error) &&
+            image_allocate(&made, &slice.pass.out, &error) &&
+            slice.source.read(&slice.source, part.data, part.stride, part.shape.height, &error) &&
+            reference_pass(&slice.pass, &part, &made, &error) &&
+            memcmp(made.data, image_row(whole, rows.begin), shape_bytes(&made.shape)) == 0;
+        image_free(&part);
+        image_free(&made);
+    }
+    free(table);
+    return same;
+}
+
+static bool plan_can_be_sliced(const Plan *plan, const Image *input, Random *random)
+{
+    Error error;
+    Image made = {0};
+    bool same = true;
+    for (size_t i = 0; same && i < plan->pass_count; i++) {
+        const Image *in = i ? &made : input;
+        Image out;
+        same = image_allocate(&out, &plan->passes[i].out, &error) &&
+               reference_pass(&plan->passes[i], in, &out, &error) &&
+               slices_match(&plan->passes[i], in, &out, random);
+        image_free(&made);
+        made = out;
+    }
+    image_free(&made);
+    return same;
+}
+
+/* A GPU that is short of memory relies on this. */
+static void slices_add_up_to_the_whole_pass(void)
+{
+    static Case drawn;
+    Random random = {1};
+    Error error;
+    for (size_t i = 0; i < 4 * FAMILY_COUNT; i++) {
+        const Family *family = &FAMILIES[i % FAMILY_COUNT];
+        REQUIRE(case_draw(&drawn, family, false, &random, &error));
+        unit_expect(plan_can_be_sliced(drawn.plans[0], &drawn.input, &random), family->name,
+                    __FILE__, __LINE__);
+    }
+    case_clear(&drawn);
+}
+
+static void *add_bytes(void *total, const void *table, size_t bytes)
+{
+    *(size_t *)total += bytes;
+    return (void *)table;
+}
+
+static void a_recipe_lists_its_tables_and_knows_its_limits(void)
+{
+    double weights[6] = {1, 2, 3, 4, 5, 6};
+    Size size = {.width = 300};
+    Recipe recipe = resizing(&size, MODE_FIT);
+    recipe.max_pixels = DEFAULT_MAX_PIXELS;
+    recipe.steps[recipe.step_count++] = (Step){STEP_KERNEL, .kernel = {3, 2, .weights = weights}};
+    size_t bytes = 0;
+    EXPECT(recipe_visit_tables(&recipe, add_bytes, &bytes) && recipe_is_valid(&recipe));
+    EXPECT(bytes == sizeof size + sizeof weights);
+    PlanRequest request = {PHOTO, TURN_NONE, 1, 0, SAMPLE_U8, .out_channels = 3};
+    EXPECT(plan_request_is_valid(&recipe, &request));
+    request.size_index = 1;
+    EXPECT(!plan_request_is_valid(&recipe, &request));
+    weights[5] = NAN;
+    EXPECT(!recipe_is_valid(&recipe));
+    recipe.steps[1].kernel.width = -1;
+    EXPECT(!recipe_visit_tables(&recipe, add_bytes, &bytes) && !recipe_is_valid(&recipe));
+}
+
 int main(void)
 {
     RUN(turns_that_cancel_move_nothing);
@@ -138,5 +222,7 @@ int main(void)
     RUN(blur_weights_add_up_or_go_to_float);
     RUN(a_product_of_two_rows_is_separated);
     RUN(fast_decoding_leaves_twice_the_size);
+    RUN(slices_add_up_to_the_whole_pass);
+    RUN(a_recipe_lists_its_tables_and_knows_its_limits);
     return unit_end();
 }

@@ -45,8 +45,8 @@ typedef struct Tap {
 } Tap;
 
 /*
- * A weighted sum of 16-bit lines. Weights come in twos. The first `folded` twos take two taps for
- * each weight, whose values are added first; the `plain` twos after them take one.
+ * A weighted sum of 16-bit lines. Weights come in pairs. In the first `folded` pairs each weight
+ * multiplies the sum of two taps; in the `plain` pairs after them it multiplies one tap.
  */
 typedef struct IntegerSum {
     const Tap *taps;
@@ -66,11 +66,6 @@ typedef struct FloatSum {
     float start; /* adding to -0 changes nothing, not even a -0 */
 } FloatSum;
 
-/* Samples, pixels or rows from `begin` up to but without `end`. */
-typedef struct Span {
-    size_t begin, end;
-} Span;
-
 typedef const uint8_t *const *Lines;
 
 /* A `count` is of samples, unless it is said otherwise. */
@@ -83,8 +78,8 @@ typedef struct Kernels {
     void (*across_f32)(const AcrossTile *tile);
     void (*down_u8)(Lines lines, const Quad *quads, size_t quad_count, uint8_t *out, size_t count);
     /* These two put the sum for `samples.begin` at the start of `out`. */
-    void (*sum_i16)(const IntegerSum *sum, Lines lines, Span samples, void *out);
-    void (*sum_f32)(const FloatSum *sum, Lines lines, Span samples, float *out);
+    void (*sum_i16)(const IntegerSum *sum, Lines lines, Interval samples, void *out);
+    void (*sum_f32)(const FloatSum *sum, Lines lines, Interval samples, float *out);
     void (*lerp_across)(const uint8_t *in, int channels, const LerpTap *taps, int32_t *out,
                         size_t pixels);
     void (*lerp_down)(const int32_t *upper, const int32_t *lower, const LerpTap *tap, uint8_t *out,

@@ -1,7 +1,7 @@
 /*
  * Blurs and dense kernels. The first sweep widens each row and adds its border; for a blur it also
  * sums along x. The second sums over the rows of the first, and finishes the samples. A pass is
- * always whole here, never a band of a larger one.
+ * always whole here, never a slice.
  */
 #include "core/pixel_math.h"
 #include "cpu/sweeps/sweep.h"
@@ -12,22 +12,6 @@ enum {
     WINDOW_BYTES = 20 * 1024, /* of those strips, so that they stay in the first-level cache */
 };
 
-/* What a blur and a dense kernel have in common. */
-typedef struct Extent {
-    int width, height;
-    int origin_x, origin_y;
-    Border border;
-} Extent;
-
-static Extent extent_of(const Pass *pass)
-{
-    const BlurPass *blur = &pass->blur;
-    const DensePass *dense = &pass->dense;
-    if (pass->kind == PASS_BLUR)
-        return (Extent){blur->x.taps, blur->y.taps, blur->x.origin, blur->y.origin, blur->border};
-    return (Extent){dense->width, dense->height, dense->origin_x, dense->origin_y, dense->border};
-}
-
 static size_t wide_pixel_bytes(const Pass *pass)
 {
     return (size_t)pass->in.channels * (pass->fixed_point ? sizeof(int16_t) : sizeof(float));
@@ -35,7 +19,7 @@ static size_t wide_pixel_bytes(const Pass *pass)
 
 static size_t bordered_bytes(const Pass *pass)
 {
-    return (pass->in.width + (size_t)extent_of(pass).width - 1) * wide_pixel_bytes(pass);
+    return (pass->in.width + (size_t)pass_neighbourhood(pass).width - 1) * wide_pixel_bytes(pass);
 }
 
 /* A blur that sharpens hands each input row on to its second sweep, this far behind the sums. */
@@ -60,8 +44,8 @@ static Footprint across_footprint(const Pass *pass)
 
 static Footprint down_footprint(const Pass *pass)
 {
-    Extent extent = extent_of(pass);
-    return (Footprint){pass->kind == PASS_DENSE ? (size_t)extent.width : 1, (size_t)extent.height,
+    Neighbourhood around = pass_neighbourhood(pass);
+    return (Footprint){pass->kind == PASS_DENSE ? (size_t)around.width : 1, (size_t)around.height,
                        wide_pixel_bytes(pass)};
 }
 
@@ -81,7 +65,7 @@ static void list_blur_taps(Sweep *sweep, Footprint footprint, const BlurAxis *ax
 static void add_border(uint8_t *row, const Pass *pass, int from, int to)
 {
     ptrdiff_t size = (ptrdiff_t)wide_pixel_bytes(pass);
-    Border border = extent_of(pass).border;
+    Border border = pass_neighbourhood(pass).border;
     for (int x = from; x < to; x++) {
         int source = border_index(x, (int)pass->in.width, border);
         if (source < 0)
@@ -94,18 +78,18 @@ static void add_border(uint8_t *row, const Pass *pass, int from, int to)
 static void widen_row(const Sweep *sweep, const uint8_t *in, uint8_t *out)
 {
     const Pass *pass = sweep->pass;
-    Extent extent = extent_of(pass);
+    Neighbourhood around = pass_neighbourhood(pass);
     int width = (int)pass->in.width;
-    void *row = out + (size_t)-extent.origin_x * wide_pixel_bytes(pass);
+    void *row = out + (size_t)-around.origin_x * wide_pixel_bytes(pass);
     if (pass->fixed_point)
         sweep->kernels->widen(in, row, row_samples(&pass->in));
     else
         load_filtered(sweep, in, row, row_samples(&pass->in));
-    add_border(row, pass, extent.origin_x, 0);
-    add_border(row, pass, width, width + extent.origin_x + extent.width - 1);
+    add_border(row, pass, around.origin_x, 0);
+    add_border(row, pass, width, width + around.origin_x + around.width - 1);
 }
 
-static void widen_rows(const Sweep *sweep, const Band *band)
+static void widen_rows(const Sweep *sweep, const SweepBand *band)
 {
     for (size_t y = band->rows.begin; y < band->rows.end; y++)
         widen_row(sweep, ring_row(band->in, y), ring_row(band->out, y));
@@ -116,11 +100,11 @@ static void prepare_across(Sweep *sweep)
     list_blur_taps(sweep, across_footprint(sweep->pass), &sweep->pass->blur.x, -BLUR_EXTRA_BITS);
 }
 
-static void blur_across(const Sweep *sweep, const Band *band)
+static void blur_across(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;
     const uint8_t *line = band->scratch;
-    Span samples = {0, row_samples(&pass->in)};
+    Interval samples = {0, row_samples(&pass->in)};
     for (size_t y = band->rows.begin; y < band->rows.end; y++) {
         const uint8_t *in = ring_row(band->in, y);
         uint8_t *out = ring_row(band->out, y);
@@ -160,7 +144,7 @@ static void prepare_down(Sweep *sweep)
     }
     if (pass->fixed_point)
         sweep->integers.to_bytes = true;
-    if (extent_of(pass).border == BORDER_ZERO)
+    if (pass_neighbourhood(pass).border == BORDER_ZERO)
         memset(zero_row(sweep), 0, halfway_bytes(pass));
 }
 
@@ -169,7 +153,7 @@ typedef struct Strips {
     float *sums, *other;
 } Strips;
 
-static const float *finish_blur(const Sweep *sweep, Lines lines, Span samples, Strips strips)
+static const float *finish_blur(const Sweep *sweep, Lines lines, Interval samples, Strips strips)
 {
     const Pass *pass = sweep->pass;
     const Kernels *kernels = sweep->kernels;
@@ -185,7 +169,7 @@ static const float *finish_blur(const Sweep *sweep, Lines lines, Span samples, S
     return strips.sums;
 }
 
-static const float *finish_dense(const Sweep *sweep, Lines lines, Span samples, Strips strips)
+static const float *finish_dense(const Sweep *sweep, Lines lines, Interval samples, Strips strips)
 {
     const Pass *pass = sweep->pass;
     const DensePass *dense = &pass->dense;
@@ -207,7 +191,8 @@ static const float *finish_dense(const Sweep *sweep, Lines lines, Span samples, 
     return strips.other;
 }
 
-static void make_strip(const Sweep *sweep, Lines lines, Span samples, Strips strips, uint8_t *row)
+static void make_strip(const Sweep *sweep, Lines lines, Interval samples, Strips strips,
+                       uint8_t *row)
 {
     const Pass *pass = sweep->pass;
     const Kernels *kernels = sweep->kernels;
@@ -228,41 +213,30 @@ static void make_strip(const Sweep *sweep, Lines lines, Span samples, Strips str
 static size_t strip_samples(const Pass *pass)
 {
     size_t block_bytes = BLOCK * wide_pixel_bytes(pass) / (size_t)pass->in.channels;
-    size_t blocks = WINDOW_BYTES / (block_bytes * (size_t)extent_of(pass).height);
+    size_t blocks = WINDOW_BYTES / (block_bytes * (size_t)pass_neighbourhood(pass).height);
     return size_min(size_max(blocks, 1) * BLOCK, STRIP);
 }
 
-static void sum_down(const Sweep *sweep, const Band *band)
+static void sum_down(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;
-    Extent extent = extent_of(pass);
+    Neighbourhood around = pass_neighbourhood(pass);
     uint8_t *scratch = band->scratch;
     Strips strips = {.sums = carve(&scratch, STRIP * sizeof(float))};
     strips.other = carve(&scratch, STRIP * sizeof(float));
     const uint8_t **lines = (const uint8_t **)scratch;
     int rows = (int)(band->rows.end - band->rows.begin);
-    for (int i = 0; i < rows + extent.height - 1; i++) {
-        int y = border_index((int)band->rows.begin + extent.origin_y + i, (int)pass->in.height,
-                             extent.border);
+    for (int i = 0; i < rows + around.height - 1; i++) {
+        int y = border_index((int)band->rows.begin + around.origin_y + i, (int)pass->in.height,
+                             around.border);
         lines[i] = y < 0 ? zero_row(sweep) : ring_row(band->in, (size_t)y);
     }
     size_t samples = row_samples(&pass->out);
     size_t strip = strip_samples(pass);
     for (size_t x = 0; x < samples; x += strip)
         for (int i = 0; i < rows; i++)
-            make_strip(sweep, lines + i, (Span){x, size_min(x + strip, samples)}, strips,
+            make_strip(sweep, lines + i, (Interval){x, size_min(x + strip, samples)}, strips,
                        ring_row(band->out, band->rows.begin + (size_t)i));
-}
-
-/* What is reflected at an edge lies within the longer arm of the kernel too. */
-static Span down_window(const Sweep *sweep, size_t y)
-{
-    Extent extent = extent_of(sweep->pass);
-    size_t height = sweep->pass->in.height;
-    size_t reach = (size_t)-extent.origin_y;
-    if (extent.border == BORDER_WRAP && reach > 0)
-        return (Span){0, height};
-    return (Span){y - size_min(y, reach), size_min(y + reach + 1, height)};
 }
 
 size_t sweeps_of_convolution(Sweep *sweeps)
@@ -289,7 +263,7 @@ size_t sweeps_of_convolution(Sweep *sweeps)
                             padded((MAX_BAND_ROWS + footprint.height) * sizeof(Lines));
     second->table_bytes = padded(taps_bytes(footprint)) + halfway_bytes(pass);
     second->prepare = prepare_down;
-    second->window = down_window;
+    second->reads_many_rows = true;
     second->run = sum_down;
     return 2;
 }

@@ -6,7 +6,7 @@ static size_t sums_bytes(const Pass *pass)
     return padded(row_samples(&pass->out) * sizeof(int32_t));
 }
 
-static void lerp(const Sweep *sweep, const Band *band)
+static void lerp(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;
     /* The sums along x of the latest even input row, and of the latest odd one. */
@@ -26,17 +26,11 @@ static void lerp(const Sweep *sweep, const Band *band)
     }
 }
 
-static Span lerp_window(const Sweep *sweep, size_t y)
-{
-    const LerpTap *tap = &sweep->pass->lerp.y[y];
-    return (Span){(size_t)tap->index[0], (size_t)tap->index[1] + 1};
-}
-
 size_t sweeps_of_lerp(Sweep *sweeps)
 {
     sweeps->scratch_bytes = 2 * sums_bytes(sweeps->pass);
     sweeps->row_cost = 16 * sweeps->row_bytes;
-    sweeps->window = lerp_window;
+    sweeps->reads_many_rows = true;
     sweeps->run = lerp;
     return 1;
 }

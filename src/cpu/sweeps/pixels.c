@@ -14,7 +14,7 @@ static void prepare_levels(Sweep *sweep)
                 store_f32(depth_convert(&sweep->pass->depth, (float)level, is_alpha));
 }
 
-static void look_up_levels(const Sweep *sweep, const Band *band)
+static void look_up_levels(const Sweep *sweep, const SweepBand *band)
 {
     const Shape *shape = &sweep->pass->in;
     Levels *levels = (Levels *)sweep->table;
@@ -34,7 +34,7 @@ static void look_up_levels(const Sweep *sweep, const Band *band)
     }
 }
 
-static void convert_depth(const Sweep *sweep, const Band *band)
+static void convert_depth(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;
     const Kernels *kernels = sweep->kernels;
@@ -67,7 +67,7 @@ size_t sweeps_of_depth(Sweep *sweeps)
     return 1;
 }
 
-static void convert_channels(const Sweep *sweep, const Band *band)
+static void convert_channels(const Sweep *sweep, const SweepBand *band)
 {
     const Kernels *kernels = sweep->kernels;
     for (size_t y = band->rows.begin; y < band->rows.end; y++) {

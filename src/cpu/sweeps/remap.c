@@ -5,27 +5,19 @@
 
 enum {
     VECTOR_PIXEL_BYTES = 4, /* the largest pixel that the kernels move */
-    TURN_ROWS = 64,         /* so that a turn uses each line of the cache that it fetches */
-    TURN_COLUMNS = 32,      /* so that those lines stay there for as long */
+    TURN_ROWS = 64,         /* so that a turn uses all of each cache line that it fetches */
+    TURN_COLUMNS = 32,      /* so that those lines stay cached until it has */
 };
 
-static Shown shown_of(const int32_t *table, size_t count)
+static int step_of(const int32_t *table, Interval shown)
 {
-    Span span = {0, count};
-    while (span.begin < span.end && table[span.begin] < 0)
-        span.begin++;
-    while (span.begin < span.end && table[span.end - 1] < 0)
-        span.end--;
     bool up = true;
     bool down = true;
-    bool ascends = true;
-    for (size_t i = span.begin + 1; i < span.end; i++) {
-        int32_t step = table[i] - table[i - 1];
-        up = up && step == 1;
-        down = down && step == -1;
-        ascends = ascends && step >= 0;
+    for (size_t i = shown.begin + 1; i < shown.end; i++) {
+        up = up && table[i] == table[i - 1] + 1;
+        down = down && table[i] == table[i - 1] - 1;
     }
-    return (Shown){span, up ? 1 : down ? -1 : 0, ascends};
+    return up ? 1 : down ? -1 : 0;
 }
 
 /* Pixel x comes from `offset` bytes into lines[x], or else from place indices[x] of `row`. */
@@ -37,7 +29,7 @@ typedef struct Picks {
 } Picks;
 
 /* A pixel is copied as the next power of two: one move, whose excess the next overwrites. */
-static inline void pick_sized(size_t size, size_t move, Picks picks, Span columns, uint8_t *out)
+static inline void pick_sized(size_t size, size_t move, Picks picks, Interval columns, uint8_t *out)
 {
     if (picks.lines)
         for (size_t x = columns.begin; x < columns.end; x++)
@@ -47,7 +39,7 @@ static inline void pick_sized(size_t size, size_t move, Picks picks, Span column
             memcpy(out + x * size, picks.row + (size_t)picks.indices[x] * size, move);
 }
 
-static void pick_pixels(size_t size, Picks picks, Span columns, uint8_t *out)
+static void pick_pixels(size_t size, Picks picks, Interval columns, uint8_t *out)
 {
     if (size <= 4)
         pick_sized(size, 4, picks, columns, out);
@@ -65,11 +57,12 @@ static void prepare_fill(Sweep *sweep)
 }
 
 /* Comes after the copying, which may run over the end of what is shown. */
-static void fill_margins(const Sweep *sweep, const Band *band)
+static void fill_margins(const Sweep *sweep, const SweepBand *band)
 {
     size_t size = shape_pixel_bytes(&sweep->pass->out);
     for (size_t y = band->rows.begin; y < band->rows.end; y++) {
-        Span shown = sweep->pass->remap.for_y[y] < 0 ? (Span){0, 0} : sweep->remap.x.span;
+        Interval shown =
+            sweep->pass->remap.for_y[y] < 0 ? (Interval){0, 0} : sweep->pass->remap.shown_x;
         uint8_t *out = ring_row(band->out, y);
         memcpy(out, sweep->table, shown.begin * size);
         memcpy(out + shown.end * size, sweep->table, sweep->row_bytes - shown.end * size);
@@ -80,14 +73,14 @@ static void copy_row(const Sweep *sweep, const uint8_t *in, uint8_t *out)
 {
     const int32_t *for_x = sweep->pass->remap.for_x;
     size_t size = shape_pixel_bytes(&sweep->pass->out);
-    Span columns = sweep->remap.x.span;
+    Interval columns = sweep->pass->remap.shown_x;
     size_t count = columns.end - columns.begin;
     const uint8_t *first = in + (size_t)for_x[columns.begin] * size;
-    if (sweep->remap.x.step == 1) {
+    if (sweep->remap.step_x == 1) {
         memcpy(out + columns.begin * size, first, count * size);
         return;
     }
-    if (sweep->remap.x.step == -1 && size <= VECTOR_PIXEL_BYTES && sweep->kernels->reverse) {
+    if (sweep->remap.step_x == -1 && size <= VECTOR_PIXEL_BYTES && sweep->kernels->reverse) {
         count -= count % MAX_LANES;
         sweep->kernels->reverse(first + size, size, out + columns.begin * size, count);
         columns.begin += count;
@@ -95,7 +88,7 @@ static void copy_row(const Sweep *sweep, const uint8_t *in, uint8_t *out)
     pick_pixels(size, (Picks){.row = in, .indices = for_x}, columns, out);
 }
 
-static void copy_rows(const Sweep *sweep, const Band *band, Span rows)
+static void copy_rows(const Sweep *sweep, const SweepBand *band, Interval rows)
 {
     const int32_t *for_y = sweep->pass->remap.for_y;
     for (size_t y = rows.begin; y < rows.end; y++) {
@@ -107,11 +100,11 @@ static void copy_rows(const Sweep *sweep, const Band *band, Span rows)
     }
 }
 
-static void turn_rows(const Sweep *sweep, const Band *band, Span rows)
+static void turn_rows(const Sweep *sweep, const SweepBand *band, Interval rows)
 {
     const RemapPass *map = &sweep->pass->remap;
     size_t size = shape_pixel_bytes(&sweep->pass->out);
-    Span columns = sweep->remap.x.span;
+    Interval columns = sweep->pass->remap.shown_x;
     size_t width = columns.end - columns.begin;
     size_t height = rows.end - rows.begin;
     uint8_t *scratch = band->scratch;
@@ -131,7 +124,7 @@ static void turn_rows(const Sweep *sweep, const Band *band, Span rows)
         out[k] = k < height ? ring_row(band->out, y) + columns.begin * size : spare_row;
     }
 
-    if (sweep->remap.y.step != 0 && size <= VECTOR_PIXEL_BYTES && sweep->kernels->transpose) {
+    if (sweep->remap.step_y != 0 && size <= VECTOR_PIXEL_BYTES && sweep->kernels->transpose) {
         sweep->kernels->transpose(lines, width, size, out, height);
         return;
     }
@@ -139,44 +132,30 @@ static void turn_rows(const Sweep *sweep, const Band *band, Span rows)
         for (size_t k = 0; k < height; k++) {
             int32_t column = map->for_y[backwards ? rows.end - 1 - k : rows.begin + k];
             Picks picks = {.lines = lines, .offset = (size_t)(column - leftmost) * size};
-            pick_pixels(size, picks, (Span){x, size_min(x + TURN_COLUMNS, width)}, out[k]);
+            pick_pixels(size, picks, (Interval){x, size_min(x + TURN_COLUMNS, width)}, out[k]);
         }
     }
 }
 
-static void remap(const Sweep *sweep, const Band *band)
-{
-    Span rows = {size_max(band->rows.begin, sweep->remap.y.span.begin),
-                 size_min(band->rows.end, sweep->remap.y.span.end)};
-    if (rows.begin < rows.end && sweep->remap.x.span.begin < sweep->remap.x.span.end)
-        (sweep->pass->remap.transposed ? turn_rows : copy_rows)(sweep, band, rows);
-    if (sweep->table_bytes)
-        fill_margins(sweep, band);
-}
-
-static Span remap_window(const Sweep *sweep, size_t y)
+static void remap(const Sweep *sweep, const SweepBand *band)
 {
     const RemapPass *map = &sweep->pass->remap;
-    const Shown *shown = map->transposed ? &sweep->remap.x : &sweep->remap.y;
-    const int32_t *rows = map->transposed ? map->for_x : map->for_y;
-    if (shown->span.begin == shown->span.end)
-        return (Span){0, 1};
-    size_t first = shown->span.begin;
-    size_t last = shown->span.end - 1;
-    if (!shown->ascends)
-        return (Span){(size_t)rows[last], (size_t)rows[first] + 1};
-    if (!map->transposed)
-        first = last = size_min(size_max(y, first), last);
-    return (Span){(size_t)rows[first], (size_t)rows[last] + 1};
+    Interval rows = {size_max(band->rows.begin, map->shown_y.begin),
+                     size_min(band->rows.end, map->shown_y.end)};
+    if (rows.begin < rows.end && interval_length(map->shown_x) > 0)
+        (map->transposed ? turn_rows : copy_rows)(sweep, band, rows);
+    if (sweep->table_bytes)
+        fill_margins(sweep, band);
 }
 
 size_t sweeps_of_remap(Sweep *sweeps)
 {
     const Pass *pass = sweeps->pass;
-    Shown x = sweeps->remap.x = shown_of(pass->remap.for_x, pass->out.width);
-    Shown y = sweeps->remap.y = shown_of(pass->remap.for_y, pass->out.height);
-    if (x.span.end - x.span.begin < pass->out.width ||
-        y.span.end - y.span.begin < pass->out.height) {
+    const RemapPass *map = &pass->remap;
+    sweeps->remap.step_x = step_of(map->for_x, map->shown_x);
+    sweeps->remap.step_y = step_of(map->for_y, map->shown_y);
+    if (interval_length(map->shown_x) < pass->out.width ||
+        interval_length(map->shown_y) < pass->out.height) {
         sweeps->table_bytes = sweeps->row_bytes;
         sweeps->prepare = prepare_fill;
     }
@@ -185,7 +164,7 @@ size_t sweeps_of_remap(Sweep *sweeps)
         sweeps->scratch_bytes = padded(sweeps->row_bytes) + padded(pass->out.width * sizeof(Lines));
     }
     sweeps->row_cost = 4 * sweeps->row_bytes;
-    sweeps->window = remap_window;
+    sweeps->reads_many_rows = true;
     sweeps->run = remap;
     return 1;
 }

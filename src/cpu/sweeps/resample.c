@@ -6,7 +6,7 @@
 
 enum {
     TILE_INPUTS = 128, /* so that a tile's columns stay in the first-level cache */
-    TILE_WINDOWS = 8,  /* but few of them are transposed twice */
+    TILE_WINDOWS = 8,  /* filter widths in a tile, so that few inputs are transposed twice */
     TILE_STEP = 16,    /* outputs; only the last tile may end within a vector */
 };
 
@@ -20,13 +20,13 @@ static void spread_weights(const ResampleAxis *axis, size_t index, size_t lead, 
 
 /* ---- Across ---- */
 
-static Span inputs_of(const Sweep *sweep, size_t first_output, size_t outputs)
+static Interval inputs_of(const Sweep *sweep, size_t first_output, size_t outputs)
 {
     const int32_t *first = sweep->pass->resample.x.first + first_output;
     if (sweep->pass->fixed_point)
-        return (Span){(size_t)(first[0] & ~3),
-                      (size_t)(first[outputs - 1] & ~3) + 4 * sweep->across.taps};
-    return (Span){(size_t)first[0], (size_t)first[outputs - 1] + sweep->across.taps};
+        return (Interval){(size_t)(first[0] & ~3),
+                          (size_t)(first[outputs - 1] & ~3) + 4 * sweep->across.taps};
+    return (Interval){(size_t)first[0], (size_t)first[outputs - 1] + sweep->across.taps};
 }
 
 static void prepare_across(Sweep *sweep)
@@ -57,12 +57,12 @@ static size_t loaded_bytes(const Sweep *sweep)
 }
 
 /* Lanes beyond the band repeat its last row. */
-static void run_tile(const Sweep *sweep, const Band *band, size_t top, size_t x)
+static void run_tile(const Sweep *sweep, const SweepBand *band, size_t top, size_t x)
 {
     const Pass *pass = sweep->pass;
     uint8_t *scratch = band->scratch;
     size_t outputs = size_min(sweep->across.outputs, pass->out.width - x);
-    Span inputs = inputs_of(sweep, x, outputs);
+    Interval inputs = inputs_of(sweep, x, outputs);
     AcrossTile tile = {
         .channels = pass->in.channels,
         .origin = inputs.begin,
@@ -94,7 +94,7 @@ static void run_tile(const Sweep *sweep, const Band *band, size_t top, size_t x)
     }
 }
 
-static void run_across(const Sweep *sweep, const Band *band)
+static void run_across(const Sweep *sweep, const SweepBand *band)
 {
     for (size_t top = band->rows.begin; top < band->rows.end; top += sweep->kernels->lanes)
         for (size_t x = 0; x < sweep->pass->out.width; x += sweep->across.outputs)
@@ -104,12 +104,12 @@ static void run_across(const Sweep *sweep, const Band *band)
 static void size_tiles(Sweep *sweep)
 {
     size_t width = sweep->pass->out.width;
-    Span all = inputs_of(sweep, 0, width);
+    Interval all = inputs_of(sweep, 0, width);
     size_t wanted = size_max(TILE_INPUTS, TILE_WINDOWS * sweep->pass->resample.x.taps);
     size_t outputs = size_min(size_divide_up(wanted * width, all.end - all.begin), TILE_INPUTS);
     sweep->across.outputs = outputs = size_round_up(outputs, TILE_STEP);
     for (size_t x = 0; x < width; x += outputs) {
-        Span inputs = inputs_of(sweep, x, size_min(outputs, width - x));
+        Interval inputs = inputs_of(sweep, x, size_min(outputs, width - x));
         sweep->across.inputs = size_max(sweep->across.inputs, inputs.end - inputs.begin);
     }
 }
@@ -141,16 +141,10 @@ static void set_up_across(Sweep *sweep, size_t height)
 
 /* ---- Down ---- */
 
-static Span down_window(const Sweep *sweep, size_t y)
-{
-    const ResampleAxis *axis = &sweep->pass->resample.y;
-    return (Span){(size_t)axis->first[y], (size_t)axis->first[y] + axis->taps};
-}
-
 /* Lines beyond the window, which have no weight, repeat its last. */
-static Lines find_lines(const Sweep *sweep, const Band *band, size_t y, uint8_t **scratch)
+static Lines find_lines(const Sweep *sweep, const SweepBand *band, size_t y, uint8_t **scratch)
 {
-    Span window = down_window(sweep, y);
+    Interval window = pass_input_rows(sweep->pass, y);
     size_t count = size_round_up(window.end - window.begin, 4);
     const uint8_t **lines = carve(scratch, count * sizeof *lines);
     for (size_t i = 0; i < count; i++)
@@ -158,7 +152,7 @@ static Lines find_lines(const Sweep *sweep, const Band *band, size_t y, uint8_t 
     return lines;
 }
 
-static void run_down_fixed(const Sweep *sweep, const Band *band)
+static void run_down_fixed(const Sweep *sweep, const SweepBand *band)
 {
     const ResampleAxis *axis = &sweep->pass->resample.y;
     size_t quad_count = size_divide_up(axis->taps, 4);
@@ -182,7 +176,7 @@ static void prepare_down_float(Sweep *sweep)
     sweep->floats = list_float_taps(down_footprint(sweep->pass), NULL, sweep->table);
 }
 
-static void run_down_float(const Sweep *sweep, const Band *band)
+static void run_down_float(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;
     const Kernels *kernels = sweep->kernels;
@@ -196,7 +190,7 @@ static void run_down_float(const Sweep *sweep, const Band *band)
         sum.weights = pass->resample.y.real + y * sum.count;
         for (size_t x = 0; x < samples; x += STRIP) {
             size_t count = size_min(STRIP, samples - x);
-            kernels->sum_f32(&sum, lines, (Span){x, x + count}, sums);
+            kernels->sum_f32(&sum, lines, (Interval){x, x + count}, sums);
             if (pass->alpha == ALPHA_WEIGHTED)
                 kernels->unweigh_colour(sums, pass->out.channels, count);
             kernels->store(sums, pass->out.type, out + x * sample_bytes(pass->out.type), count);
@@ -211,7 +205,7 @@ static void set_up_down(Sweep *sweep, const Shape *across)
     sweep->row_bytes = shape_row_bytes(across);
     sweep->row_cost = row_samples(across) * taps;
     sweep->scratch_bytes = padded(taps * sizeof(Lines)) + padded(size_max(taps, STRIP) * 4);
-    sweep->window = down_window;
+    sweep->reads_many_rows = true;
     sweep->run = pass->fixed_point ? run_down_fixed : run_down_float;
     if (!pass->fixed_point) {
         sweep->table_bytes = taps_bytes(down_footprint(pass));

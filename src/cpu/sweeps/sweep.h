@@ -1,34 +1,28 @@
 /* A pass is done in at most two sweeps down the image, each of which makes rows from rows. */
 #pragma once
 
+#include "core/pass_kinds.h"
 #include "cpu/kernels/kernels.h"
 
 enum { MAX_SWEEPS = 2, MAX_BAND_ROWS = 256 };
 
 /* The latest rows of an image. Each is aligned for vectors, and has its ROW_SLACK. */
-typedef struct Ring {
+typedef struct RowRing {
     uint8_t *data;
     size_t stride, capacity;
-} Ring;
+} RowRing;
 
-static inline uint8_t *ring_row(const Ring *ring, size_t y)
+static inline uint8_t *ring_row(const RowRing *ring, size_t y)
 {
     return ring->data + y % ring->capacity * ring->stride;
 }
 
 /* Up to MAX_BAND_ROWS rows to be made. Bands may be made at the same time, and in any order. */
-typedef struct Band {
-    const Ring *in, *out;
-    Span rows;
+typedef struct SweepBand {
+    const RowRing *in, *out;
+    Interval rows;
     uint8_t *scratch;
-} Band;
-
-/* The part of a remap's table from its first entry that is not -1 to its last. */
-typedef struct Shown {
-    Span span;
-    int step;     /* 1 or -1 if that leads from each entry to the next, else 0 */
-    bool ascends; /* no entry is less than the one before */
-} Shown;
+} SweepBand;
 
 typedef struct Sweep Sweep;
 struct Sweep {
@@ -38,14 +32,13 @@ struct Sweep {
     size_t row_cost;          /* in multiply-adds, roughly */
     size_t least_rows;        /* bands should be multiples of this; 0 for any */
     size_t scratch_bytes;     /* for each band under way */
+    bool reads_many_rows;     /* those of pass_input_rows(), rather than row y for row y */
     size_t table_bytes;
     uint8_t *table;
 
     /* Fills the table, if there is one. */
     void (*prepare)(Sweep *sweep);
-    /* The input rows that row y needs; neither end ever decreases. NULL for just row y. */
-    Span (*window)(const Sweep *sweep, size_t y);
-    void (*run)(const Sweep *sweep, const Band *band);
+    void (*run)(const Sweep *sweep, const SweepBand *band);
 
     union {
         struct {
@@ -54,7 +47,7 @@ struct Sweep {
         IntegerSum integers;
         FloatSum floats;
         struct {
-            Shown x, y;
+            int step_x, step_y; /* 1 or -1 if that leads from each entry to the next, else 0 */
         } remap;
     };
 };

@@ -1,6 +1,6 @@
 #include "cpu/sweeps/taps.h"
 
-/* One more than the weights, for a last two that is not full. */
+/* One more than the weights, to fill up the last pair. */
 static size_t most_taps(Footprint footprint)
 {
     return footprint.width * footprint.height + 1;

@@ -24,7 +24,7 @@ static void add_integers(const IntegerSum *sum, Lines lines, size_t x, uint32_t 
     }
 }
 
-static void sum_i16(const IntegerSum *sum, Lines lines, Span samples, void *out)
+static void sum_i16(const IntegerSum *sum, Lines lines, Interval samples, void *out)
 {
     for (size_t done = 0; samples.begin + done < samples.end; done += BLOCK) {
         uint32_t sums[BLOCK] = {0};
@@ -43,7 +43,7 @@ static void sum_i16(const IntegerSum *sum, Lines lines, Span samples, void *out)
     }
 }
 
-static void sum_f32(const FloatSum *sum, Lines lines, Span samples, float *restrict out)
+static void sum_f32(const FloatSum *sum, Lines lines, Interval samples, float *restrict out)
 {
     for (size_t x = samples.begin; x < samples.end; x += BLOCK, out += BLOCK) {
         for (size_t i = 0; i < BLOCK; i++)

@@ -178,7 +178,7 @@ static void down_u8(Lines lines, const Quad *quads, size_t quad_count, uint8_t *
 }
 
 /* A chain of multiply-adds is serial, so two outputs at a time keep the processor busy. */
-SPECIALISED void sum_floats(size_t channels, const AcrossTile *tile, Span taps)
+SPECIALISED void sum_floats(size_t channels, const AcrossTile *tile, Interval taps)
 {
     const AcrossTile local = *tile;
     for (size_t x = 0; x < local.outputs; x += 2) {
@@ -218,7 +218,7 @@ static void across_f32(const AcrossTile *tile)
             columns[i + k] = four[k];
     }
     for (size_t tap = 0; tap < tile->taps; tap += FLOAT_RUN) {
-        Span run = {tap, size_min(tap + FLOAT_RUN, tile->taps)};
+        Interval run = {tap, size_min(tap + FLOAT_RUN, tile->taps)};
         WITH_CONSTANT_CHANNELS(channels, sum_floats, tile, run);
     }
     const Ints *totals = tile->sums;

@@ -50,7 +50,7 @@ SPECIALISED uint8_t *store_block(const IntegerSum *sum, Ints sums[SUM_VECTORS], 
     return out;
 }
 
-static void sum_i16(const IntegerSum *sum, Lines lines, Span samples, void *out)
+static void sum_i16(const IntegerSum *sum, Lines lines, Interval samples, void *out)
 {
     const IntegerSum local = *sum;
     for (size_t x = samples.begin; x < samples.end; x += STEP) {
@@ -65,7 +65,7 @@ static void sum_i16(const IntegerSum *sum, Lines lines, Span samples, void *out)
     }
 }
 
-static void sum_f32(const FloatSum *sum, Lines lines, Span samples, float *out)
+static void sum_f32(const FloatSum *sum, Lines lines, Interval samples, float *out)
 {
     const FloatSum local = *sum;
     for (size_t x = samples.begin; x < samples.end; x += STEP, out += STEP) {

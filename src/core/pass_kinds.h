@@ -1,0 +1,42 @@
+/* What every backend, the plan cache and the cost model need to know about a pass of any kind. */
+#pragma once
+
+#include "core/pass.h"
+#include "core/rows.h"
+
+/* Is given a table and its size, and returns the address that is to replace it. */
+typedef void *TableVisitor(void *context, const void *table, size_t bytes);
+
+/* Visits every pointer of the pass that is not NULL, except its name. */
+void pass_visit_tables(Pass *pass, TableVisitor *visit, void *context);
+
+/* The most inputs that one output reads. Only a pass with a border rule has an origin. */
+Neighbourhood pass_neighbourhood(const Pass *pass);
+
+/* The input rows that output row y needs. Neither end decreases as y grows. */
+Interval pass_input_rows(const Pass *pass, size_t y);
+
+/* Some output rows of a pass, as a pass of their own over just the input that they need. */
+typedef struct PassSlice {
+    RowSource source; /* gives that input */
+    Pass pass;
+    void *table; /* replaces the whole pass's table along y */
+
+    /* Input row i is the image's row first_row + i, through the border rule, or else picks[i]. */
+    const Image *image;
+    int first_row;
+    Border border;
+    const int32_t *picks;
+    bool picks_columns; /* every row is taken, and `picks` chooses columns */
+    size_t next_row;
+} PassSlice;
+
+enum { SLICE_ROW_BYTES = sizeof(LerpTap) };
+
+/* `image` is the whole pass's input. `table` has SLICE_ROW_BYTES for each of the rows. */
+PassSlice pass_slice(const Pass *whole, const Image *image, Interval rows, void *table);
+
+/* The memory that a plan holds. */
+size_t plan_bytes(const Plan *plan);
+/* An estimate of the time that its passes take on one core. */
+double plan_cpu_ms(const Plan *plan);
