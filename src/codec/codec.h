@@ -39,11 +39,11 @@ void codec_describe_build(char *text, size_t size);
 /* ---- Reading ---- */
 
 /* A regular file, read with pread() from offset 0, or bytes in memory. The caller owns either. */
-typedef struct Input {
+typedef struct FileBytes {
     int fd; /* -1 for memory */
     const uint8_t *bytes;
     size_t size;
-} Input;
+} FileBytes;
 
 typedef struct ReadSettings {
     size_t max_pixels;
@@ -62,7 +62,7 @@ typedef struct Header {
 typedef struct Reader Reader;
 
 /* Reads the header and checks the limits; takes no memory for pixels. */
-Reader *reader_open(const Input *input, const ReadSettings *settings, Error *error);
+Reader *reader_open(const FileBytes *input, const ReadSettings *settings, Error *error);
 void reader_close(Reader *reader);
 const Header *reader_header(const Reader *reader);
 /* What --info shows: the file's own channels and bits, and its profile's name or "". */
@@ -82,7 +82,7 @@ typedef struct DecodeSettings {
 
 /* Called once. Costs little: decoding starts with the first read. The reader owns the source. */
 RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error);
-/* After reader_rows(), for an Input in memory: fills `source` if it is in one of `formats`. */
+/* After reader_rows(), for an FileBytes in memory: fills `source` if it is in one of `formats`. */
 bool reader_coded(Reader *reader, unsigned formats, CodedSource *source);
 /* After the last row: NULL, or what the user should be told of a file that was read all the same.
  */

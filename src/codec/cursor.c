@@ -38,7 +38,7 @@ Cursor cursor_over(const uint8_t *bytes, size_t size)
     return (Cursor){.window = bytes, .window_size = size, .fd = -1};
 }
 
-bool cursor_open(Cursor *cursor, const Input *input, Error *error)
+bool cursor_open(Cursor *cursor, const FileBytes *input, Error *error)
 {
     if (input->fd < 0) {
         *cursor = cursor_over(input->bytes, input->size);

@@ -19,7 +19,7 @@ struct Cursor {
 };
 
 Cursor cursor_over(const uint8_t *bytes, size_t size);
-bool cursor_open(Cursor *cursor, const Input *input, Error *error);
+bool cursor_open(Cursor *cursor, const FileBytes *input, Error *error);
 void cursor_close(Cursor *cursor);
 
 static inline size_t cursor_available(const Cursor *cursor)

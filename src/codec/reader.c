@@ -87,7 +87,7 @@ static bool read_header(Reader *reader, Error *error)
     return true;
 }
 
-Reader *reader_open(const Input *input, const ReadSettings *settings, Error *error)
+Reader *reader_open(const FileBytes *input, const ReadSettings *settings, Error *error)
 {
     Reader *reader = calloc(1, sizeof *reader);
     if (!reader) {

@@ -8,7 +8,7 @@
 
 struct Reader {
     RowSource source;
-    Input input; /* with a file's size */
+    FileBytes input; /* with a file's size */
     Cursor cursor;
     ReadSettings settings;
     DecodeSettings decode;

@@ -22,7 +22,8 @@ typedef struct PassSlice {
     Pass pass;
     void *table; /* replaces the whole pass's table along y */
 
-    /* Input row i is the image's row first_row + i, through the border rule, or else picks[i]. */
+    /* FileBytes row i is the image's row first_row + i, through the border rule, or else picks[i].
+     */
     const Image *image;
     int first_row;
     Border border;

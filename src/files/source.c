@@ -82,7 +82,7 @@ static bool open_piped(Source *source, Item *item, const ReadSettings *settings,
             return FAIL_MEMORY(error);
         read_first_image(item->piped, item, settings);
     }
-    source->input = (Input){.fd = -1, .bytes = item->piped->bytes, .size = item->piped->size};
+    source->input = (FileBytes){.fd = -1, .bytes = item->piped->bytes, .size = item->piped->size};
     return source->input.bytes || FAIL(error, "%s", item->piped->error.text);
 }
 
@@ -101,7 +101,7 @@ static bool read_whole(Source *source, size_t size)
         pread(source->input.fd, source->memory.bytes, size + 1, 0) != (ssize_t)size)
         return false;
     source_close(source);
-    source->input = (Input){.fd = -1, .bytes = source->memory.bytes, .size = size};
+    source->input = (FileBytes){.fd = -1, .bytes = source->memory.bytes, .size = size};
     return true;
 }
 
@@ -115,7 +115,7 @@ bool source_open(Source *source, Item *item, const ReadSettings *settings, size_
     int fd = item_open(item, error);
     if (fd < 0)
         return false;
-    source->input = (Input){.fd = fd};
+    source->input = (FileBytes){.fd = fd};
     bool whole = item->size <= SMALL_FILE_BYTES || (item->size <= jpeg_limit && starts_as_jpeg(fd));
     if (whole && read_whole(source, item->size))
         return true;
@@ -130,12 +130,12 @@ void source_adopt(Source *source, uint8_t *bytes, size_t size)
 {
     buffer_free(&source->memory);
     source->memory = (Buffer){.bytes = bytes, .capacity = size};
-    source->input = (Input){.fd = -1, .bytes = bytes, .size = size};
+    source->input = (FileBytes){.fd = -1, .bytes = bytes, .size = size};
 }
 
 void source_close(Source *source)
 {
     if (source->input.fd >= 0)
         close(source->input.fd);
-    source->input = (Input){.fd = -1};
+    source->input = (FileBytes){.fd = -1};
 }

@@ -14,7 +14,7 @@ int item_open(const Item *item, Error *error);
 void item_forget_piped(Item *item);
 
 typedef struct Source {
-    Input input;
+    FileBytes input;
     Buffer memory; /* kept from one file to the next */
 } Source;
 

@@ -94,7 +94,7 @@ static void submit(PngFastReader *self)
         pool_submit(self->pool, &self->work);
 }
 
-PngFastReader *png_fast_open(const Input *input, const PngHeader *header, Pool *pool)
+PngFastReader *png_fast_open(const FileBytes *input, const PngHeader *header, Pool *pool)
 {
     PngFastReader *self = calloc(1, sizeof *self);
     if (!self)

@@ -9,7 +9,7 @@
 typedef struct PngFastReader PngFastReader;
 
 /* NULL if memory is short. */
-PngFastReader *png_fast_open(const Input *input, const PngHeader *header, Pool *pool);
+PngFastReader *png_fast_open(const FileBytes *input, const PngHeader *header, Pool *pool);
 bool png_fast_read(PngFastReader *self, uint8_t *row);
 /* After the last row: whether the data ended there and all its checksums were right. */
 bool png_fast_is_sure(const PngFastReader *self);

@@ -117,7 +117,7 @@ static bool open_file(TiffFile *file, const char *mode, Error *error)
     return file->handle || tiff_fail(file, error);
 }
 
-bool tiff_open_input(TiffFile *file, const Input *input, Error *error)
+bool tiff_open_input(TiffFile *file, const FileBytes *input, Error *error)
 {
     *file = (TiffFile){.size = input->size};
     /* Not mapped; and the lists of strips are loaded only once the size has been checked. */

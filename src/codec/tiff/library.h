@@ -40,7 +40,7 @@ typedef struct TiffFile {
     Buffer written;
 } TiffFile;
 
-bool tiff_open_input(TiffFile *file, const Input *input, Error *error);
+bool tiff_open_input(TiffFile *file, const FileBytes *input, Error *error);
 bool tiff_open_output(TiffFile *file, bool is_big, Error *error);
 void tiff_close(TiffFile *file);
 
