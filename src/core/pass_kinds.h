@@ -22,8 +22,7 @@ typedef struct PassSlice {
     Pass pass;
     void *table; /* replaces the whole pass's table along y */
 
-    /* FileBytes row i is the image's row first_row + i, through the border rule, or else picks[i].
-     */
+    /* Input row i is the image's row first_row + i, through the border rule, or else picks[i]. */
     const Image *image;
     int first_row;
     Border border;
