@@ -13,7 +13,7 @@ struct Pool {
     size_t queued;
     size_t idle; /* workers that are starting or asleep */
     bool closing;
-    size_t threads, started;
+    size_t threads, callers, started;
     pthread_t *workers;
 };
 
@@ -55,7 +55,7 @@ static void *serve(void *argument)
 /* A thread that cannot be started is no failure: whoever waits for the work does it. */
 static bool start_worker(Pool *pool)
 {
-    if (pool->started + 1 == pool->threads ||
+    if (pool->callers == 0 || pool->started + pool->callers >= pool->threads ||
         pthread_create(&pool->workers[pool->started], NULL, serve, pool) != 0)
         return false;
     pool->started++;
@@ -89,6 +89,7 @@ Pool *pool_create(size_t threads)
         .for_workers = PTHREAD_COND_INITIALIZER,
         .for_waiters = PTHREAD_COND_INITIALIZER,
         .threads = threads,
+        .callers = 1,
         .workers = workers,
     };
     return pool;
@@ -114,6 +115,26 @@ void pool_destroy(Pool *pool)
 size_t pool_threads(const Pool *pool)
 {
     return pool ? pool->threads : 1;
+}
+
+void pool_share(Pool *pool, size_t callers)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->callers = callers;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_leave(Pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->callers--;
+    if (pool->queued > pool->idle)
+        start_worker(pool);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_repeat(Pool *pool, Work *work)

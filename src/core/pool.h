@@ -21,6 +21,13 @@ Pool *pool_create(size_t threads);
 void pool_destroy(Pool *pool);
 size_t pool_threads(const Pool *pool);
 
+/*
+ * For a pool with several callers, who all count among its threads. Each that has no more work of
+ * its own calls pool_leave(), and the pool then has one more thread for those that remain.
+ */
+void pool_share(Pool *pool, size_t callers);
+void pool_leave(Pool *pool);
+
 /* Work starts in the order given, and may itself submit and wait. Any thread may call these. */
 void pool_submit(Pool *pool, Work *work);
 /* Runs queued work while it waits. */

@@ -2,119 +2,79 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/size.h"
-
 enum { NAME_ATTEMPTS = 1000 };
 
 static atomic_bool uses_names, links_through_proc;
 
-/* The files that have a hidden name, or are about to. */
+/*
+ * The files that have a hidden name. A signal handler can take no lock, so it waits until no thread
+ * is changing the list. Such threads block signals, and must not call malloc() or free().
+ */
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t changed;
     Temporary *first;
-    size_t creating;
-    bool dying;
-} named = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    atomic_size_t changing;
+    atomic_bool is_closed;
+} named = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static sem_t signal_arrived;
-static atomic_int fatal_signal;
-
-/* A handler can take no lock, so it only wakes a thread that can. */
-static void note_signal(int number)
+void temporary_remove_all(void)
 {
-    int saved = errno;
-    fatal_signal = number;
-    sem_post(&signal_arrived);
-    errno = saved;
-}
-
-static void clean_up_and_die(void)
-{
-    pthread_mutex_lock(&named.lock);
-    named.dying = true;
-    while (named.creating > 0)
-        pthread_cond_wait(&named.changed, &named.lock);
+    named.is_closed = true;
+    while (named.changing > 0)
+        poll(NULL, 0, 1);
     for (const Temporary *file = named.first; file; file = file->next)
         unlink(file->name);
-    signal(fatal_signal, SIG_DFL);
-    raise(fatal_signal);
-    _exit(128 + fatal_signal); /* the first process of a container survives its own signals */
 }
 
-static void *await_signal(void *unused)
+static void begin_change(sigset_t *old_mask)
 {
-    while (sem_wait(&signal_arrived) != 0)
-        continue;
-    clean_up_and_die();
-    return NULL;
-}
-
-static void die_if_signalled(void)
-{
-    if (fatal_signal != 0)
-        clean_up_and_die();
-}
-
-static void watch_signals(void)
-{
-    static const int signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                  SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
-    pthread_t thread;
-    if (sem_init(&signal_arrived, 0, 0) != 0 || atexit(die_if_signalled) != 0 ||
-        pthread_create(&thread, NULL, await_signal, NULL) != 0)
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, old_mask);
+    named.changing++;
+    if (!named.is_closed)
         return;
-    pthread_detach(thread);
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction action;
-        if (sigaction(signals[i], NULL, &action) != 0 || action.sa_handler != SIG_DFL)
-            continue; /* as under nohup */
-        action = (struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART};
-        sigaction(signals[i], &action, NULL);
-    }
+    named.changing--;
+    for (;;)
+        pause();
 }
 
-static void begin_naming(void)
+static void end_change(const sigset_t *old_mask)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_signals);
-    pthread_mutex_lock(&named.lock);
-    while (named.dying)
-        pthread_cond_wait(&named.changed, &named.lock);
-    named.creating++;
-    pthread_mutex_unlock(&named.lock);
+    named.changing--;
+    pthread_sigmask(SIG_SETMASK, old_mask, NULL);
 }
 
-static void end_naming(Temporary *temporary)
+static void remember_name(Temporary *temporary, char *name)
 {
     pthread_mutex_lock(&named.lock);
-    if (temporary->name) {
-        temporary->previous = NULL;
-        temporary->next = named.first;
-        if (named.first)
-            named.first->previous = temporary;
-        named.first = temporary;
-    }
-    named.creating--;
-    pthread_cond_broadcast(&named.changed);
+    temporary->name = name;
+    temporary->previous = NULL;
+    temporary->next = named.first;
+    if (named.first)
+        named.first->previous = temporary;
+    named.first = temporary;
     pthread_mutex_unlock(&named.lock);
 }
 
 static void forget_name(Temporary *temporary)
 {
+    sigset_t mask;
+    begin_change(&mask);
     pthread_mutex_lock(&named.lock);
     *(temporary->previous ? &temporary->previous->next : &named.first) = temporary->next;
     if (temporary->next)
         temporary->next->previous = temporary->previous;
     pthread_mutex_unlock(&named.lock);
+    end_change(&mask);
     free(temporary->name);
     temporary->name = NULL;
 }
@@ -133,12 +93,19 @@ static int link_unnamed(int fd, const char *path)
     return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
 }
 
-static int try_name(Temporary *temporary, const char *name, mode_t mode)
+static int try_name(Temporary *temporary, char *name, mode_t mode)
 {
+    sigset_t mask;
+    begin_change(&mask);
+    int number = 0;
     if (temporary->fd >= 0)
-        return link_unnamed(temporary->fd, name);
-    temporary->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return temporary->fd >= 0 ? 0 : errno;
+        number = link_unnamed(temporary->fd, name);
+    else if ((temporary->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) < 0)
+        number = errno;
+    if (number == 0)
+        remember_name(temporary, name);
+    end_change(&mask);
+    return number;
 }
 
 static long process_id;
@@ -155,20 +122,14 @@ static int give_hidden_name(Temporary *temporary, const char *folder, mode_t mod
 {
     static atomic_ulong serial;
     int number = EEXIST;
-    begin_naming();
     for (int attempt = 0; number == EEXIST && attempt < NAME_ATTEMPTS; attempt++) {
         char *name = NULL;
-        if (asprintf(&name, "%s/.gpufilter-%ld-%lu.tmp", folder, process_id, serial++) < 0) {
-            number = ENOMEM;
-            break;
-        }
+        if (asprintf(&name, "%s/.gpufilter-%ld-%lu.tmp", folder, process_id, serial++) < 0)
+            return ENOMEM;
         number = try_name(temporary, name, mode);
-        if (number == 0)
-            temporary->name = name;
-        else
+        if (number != 0)
             free(name);
     }
-    end_naming(temporary);
     return number == EEXIST ? EBUSY : number;
 }
 

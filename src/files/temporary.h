@@ -1,7 +1,7 @@
 /*
  * Files that get their name only when they are whole. Where the file system allows, they have no
  * name until then, so that not even SIGKILL leaves one behind. Elsewhere they have a hidden one,
- * and a signal that ends the process removes them first.
+ * which temporary_remove_all() can remove when a signal ends the process.
  */
 #pragma once
 
@@ -21,6 +21,9 @@ int temporary_publish(Temporary *temporary, const char *folder, const char *path
 
 /* Removes the file unless it was published. */
 void temporary_close(Temporary *temporary);
+
+/* For a signal handler that then ends the process. Threads that go on to use a name never return. */
+void temporary_remove_all(void);
 
 /* From now on, acts as on a file system that has no files without names. */
 void temporary_use_names(void);
