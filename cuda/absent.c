@@ -11,10 +11,6 @@ const char *gpu_build(void)
     return NULL;
 }
 
-void gpu_prepare_process(void)
-{
-}
-
 int gpu_count(Error *reason)
 {
     refuse(reason);

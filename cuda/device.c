@@ -17,18 +17,6 @@ const char *gpu_build(void)
     return GPU_BUILD;
 }
 
-/*
- * CUDA's default of eight hardware queues takes 0.1 s longer to start than one, and only the JPEG
- * decoder needs them. Once there are threads, the environment can only be changed in place.
- */
-static char queues_setting[] = "CUDA_DEVICE_MAX_CONNECTIONS=1";
-
-void gpu_prepare_process(void)
-{
-    if (!getenv("CUDA_DEVICE_MAX_CONNECTIONS"))
-        (void)putenv(queues_setting);
-}
-
 int gpu_count(Error *reason)
 {
     int count = 0;
@@ -162,8 +150,6 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
         .is_saturated = is_saturated,
         .close = close_gpu,
     };
-    if (settings->has_codecs)
-        queues_setting[sizeof queues_setting - 2] = '8';
     if (!start_chosen_device(gpu, error)) {
         free(gpu);
         return NULL;

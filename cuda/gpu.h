@@ -7,7 +7,7 @@ enum { GPU_FIRST_CAPABLE = -1 };
 
 typedef struct GpuSettings {
     int index; /* or GPU_FIRST_CAPABLE */
-    /* Decode and encode on the device. The queues for that take 0.1 s more to start. */
+    /* Decode and encode on the device. */
     bool has_codecs;
     /* Use the kernels for sm_75 even where tensor cores would do the work. */
     bool plain_kernels;
@@ -31,9 +31,6 @@ typedef struct GpuBandwidth {
 
 /* What was built in, as "CUDA 13.0 (sm_75 sm_90 and PTX)"; NULL in a build without CUDA. */
 const char *gpu_build(void);
-
-/* Sets the environment for a quick start of CUDA. Call it before there is a second thread. */
-void gpu_prepare_process(void);
 
 /* With none, `reason` says why in plain words. */
 int gpu_count(Error *reason);

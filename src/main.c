@@ -1,25 +1,9 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "cli/actions.h"
 #include "cli/message.h"
-#include "cuda/gpu.h"
-
-/*
- * If a standard stream is closed, the next file to be opened would take its number, and messages
- * would end up in an image. Opened the wrong way round, the stand-in still fails when it is used.
- */
-static bool occupy_standard_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0 &&
-            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
-            return false;
-    }
-    return true;
-}
+#include "cli/process.h"
 
 static Outcome run(const Command *command)
 {
@@ -54,9 +38,7 @@ static Outcome flush_output(Outcome outcome)
 
 int main(int argc, char **argv)
 {
-    gpu_prepare_process();
-    /* A line is one write, so that processes that share a log do not cut into each other's. */
-    if (!occupy_standard_streams() || setvbuf(stderr, NULL, _IOLBF, BUFSIZ) != 0)
+    if (!process_prepare())
         return OUTCOME_FAILURES;
 
     Command command;
@@ -67,7 +49,5 @@ int main(int argc, char **argv)
     else
         message(NULL, "%s", error.text);
     command_free(&command);
-    if (batch_gpu_is_starting())
-        _exit((int)outcome);
-    return (int)outcome;
+    process_exit((int)outcome);
 }

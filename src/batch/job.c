@@ -10,10 +10,10 @@ Job *job_create(Run *run)
     *job = (Job){
         .task.targets = calloc(run->output_count, sizeof(Target)),
         .run = run,
-        .source = SOURCE_CLOSED,
-        .products = calloc(run->output_count, sizeof(Product)),
+        .contents = CONTENTS_CLOSED,
+        .outputs = calloc(run->output_count, sizeof(Output)),
     };
-    if (job->task.targets && job->products)
+    if (job->task.targets && job->outputs)
         return job;
     job_destroy(job);
     return NULL;
@@ -23,27 +23,27 @@ void job_destroy(Job *job)
 {
     if (!job)
         return;
-    buffer_free(&job->source.memory);
+    buffer_free(&job->contents.memory);
     free(job->task.targets);
-    free(job->products);
+    free(job->outputs);
     free(job);
 }
 
-void job_begin(Job *job, Item *item, size_t frame)
+void job_begin(Job *job, Input *input, size_t frame)
 {
-    job->item = item;
+    job->input = input;
     job->frame = frame;
-    job->offers_jpeg = false;
-    job->backend = NULL;
+    job->weight = 0;
+    job->device = NULL;
     for (size_t i = 0; i < job->run->output_count; i++)
-        product_begin(&job->products[i]);
+        output_begin(&job->outputs[i]);
 }
 
 void job_fail(Job *job, const Error *error)
 {
     for (size_t i = 0; i < job->run->output_count; i++)
-        if (!job->products[i].is_settled)
-            product_fail(&job->products[i], error, false);
+        if (!job->outputs[i].is_settled)
+            output_fail(&job->outputs[i], error, false);
 }
 
 /* For `return give_up(...)`. */
@@ -56,7 +56,7 @@ static bool give_up(Job *job, const Error *error)
 bool job_is_live(const Job *job)
 {
     for (size_t i = 0; i < job->run->output_count; i++)
-        if (!job->products[i].is_settled)
+        if (!job->outputs[i].is_settled)
             return true;
     return false;
 }
@@ -66,157 +66,200 @@ static void name_output(const Job *job, size_t index, Path *name)
     NameFacts facts = {.size_index = index, .frame = job->frame};
     if (job->reader)
         facts.input_format = reader_header(job->reader)->format;
-    if (job->products[index].plan) {
-        const Plan *plan = cached_plan(job->products[index].plan);
+    if (job->outputs[index].plan) {
+        const Plan *plan = cached_plan(job->outputs[index].plan);
         facts.width = plan->out.width;
         facts.height = plan->out.height;
     }
-    naming_output(&job->run->naming, job->item, &facts, name);
+    naming_output(&job->run->naming, job->input, &facts, name);
 }
 
 void job_name(Job *job)
 {
     for (size_t i = 0; i < job->run->output_count; i++)
-        if (!job->products[i].is_settled)
-            name_output(job, i, &job->products[i].name);
-}
-
-bool job_obey(Job *job, const Claim *claims)
-{
-    for (size_t i = 0; i < job->run->output_count; i++)
-        if (!job->products[i].is_settled)
-            product_obey(&job->products[i], job->run->settings, &claims[i]);
-    return job_is_live(job);
-}
-
-bool job_load(Job *job, size_t jpeg_limit)
-{
-    Error error;
-    return source_open(&job->source, job->item, &job->run->settings->read, jpeg_limit, &error) ||
-           give_up(job, &error);
+        if (!job->outputs[i].is_settled)
+            name_output(job, i, &job->outputs[i].name);
 }
 
 static bool open_reader(Job *job, Error *error)
 {
-    job->reader = reader_open(&job->source.input, &job->run->settings->read, error);
+    job->reader = reader_open(&job->contents.file, &job->run->settings->read, error);
     return job->reader != NULL;
 }
 
-static bool choose_encoding(const Job *job, Encoding *encoding, Error *error)
+static bool choose_storage(Job *job, Error *error)
 {
     Path draft;
-    const Path *name = &job->products[0].name;
+    const Path *name = &job->outputs[0].name;
     if (name->length == 0) {
         name_output(job, 0, &draft);
         name = &draft;
     }
-    return encoding_choose(job->run->settings, job->reader, name->text, encoding, error);
+    return storage_choose(job->run->settings, job->reader, name->text, &job->storage, error);
 }
 
-static int choose_shrink(const Job *job, const Header *header, Turn orientation)
+static bool is_decoded_by(const Job *job, const Backend *backend)
+{
+    return backend && (backend->takes & reader_header(job->reader)->coded) &&
+           job->contents.file.bytes;
+}
+
+static PlanRequest make_request(const Job *job, const Backend *backend)
 {
     const BatchSettings *settings = job->run->settings;
-    /* A device's decoder at full size beats the CPU's at any. */
-    if (!settings->fast || header->format != FORMAT_JPEG || job->offers_jpeg)
-        return 1;
-    return plan_decode_shrink(&settings->recipe, &header->shape, orientation);
-}
-
-static void plan_product(Job *job, Product *product, const PlanRequest *request, Format format)
-{
-    Error error;
-    product->plan = plan_cache_get(job->run->plans, request, &error);
-    if (!product->plan) {
-        product_fail(product, &error, false);
-        return;
-    }
-    product->write = (WriteJob){
-        .format = format,
-        .shape = cached_plan(product->plan)->out,
-        .settings = &job->run->settings->write,
-    };
-    if (!format_check_size(format, &product->write.shape, &error))
-        product_fail(product, &error, product->name.length > 0);
-}
-
-bool job_plan(Job *job)
-{
-    Error error;
-    Encoding encoding;
-    if (!open_reader(job, &error) || !choose_encoding(job, &encoding, &error))
-        return give_up(job, &error);
     const Header *header = reader_header(job->reader);
-    Turn orientation = run_orients(job->run) ? (Turn)header->orientation : TURN_NONE;
-    job->decode = (DecodeSettings){
-        .shrink = choose_shrink(job, header, orientation),
-        .to_srgb = encoding.to_srgb,
-    };
-    PlanRequest request = {
+    bool orients = !settings->no_orient && settings->recipe.compat != COMPAT_TORCHVISION;
+    Turn orientation = orients ? (Turn)header->orientation : TURN_NONE;
+    /* A device's decoder at full size beats the CPU's at any. */
+    bool shrinks = settings->fast && header->format == FORMAT_JPEG && !is_decoded_by(job, backend);
+    return (PlanRequest){
         .stored = header->shape,
         .orientation = orientation,
-        .decode_shrink = job->decode.shrink,
-        .out_type = encoding.type,
-        .out_channels = encoding.channels,
-        .keeps_units = encoding.format == FORMAT_NPY,
+        .decode_shrink =
+            shrinks ? plan_decode_shrink(&settings->recipe, &header->shape, orientation) : 1,
+        .out_type = job->storage.type,
+        .out_channels = job->storage.channels,
+        .keeps_units = job->storage.format == FORMAT_NPY,
     };
+}
+
+static void release_plan(const Job *job, Output *output)
+{
+    if (output->plan)
+        plan_cache_release(job->run->engine->plans, output->plan);
+    output->plan = NULL;
+}
+
+static void plan_output(Job *job, Output *output, const PlanRequest *request)
+{
+    const Run *run = job->run;
+    Error error;
+    release_plan(job, output);
+    output->plan =
+        plan_cache_get(run->engine->plans, &run->settings->recipe, run->recipe_id, request, &error);
+    if (!output->plan) {
+        output_fail(output, &error, false);
+        return;
+    }
+    output->write = (WriteJob){
+        .format = job->storage.format,
+        .shape = cached_plan(output->plan)->out,
+        .settings = &run->settings->write,
+    };
+    if (!format_check_size(output->write.format, &output->write.shape, &error))
+        output_fail(output, &error, output->name.length > 0);
+}
+
+static bool plan_outputs(Job *job, PlanRequest request)
+{
+    job->request = request;
     for (; request.size_index < job->run->output_count; request.size_index++)
-        if (!job->products[request.size_index].is_settled)
-            plan_product(job, &job->products[request.size_index], &request, encoding.format);
+        if (!job->outputs[request.size_index].is_settled)
+            plan_output(job, &job->outputs[request.size_index], &request);
     return job_is_live(job);
+}
+
+static double codec_ms(Format format, const Shape *shape, double jpeg_ns, double packed_ns)
+{
+    bool is_packed = format == FORMAT_PNG || format == FORMAT_WEBP || format == FORMAT_TIFF;
+    double ns = format == FORMAT_JPEG ? jpeg_ns : is_packed ? packed_ns : 0.3;
+    return (double)shape->width * (double)shape->height * shape->channels * ns * 1e-6;
+}
+
+static void estimate_cost(Job *job)
+{
+    const Header *header = reader_header(job->reader);
+    const WriteSettings *settings = &job->run->settings->write;
+    bool has_codecs = job->run->engine->settings.gpu.has_codecs;
+    bool is_first = true;
+    job->cost = (Cost){0};
+    for (size_t i = 0; i < job->run->output_count; i++) {
+        if (job->outputs[i].is_settled)
+            continue;
+        const Plan *plan = cached_plan(job->outputs[i].plan);
+        Format format = job->storage.format;
+        if (is_first) {
+            double ms = codec_ms(header->format, &plan->in, 1.5, 4);
+            if (header->format == FORMAT_JPEG)
+                ms += (double)job->contents.file.size * 12e-6;
+            cost_add_source(&job->cost, &plan->in, ms, has_codecs && header->coded != CODED_NONE);
+        }
+        is_first = false;
+        bool is_coded = format == FORMAT_JPEG && !settings->progressive && !settings->optimize;
+        cost_add_target(&job->cost, plan, codec_ms(format, &plan->out, 1.5, 7),
+                        has_codecs && is_coded);
+    }
+}
+
+bool job_open(Job *job, const Backend *backend, size_t most_bytes)
+{
+    size_t jpeg_limit = backend && (backend->takes & CODED_JPEG) ? most_bytes : 0;
+    Error error;
+    if ((!job->contents.file.bytes &&
+         !contents_open(&job->contents, job->input, &job->run->settings->read, jpeg_limit,
+                        &error)) ||
+        !open_reader(job, &error) || !choose_storage(job, &error))
+        return give_up(job, &error);
+    if (!plan_outputs(job, make_request(job, backend)))
+        return false;
+    estimate_cost(job);
+    return true;
 }
 
 static void close_codecs(Job *job)
 {
     for (size_t i = 0; i < job->run->output_count; i++)
-        product_detach(&job->products[i]);
+        output_detach(&job->outputs[i]);
     if (job->reader)
         reader_close(job->reader);
     job->reader = NULL;
     job->has_task = false;
 }
 
-bool job_make_task(Job *job, Pool *pool)
+bool job_make_task(Job *job, const Backend *backend, Pool *pool)
 {
-    const BatchSettings *settings = job->run->settings;
-    Task *task = &job->task;
     Error error;
     if (job->has_task) {
         close_codecs(job);
         if (!open_reader(job, &error))
             return give_up(job, &error);
     }
+    PlanRequest request = make_request(job, backend);
+    if (!plan_request_equal(&request, &job->request) && !plan_outputs(job, request))
+        return false;
     job->has_task = true;
-    job->decode.pool = pool;
-    *task = (Task){.targets = task->targets, .pool = pool, .timed = settings->timed};
-    task->source = reader_rows(job->reader, &job->decode, &error);
+    Task *task = &job->task;
+    *task = (Task){.targets = task->targets, .pool = pool, .timed = job->run->settings->timed};
+    DecodeSettings decode = {
+        .shrink = request.decode_shrink, .to_srgb = job->storage.to_srgb, .pool = pool};
+    task->source = reader_rows(job->reader, &decode, &error);
     if (!task->source)
         return give_up(job, &error);
-    if (job->offers_jpeg && job->source.input.bytes)
-        reader_coded(job->reader, CODED_JPEG, &task->coded);
+    if (is_decoded_by(job, backend))
+        reader_coded(job->reader, backend->takes, &task->coded);
     for (size_t i = 0; i < job->run->output_count; i++) {
-        Product *product = &job->products[i];
-        if (product->is_settled)
+        Output *output = &job->outputs[i];
+        if (output->is_settled)
             continue;
-        product->write.origin = job->reader;
-        product->write.pool = pool;
-        if (!product_attach(product, settings, &task->targets[task->target_count++], &error))
+        output->write.origin = job->reader;
+        output->write.pool = pool;
+        if (!output_attach(output, &task->targets[task->target_count++], backend->gives,
+                           task->timed, &error))
             return give_up(job, &error);
-        if (job->offers_jpeg)
-            product_offer_coding(product);
     }
     return true;
 }
 
 size_t job_bytes(const Job *job)
 {
-    size_t bytes = job->source.memory.capacity + reader_header(job->reader)->reader_bytes;
+    size_t bytes = job->contents.memory.capacity + reader_header(job->reader)->reader_bytes;
     for (size_t i = 0; i < job->run->output_count; i++) {
-        const Product *product = &job->products[i];
-        if (product->is_settled)
+        const Output *output = &job->outputs[i];
+        if (output->is_settled)
             continue;
-        const WriteJob *write = &product->write;
+        const WriteJob *write = &output->write;
         bytes += writer_bytes(write->format, &write->shape, write->settings);
-        if (product->rules.kind == PLACE_DIRECT)
+        if (output->rules.kind == PLACE_DIRECT)
             bytes += shape_bytes(&write->shape);
     }
     return bytes;
@@ -225,45 +268,45 @@ size_t job_bytes(const Job *job)
 void job_take_outcome(Job *job)
 {
     for (size_t i = 0; i < job->run->output_count; i++) {
-        Product *product = &job->products[i];
-        if (product->is_settled)
+        Output *output = &job->outputs[i];
+        if (output->is_settled)
             continue;
         if (job->task.status != TASK_DONE)
-            product_fail(product, &job->task.error, false);
-        else if (product->output->failed)
-            product_fail(product, &product->output->error, true);
+            output_fail(output, &job->task.error, false);
+        else if (output->target->failed)
+            output_fail(output, &output->target->error, true);
     }
 }
 
 void job_commit(Job *job)
 {
     for (size_t i = 0; i < job->run->output_count; i++)
-        if (!job->products[i].is_settled)
-            product_commit(&job->products[i]);
+        if (!job->outputs[i].is_settled)
+            output_commit(&job->outputs[i]);
 }
 
 static Result describe(const void *context, size_t index)
 {
     const Job *job = context;
-    const Product *product = &job->products[index];
+    const Output *output = &job->outputs[index];
     Result result = {
-        .status = product->status,
-        .input = job->item->path,
-        .output = product->name.length > 0 && !product->name.too_long ? product->name.text : NULL,
+        .status = output->status,
+        .input = job->input->path,
+        .output = output->name.length > 0 && !output->name.too_long ? output->name.text : NULL,
         .frame = job->frame,
         .output_index = index,
-        .error = product->status == RESULT_FAILED ? product->error.text : NULL,
-        .output_at_fault = product->output_at_fault,
-        .plan = product->plan ? cached_plan(product->plan) : NULL,
+        .error = output->status == RESULT_FAILED ? output->error.text : NULL,
+        .output_at_fault = output->output_at_fault,
+        .plan = output->plan ? cached_plan(output->plan) : NULL,
     };
-    if (product->status == RESULT_OK)
+    if (output->status == RESULT_OK)
         result.warning = reader_warning(job->reader);
-    if (job->backend && product->output) {
-        result.device = job->backend->name;
+    if (job->device && output->target) {
+        result.device = job->device->backend->name;
         result.decoder =
             job->task.decoder ? job->task.decoder : reader_header(job->reader)->decoder;
-        result.pass_ms = product->pass_ms;
-        memcpy(result.ms, product->output->ms, sizeof result.ms);
+        result.pass_ms = output->pass_ms;
+        memcpy(result.ms, output->target->ms, sizeof result.ms);
     }
     return result;
 }
@@ -276,13 +319,10 @@ void job_report(const Job *job)
 void job_end(Job *job)
 {
     close_codecs(job);
-    source_close(&job->source);
-    for (size_t i = 0; i < job->run->output_count; i++) {
-        if (job->products[i].plan)
-            plan_cache_release(job->run->plans, job->products[i].plan);
-        job->products[i].plan = NULL;
-    }
+    contents_close(&job->contents);
+    for (size_t i = 0; i < job->run->output_count; i++)
+        release_plan(job, &job->outputs[i]);
     if (job->budgeted > 0)
-        budget_give(&job->run->budget, job->budgeted);
+        budget_give(&job->run->engine->budget, job->budgeted);
     job->budgeted = 0;
 }

@@ -1,48 +1,51 @@
 /*
- * One input, or one frame, on its way to its outputs. A job is used again and again. A step that
- * fails settles the outputs that it concerns; those that return a bool say whether any is left.
+ * One frame on its way to its outputs. A job is used again and again. A step that fails settles the
+ * outputs that it concerns; those that return a bool say whether any is left.
  */
 #pragma once
 
-#include "batch/encoding.h"
-#include "batch/product.h"
-#include "files/source.h"
+#include "batch/output.h"
+#include "batch/run.h"
+#include "batch/storage.h"
+#include "files/contents.h"
 
-typedef struct Job Job;
-struct Job {
-    Task task; /* first, so that it leads to its job */
+typedef struct Job {
+    Task task; /* first, so that it converts to its job */
     Run *run;
-    Item *item;
+    Input *input;
     size_t frame; /* from 1 in a stream, else 0 */
-    Source source;
+    Contents contents;
     Reader *reader;
-    DecodeSettings decode;
+    Storage storage;
+    PlanRequest request; /* of its first output */
+    Cost cost;
     bool has_task;
-    bool offers_jpeg;         /* to a backend that decodes and encodes it */
-    size_t budgeted;          /* the bytes that it has taken */
-    const Backend *backend;   /* the last that ran it */
-    bool may_be_redone;       /* on the CPU, if this backend cannot do it */
-    void (*finish)(Job *job); /* see Runner */
-    Product *products;        /* run->output_count of them */
-};
+    Output *outputs; /* run->output_count of them */
+
+    /* The scheduler's. */
+    struct Worker *worker;
+    size_t weight;   /* its share of the workload */
+    size_t budgeted; /* the bytes that it has taken */
+    Device *device;  /* the last that ran it, or NULL */
+} Job;
 
 Job *job_create(Run *run);
 void job_destroy(Job *job);
 
-void job_begin(Job *job, Item *item, size_t frame);
+void job_begin(Job *job, Input *input, size_t frame);
 void job_fail(Job *job, const Error *error);
 bool job_is_live(const Job *job);
 
 /* Names the outputs, as far as is known. */
 void job_name(Job *job);
-/* `claims` has one for each output. */
-bool job_obey(Job *job, const Claim *claims);
-/* Opens the item; see source_open(). */
-bool job_load(Job *job, size_t jpeg_limit);
-/* Reads the header of the source, and plans each output. */
-bool job_plan(Job *job);
+/*
+ * Opens the input, unless `contents` holds the frame already, then reads the header, plans each
+ * output and estimates the cost. `backend` is the one that is likely to run it, or NULL. A file of
+ * up to `most_bytes` that it can decode is read into memory.
+ */
+bool job_open(Job *job, const Backend *backend, size_t most_bytes);
 /* Makes the task, anew if a backend has had it before. */
-bool job_make_task(Job *job, Pool *pool);
+bool job_make_task(Job *job, const Backend *backend, Pool *pool);
 /* About the most memory that it takes, besides what the backend does. */
 size_t job_bytes(const Job *job);
 

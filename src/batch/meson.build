@@ -1,12 +1,12 @@
 batch_sources = files(
   'batch.c',
-  'encoding.c',
-  'gpu_environment.c',
+  'feed_files.c',
+  'feed_streams.c',
   'inspect.c',
   'job.c',
-  'product.c',
+  'output.c',
   'run.c',
-  'schedule_files.c',
-  'schedule_streams.c',
+  'scheduler.c',
+  'storage.c',
   'survey.c',
 )

@@ -36,16 +36,23 @@ void run_expect(Run *run, size_t outputs, bool final)
     pthread_mutex_unlock(&run->observer_lock);
 }
 
-void run_announce(Run *run, const Backend *backend, const char *why, double start_ms)
+static void announce(void *context, const Device *device, const char *why)
 {
+    Run *run = context;
     pthread_mutex_lock(&run->observer_lock);
-    run->observer->device(run->observer, backend, why, start_ms);
+    run->observer->device(run->observer, device->backend, why, device->start_ms);
     pthread_mutex_unlock(&run->observer_lock);
 }
 
-void run_warn(Run *run, const char *text)
+static void warn(void *context, const char *text)
 {
+    Run *run = context;
     pthread_mutex_lock(&run->observer_lock);
     run->observer->warning(run->observer, text);
     pthread_mutex_unlock(&run->observer_lock);
+}
+
+DeviceWatcher run_watcher(Run *run)
+{
+    return (DeviceWatcher){announce, warn, run};
 }

@@ -1,19 +1,21 @@
 /* What all threads of a run share, and their way to the observer. */
 #pragma once
 
-#include <stdatomic.h>
-
-#include "engine/budget.h"
-#include "files/naming.h"
-#include "plan/cache.h"
+#include "batch/observer.h"
+#include "batch/settings.h"
+#include "engine/chooser.h"
+#include "files/claims.h"
 
 typedef struct Run {
     const BatchSettings *settings;
-    Naming naming;
+    Engine *engine;
+    uint64_t recipe_id;  /* in the engine's plans */
     size_t output_count; /* for each input */
-    size_t threads;
-    PlanCache *plans;
-    Budget budget;
+    Naming naming;
+    Inputs inputs;
+    Claims claims;
+    Workload workload;
+    Chooser chooser; /* not in a dry run */
 
     Observer *observer;
     pthread_mutex_t observer_lock;
@@ -26,16 +28,10 @@ void run_report(Run *run, size_t count, ResultMaker *make, const void *context);
 /* A failure that belongs to no job. If there is an `output`, it is at fault. */
 void run_fail(Run *run, const char *input, const char *output, const Error *error);
 void run_expect(Run *run, size_t outputs, bool final);
-void run_announce(Run *run, const Backend *backend, const char *why, double start_ms);
-void run_warn(Run *run, const char *text);
+DeviceWatcher run_watcher(Run *run);
 
 /* Whether no more inputs are to be started. */
 static inline bool run_is_stopping(const Run *run)
 {
     return run->settings->fail_fast && run->has_failures;
-}
-
-static inline bool run_orients(const Run *run)
-{
-    return !run->settings->no_orient && run->settings->recipe.compat != COMPAT_TORCHVISION;
 }

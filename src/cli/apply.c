@@ -82,8 +82,8 @@ bool take_compression(Draft *draft, const Argument *argument, Error *error)
 
 bool take_format(Draft *draft, const Argument *argument, Error *error)
 {
-    draft->command.batch.format = format_from_name(argument->text);
-    return draft->command.batch.format != FORMAT_NONE ||
+    draft->command.batch.outputs.format = format_from_name(argument->text);
+    return draft->command.batch.outputs.format != FORMAT_NONE ||
            FAIL(error, "expected png, jpeg, pnm, pgm, ppm, pam, pfm, npy, webp or tiff");
 }
 
@@ -95,7 +95,7 @@ bool take_max_pixels(Draft *draft, const Argument *argument, Error *error)
 
 bool take_destination(Draft *draft, const Argument *argument, Error *error)
 {
-    draft->command.batch.destination = (Destination)argument->value;
+    draft->command.batch.outputs.destination = (Destination)argument->value;
     return !argument->text || take_name(draft, argument, error);
 }
 
@@ -103,32 +103,32 @@ bool take_shard(Draft *draft, const Argument *argument, Error *error)
 {
     BatchSettings *batch = &draft->command.batch;
     const char *rest = argument->text;
-    return (scan_whole(&rest, &batch->shard_index) && *rest == '/' &&
-            parse_whole(rest + 1, 1, UINT32_MAX, &batch->shard_count) &&
-            batch->shard_index < batch->shard_count) ||
+    return (scan_whole(&rest, &batch->inputs.shard_index) && *rest == '/' &&
+            parse_whole(rest + 1, 1, UINT32_MAX, &batch->inputs.shard_count) &&
+            batch->inputs.shard_index < batch->inputs.shard_count) ||
            FAIL(error, "expected K/N with K from 0 to N-1, as in 0/4");
 }
 
 bool take_jobs(Draft *draft, const Argument *argument, Error *error)
 {
-    return whole_between(argument->text, 1, MAX_JOBS, &draft->command.batch.jobs, error);
+    return whole_between(argument->text, 1, MAX_JOBS, &draft->command.engine.threads, error);
 }
 
 bool take_device(Draft *draft, const Argument *argument, Error *error)
 {
-    BatchSettings *batch = &draft->command.batch;
+    EngineSettings *engine = &draft->command.engine;
     const char *text = argument->text;
     size_t index = 0;
-    batch->gpu_index = GPU_FIRST_CAPABLE;
+    engine->gpu.index = GPU_FIRST_CAPABLE;
     if (strncmp(text, "gpu:", 4) == 0 && parse_whole(text + 4, 0, INT_MAX, &index)) {
-        batch->device = DEVICE_GPU;
-        batch->gpu_index = (int)index;
+        engine->device = DEVICE_GPU;
+        engine->gpu.index = (int)index;
     } else if (strcmp(text, "gpu") == 0) {
-        batch->device = DEVICE_GPU;
+        engine->device = DEVICE_GPU;
     } else if (strcmp(text, "cpu") == 0) {
-        batch->device = DEVICE_CPU;
+        engine->device = DEVICE_CPU;
     } else if (strcmp(text, "auto") == 0) {
-        batch->device = DEVICE_AUTO;
+        engine->device = DEVICE_AUTO;
     } else {
         return FAIL(error, "expected auto, cpu, gpu or gpu:N");
     }
@@ -137,6 +137,6 @@ bool take_device(Draft *draft, const Argument *argument, Error *error)
 
 bool take_simd(Draft *draft, const Argument *argument, Error *error)
 {
-    draft->command.batch.simd = argument->value ? cpu_best_simd() : SIMD_NONE;
+    draft->command.engine.simd = argument->value ? cpu_best_simd() : SIMD_NONE;
     return true;
 }

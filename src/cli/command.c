@@ -170,7 +170,7 @@ static bool check_needs(const Parser *parser, Error *error)
     const Command *command = &parser->draft.command;
     bool has_kernel = is_given(parser, "kernel") || is_given(parser, "kernel-file");
     bool is_batch =
-        command->batch.destination != DESTINATION_SINGLE || command->action == ACTION_INFO;
+        command->batch.outputs.destination != DESTINATION_SINGLE || command->action == ACTION_INFO;
     for (size_t i = 0; i < COUNT_OF(FOR_KERNELS); i++) {
         if (!has_kernel && is_given(parser, FOR_KERNELS[i]))
             return FAIL(error, "--%s needs a kernel, from -k or -K", FOR_KERNELS[i]);
@@ -179,7 +179,7 @@ static bool check_needs(const Parser *parser, Error *error)
         if (!is_batch && is_given(parser, FOR_BATCHES[i]))
             return FAIL(error, "--%s needs -t DIR, -o TEMPLATE or --in-place", FOR_BATCHES[i]);
     }
-    if (command->batch.null_separated && !command->batch.files_from)
+    if (command->batch.inputs.null_separated && !command->batch.inputs.files_from)
         return FAIL(error, "-0/--null needs -T FILE; use -T - for standard input");
     return true;
 }
@@ -195,7 +195,7 @@ static bool fill_defaults(Parser *parser, Error *error)
         recipe->border = recipe->compat == COMPAT_OPENCV ? BORDER_MIRROR : BORDER_REPLICATE;
     if (!is_given(parser, "metadata"))
         batch->write.metadata =
-            batch->destination == DESTINATION_IN_PLACE ? METADATA_ALL : METADATA_ICC;
+            batch->outputs.destination == DESTINATION_IN_PLACE ? METADATA_ALL : METADATA_ICC;
     batch->has_type = is_given(parser, "depth");
     batch->read.max_pixels = recipe->max_pixels;
     batch->read.ignores_cmyk_profile = recipe->compat == COMPAT_TORCHVISION;
@@ -222,21 +222,21 @@ static bool place_operands(Parser *parser, Error *error)
         return count == 0 ||
                FAIL(error, "unexpected operand '%.*s'", MOST_QUOTED, command->operands[0]);
 
-    if (command->action == ACTION_FILTER && batch->destination == DESTINATION_SINGLE) {
+    if (command->action == ACTION_FILTER && batch->outputs.destination == DESTINATION_SINGLE) {
         if (count > 2)
             return FAIL(error,
                         "expected IN and OUT, not %zu operands; for several inputs, use -t DIR, "
                         "-o TEMPLATE or --in-place",
                         count);
-        batch->target = count == 2 ? command->operands[--count] : standard_stream;
+        batch->outputs.target = count == 2 ? command->operands[--count] : standard_stream;
     }
-    if (count == 0 && !batch->files_from) {
-        if (batch->destination != DESTINATION_SINGLE && !batch->stream)
+    if (count == 0 && !batch->inputs.files_from) {
+        if (batch->outputs.destination != DESTINATION_SINGLE && !batch->inputs.stream)
             return FAIL(error, "no input files; name them, or use -T FILE");
         command->operands[count++] = standard_stream;
     }
-    batch->operands = command->operands;
-    batch->operand_count = count;
+    batch->inputs.operands = command->operands;
+    batch->inputs.operand_count = count;
     return true;
 }
 
@@ -250,14 +250,14 @@ static bool check_standard_streams(const Parser *parser, Error *error)
     const Command *command = &parser->draft.command;
     const BatchSettings *batch = &command->batch;
     size_t images = 0;
-    for (size_t i = 0; i < batch->operand_count; i++)
-        images += is_dash(batch->operands[i]);
-    if (images + is_dash(batch->files_from) + parser->draft.kernel_is_stdin > 1)
+    for (size_t i = 0; i < batch->inputs.operand_count; i++)
+        images += is_dash(batch->inputs.operands[i]);
+    if (images + is_dash(batch->inputs.files_from) + parser->draft.kernel_is_stdin > 1)
         return FAIL(error, "standard input can be read only once: as an image, by -T or by -K");
     if (images > 0 && isatty(STDIN_FILENO))
         return FAIL(error, "no input: name a file, or pipe an image in; see gpufilter --help");
-    if (is_dash(command->report) && batch->destination == DESTINATION_SINGLE &&
-        is_dash(batch->target))
+    if (is_dash(command->report) && batch->outputs.destination == DESTINATION_SINGLE &&
+        is_dash(batch->outputs.target))
         return FAIL(error, "--report '-': the image goes to standard output; expected a file");
     return true;
 }
@@ -267,8 +267,8 @@ static bool parse(Parser *parser, int argc, char **argv, Error *error)
     Command *command = &parser->draft.command;
     command->batch.recipe.max_pixels = DEFAULT_MAX_PIXELS;
     command->batch.write = (WriteSettings){.quality = DEFAULT_QUALITY, .compression = -1};
-    command->batch.shard_count = 1;
-    command->batch.simd = cpu_best_simd();
+    command->batch.inputs.shard_count = 1;
+    command->engine.simd = cpu_best_simd();
     command->operands = (char **)calloc((size_t)argc + 1, sizeof *command->operands);
     if (!command->operands)
         return FAIL_MEMORY(error);

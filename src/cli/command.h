@@ -17,7 +17,8 @@ typedef enum Chatter { CHATTER_NORMAL, CHATTER_PROGRESS, CHATTER_QUIET } Chatter
 typedef struct Command {
     Action action;
     BatchSettings batch;
-    const char *report; /* or NULL */
+    EngineSettings engine; /* `threads` is 0 for the default, and the machine's part is unset */
+    const char *report;    /* or NULL */
     Chatter chatter;
     bool verbose, shows_time;
     char **operands; /* owned; `batch` points into it */

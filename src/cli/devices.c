@@ -3,8 +3,9 @@
 
 #include "check/check.h"
 #include "cli/actions.h"
+#include "cli/environment.h"
 #include "cli/message.h"
-#include "cuda/gpu.h"
+#include "cli/process.h"
 
 enum { SELF_TEST_SEED = 1, SELF_TEST_ROUNDS = 10 };
 
@@ -78,24 +79,24 @@ static Outcome test_backend(Backend *backend, bool is_gpu)
 
 Outcome self_test(const Command *command)
 {
-    const BatchSettings *batch = &command->batch;
+    const EngineSettings *engine = &command->engine;
     Error error;
-    if (batch->device != DEVICE_CPU) {
-        GpuSettings settings = {.index = batch->gpu_index};
-        if (!batch_gpu_environment(&settings, &error)) {
+    if (engine->device != DEVICE_CPU) {
+        GpuSettings settings = engine->gpu;
+        if (!read_gpu_environment(&settings, &error)) {
             message(NULL, "%s", error.text);
             return OUTCOME_USAGE;
         }
-        Backend *gpu = gpu_open(&settings, &error);
+        Backend *gpu = process_open_gpu(&settings, false, &error);
         if (gpu)
             return test_backend(gpu, true);
-        if (batch->device == DEVICE_GPU) {
+        if (engine->device == DEVICE_GPU) {
             message(NULL, "cannot use the GPU: %s", error.text);
             return OUTCOME_NO_GPU;
         }
         printf("no GPU: %s\n", error.text);
     }
-    Backend *cpu = cpu_open(batch->simd, &error);
+    Backend *cpu = cpu_open(engine->simd, &error);
     if (cpu)
         return test_backend(cpu, false);
     message(NULL, "%s", error.text);

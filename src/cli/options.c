@@ -47,7 +47,7 @@ static const Choice SIMDS[] = {{"auto", true}, {"none", false}, {0}};
 #define NAME(member) take_name, FIELD(member)
 #define ONE_OF(list, member) take_value, FIELD(member), .choices = (list)
 #define SETS(member, to) take_value, FIELD(member), .value = (to)
-#define DESTINATION(kind) take_destination, FIELD(batch.target), .value = (kind)
+#define DESTINATION(kind) take_destination, FIELD(batch.outputs.target), .value = (kind)
 
 const Option OPTIONS[] = {
     {"resize", 'r', "SIZE[,SIZE]...", "to WxH, Wx, xH or N%; a list makes an output for each",
@@ -107,13 +107,13 @@ const Option OPTIONS[] = {
     {"output", 'o', "TEMPLATE", "name the outputs with {dir} {rel} {stem} {ext} {size} {w} {h} {n}",
      DESTINATION(DESTINATION_TEMPLATE)},
     {"in-place", 0, NULL, "replace the inputs", DESTINATION(DESTINATION_IN_PLACE)},
-    {"recursive", 'R', NULL, "walk folders", FLAG(batch.recursive)},
-    {"files-from", 'T', "FILE", "read more inputs from FILE, one a line", NAME(batch.files_from)},
-    {"null", '0', NULL, "the names in that file end in NUL", FLAG(batch.null_separated)},
-    {"no-clobber", 'n', NULL, "skip outputs that exist", FLAG(batch.no_clobber)},
-    {"update", 'u', NULL, "skip outputs that are not older than their input", FLAG(batch.update)},
+    {"recursive", 'R', NULL, "walk folders", FLAG(batch.inputs.recursive)},
+    {"files-from", 'T', "FILE", "read more inputs from FILE, one a line", NAME(batch.inputs.files_from)},
+    {"null", '0', NULL, "the names in that file end in NUL", FLAG(batch.inputs.null_separated)},
+    {"no-clobber", 'n', NULL, "skip outputs that exist", FLAG(batch.outputs.no_clobber)},
+    {"update", 'u', NULL, "skip outputs that are not older than their input", FLAG(batch.outputs.update)},
     {"shard", 0, "K/N", "do only the K-th of N parts, counting from 0", .apply = take_shard},
-    {"stream", 0, NULL, "the input is a run of images, as from ffmpeg", FLAG(batch.stream)},
+    {"stream", 0, NULL, "the input is a run of images, as from ffmpeg", FLAG(batch.inputs.stream)},
     {"jobs", 'j', "N", "threads (default: one for each usable processor)", .apply = take_jobs},
     {"dry-run", 0, NULL, "print IN -> OUT and write nothing", FLAG(batch.dry_run)},
     {"fail-fast", 0, NULL, "stop at the first failure", FLAG(batch.fail_fast)},

@@ -23,14 +23,15 @@ static bool check_path(const char *path, const BatchSettings *settings, Error *e
     const char *dot = strrchr(path, '.');
     if (dot && format_from_name(dot + 1) != FORMAT_NONE)
         return FAIL(error, "that is an image's name; expected one such as report.jsonl");
-    if (settings->destination == DESTINATION_SINGLE && strcmp(path, settings->target) == 0)
+    if (settings->outputs.destination == DESTINATION_SINGLE &&
+        strcmp(path, settings->outputs.target) == 0)
         return FAIL(error, "that is the output; expected another file");
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return true;
-    bool is_input = is_same_file(&file, settings->files_from);
-    for (size_t i = 0; !is_input && i < settings->operand_count; i++)
-        is_input = is_same_file(&file, settings->operands[i]);
+    bool is_input = is_same_file(&file, settings->inputs.files_from);
+    for (size_t i = 0; !is_input && i < settings->inputs.operand_count; i++)
+        is_input = is_same_file(&file, settings->inputs.operands[i]);
     return !is_input || FAIL(error, "that is an input; expected another file");
 }
 

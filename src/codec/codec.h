@@ -56,6 +56,7 @@ typedef struct Header {
     Shape shape;         /* as stored, after palettes are expanded and CMYK is made RGB */
     int orientation;     /* 1 to 8 */
     const char *decoder; /* static; the library that reads it */
+    CodedFormat coded;   /* as which a device may be able to decode it */
     size_t reader_bytes; /* about the most memory that reading takes */
 } Header;
 
@@ -82,7 +83,7 @@ typedef struct DecodeSettings {
 
 /* Called once. Costs little: decoding starts with the first read. The reader owns the source. */
 RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error);
-/* After reader_rows(), for an FileBytes in memory: fills `source` if it is in one of `formats`. */
+/* After reader_rows(), for a FileBytes in memory: fills `source` if it is in one of `formats`. */
 bool reader_coded(Reader *reader, unsigned formats, CodedSource *source);
 /* After the last row: NULL, or what the user should be told of a file that was read all the same.
  */

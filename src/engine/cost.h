@@ -1,29 +1,29 @@
-/* Estimates of time, from which `auto` decides whether a GPU is worth starting. */
+/* Estimates of time, from which `auto` chooses a device. */
 #pragma once
 
-#include "batch/job.h"
+#include "core/pass.h"
 
-/* Milliseconds of one core. */
+/* Milliseconds on one core of the reference machine. A device's Pace corrects them for this one. */
 typedef struct Cost {
-    double jpeg; /* what the GPU's JPEG codec would take over */
+    double coded; /* the decoding and encoding that a GPU would take over */
     double filter;
-    double codecs;           /* the rest of decoding and encoding, which stays on the CPU */
-    double upload, download; /* what a GPU would add */
+    double host;     /* the decoding and encoding that stays on the CPU */
+    double transfer; /* what moving the image to a GPU and back would add */
 } Cost;
 
-/* The job must have its task. */
-Cost cost_of_job(const Job *job);
+/* Each adds a part of a job. `is_coded` if a GPU would do that codec's work. */
+void cost_add_source(Cost *cost, const Shape *shape, double decode_ms, bool is_coded);
+void cost_add_target(Cost *cost, const Plan *plan, double encode_ms, bool is_coded);
 void cost_add(Cost *sum, const Cost *cost);
-double cost_on_cpu(const Cost *cost);
 
-/* Whether a GPU that is ready saves time on a job that the CPU has to decode. */
-bool cost_suits_gpu(const Cost *cost);
-/* Whether a job that has `threads` to itself ends sooner if it waits for a GPU to start. */
-bool cost_repays_waiting(const Cost *cost, size_t threads);
-/* Whether its JPEG decoder repays its start, where a GPU is used in any case. */
-bool cost_repays_decoder(size_t jpeg_bytes, size_t threads);
+/* From start to end, for a job that has `threads` to itself. */
+double cost_on_cpu(const Cost *cost, size_t threads);
+double cost_on_gpu(const Cost *cost, size_t threads);
+/* The part of that which the GPU itself takes. */
+double cost_in_gpu(const Cost *cost);
 
-typedef enum Advice { ADVICE_CPU, ADVICE_GPU, ADVICE_GPU_WITH_DECODER } Advice;
-
-/* For work in the proportions of `mix`, which would take the CPU alone `left_ms` more. */
-Advice cost_advise(const Cost *mix, double left_ms);
+/* What it costs a process to start a GPU, and to leave it. */
+double cost_of_gpu_start(bool has_many_queues);
+#define GPU_EXIT_MS 200.0
+/* Whether that many bytes of files would gain from a GPU's queues what those take to start. */
+bool cost_repays_queues(size_t file_bytes, size_t threads);

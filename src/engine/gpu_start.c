@@ -1,5 +1,6 @@
 #include "engine/gpu_start.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 struct GpuStart {
     GpuOpener *open_gpu;
     GpuSettings settings;
+    bool has_many_queues;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t ended;
@@ -18,8 +20,6 @@ struct GpuStart {
     Error error;
     double ms;
 };
-
-static atomic_size_t abandoned_starts;
 
 static void release(GpuStart *start)
 {
@@ -32,33 +32,36 @@ static void *open_on_thread(void *context)
 {
     GpuStart *start = context;
     double began = clock_ms();
-    start->backend = start->open_gpu(&start->settings, &start->error);
+    start->backend = start->open_gpu(&start->settings, start->has_many_queues, &start->error);
     start->ms = clock_ms() - began;
     pthread_mutex_lock(&start->lock);
     start->is_over = true;
     bool is_abandoned = start->is_abandoned;
     pthread_cond_broadcast(&start->ended);
     pthread_mutex_unlock(&start->lock);
-    if (is_abandoned) {
+    if (is_abandoned)
         release(start);
-        abandoned_starts--;
-    }
     return NULL;
 }
 
-GpuStart *gpu_start_begin(GpuOpener *open_gpu, const GpuSettings *settings)
+GpuStart *gpu_start_begin(GpuOpener *open_gpu, const GpuSettings *settings, bool has_many_queues,
+                          Error *error)
 {
     GpuStart *start = malloc(sizeof *start);
-    if (!start)
-        return NULL;
-    *start = (GpuStart){
-        .open_gpu = open_gpu,
-        .settings = *settings,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .ended = PTHREAD_COND_INITIALIZER,
-    };
-    if (pthread_create(&start->thread, NULL, open_on_thread, start) == 0)
+    int number = ENOMEM;
+    if (start) {
+        *start = (GpuStart){
+            .open_gpu = open_gpu,
+            .settings = *settings,
+            .has_many_queues = has_many_queues,
+            .lock = PTHREAD_MUTEX_INITIALIZER,
+            .ended = PTHREAD_COND_INITIALIZER,
+        };
+        number = pthread_create(&start->thread, NULL, open_on_thread, start);
+    }
+    if (number == 0)
         return start;
+    error_set_errno(error, "cannot start a thread", number);
     free(start);
     return NULL;
 }
@@ -68,24 +71,30 @@ bool gpu_start_is_over(const GpuStart *start)
     return start->is_over;
 }
 
-Backend *gpu_start_wait(GpuStart *start, double *ms, Error *error)
+void gpu_start_wait(GpuStart *start)
 {
     pthread_mutex_lock(&start->lock);
     while (!start->is_over)
         pthread_cond_wait(&start->ended, &start->lock);
     pthread_mutex_unlock(&start->lock);
-    *ms = start->ms;
-    *error = start->error;
-    return start->backend;
 }
 
-void gpu_start_end(GpuStart *start)
+Backend *gpu_start_take(GpuStart *start, double *ms, Error *error)
+{
+    Backend *backend = start->backend;
+    start->backend = NULL;
+    *ms = start->ms;
+    if (!backend)
+        *error = start->error;
+    return backend;
+}
+
+bool gpu_start_end(GpuStart *start)
 {
     pthread_t thread = start->thread;
     pthread_mutex_lock(&start->lock);
     bool is_over = start->is_over;
     start->is_abandoned = !is_over;
-    abandoned_starts += !is_over;
     pthread_mutex_unlock(&start->lock);
     if (is_over) {
         pthread_join(thread, NULL);
@@ -93,9 +102,5 @@ void gpu_start_end(GpuStart *start)
     } else {
         pthread_detach(thread);
     }
-}
-
-bool batch_gpu_is_starting(void)
-{
-    return abandoned_starts > 0;
+    return is_over;
 }

@@ -1,14 +1,18 @@
-/* Opens a GPU on a thread of its own, which a run may leave behind. */
+/* Opens a GPU on a thread of its own, which may be left behind. */
 #pragma once
 
-#include "engine/platform.h"
+#include "cuda/gpu.h"
+
+/* CUDA's default of eight hardware queues takes 0.1 s longer to start than one does. */
+typedef Backend *GpuOpener(const GpuSettings *settings, bool has_many_queues, Error *error);
 
 typedef struct GpuStart GpuStart;
 
-/* NULL if there is no thread to be had. */
-GpuStart *gpu_start_begin(GpuOpener *open_gpu, const GpuSettings *settings);
+GpuStart *gpu_start_begin(GpuOpener *open_gpu, const GpuSettings *settings, bool has_many_queues,
+                          Error *error);
 bool gpu_start_is_over(const GpuStart *start);
-/* Waits until it is. Gives the backend, which stays the start's, or NULL with the cause. */
-Backend *gpu_start_wait(GpuStart *start, double *ms, Error *error);
-/* Closes the backend, or leaves that to the thread if it is still starting. Never waits for it. */
-void gpu_start_end(GpuStart *start);
+void gpu_start_wait(GpuStart *start);
+/* Once it is over: hands over the backend, or gives NULL and the cause. */
+Backend *gpu_start_take(GpuStart *start, double *ms, Error *error);
+/* Never waits. False if the thread is still starting, and is left to close the backend. */
+bool gpu_start_end(GpuStart *start);

@@ -1,7 +1,6 @@
 #include "engine/machine.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
@@ -49,7 +48,7 @@ static void lower(size_t *limit, size_t value)
 
 typedef enum Hierarchy { HIERARCHY_UNIFIED, HIERARCHY_CPU, HIERARCHY_MEMORY } Hierarchy;
 
-static void read_group(Path *folder, Hierarchy hierarchy, GroupLimits *limits)
+static void read_group(Path *folder, Hierarchy hierarchy, Machine *limits)
 {
     size_t quota = 0;
     size_t period = 0;
@@ -57,6 +56,7 @@ static void read_group(Path *folder, Hierarchy hierarchy, GroupLimits *limits)
     case HIERARCHY_UNIFIED:
         quota = read_numbers(folder, "cpu.max", &period);
         lower(&limits->memory, read_numbers(folder, "memory.max", NULL));
+        lower(&limits->memory, read_numbers(folder, "memory.high", NULL));
         break;
     case HIERARCHY_CPU:
         quota = read_numbers(folder, "cpu.cfs_quota_us", NULL);
@@ -72,7 +72,7 @@ static void read_group(Path *folder, Hierarchy hierarchy, GroupLimits *limits)
 
 /* Each group on the way down from the root binds this one. */
 static void read_hierarchy(const char *mount, Hierarchy hierarchy, const char *group,
-                           GroupLimits *limits)
+                           Machine *limits)
 {
     static const char *const folders[] = {"", "cpu", "memory"};
     Path folder;
@@ -87,9 +87,9 @@ static void read_hierarchy(const char *mount, Hierarchy hierarchy, const char *g
     }
 }
 
-GroupLimits machine_group_limits(const char *membership, const char *mount)
+Machine machine_group_limits(const char *membership, const char *mount)
 {
-    GroupLimits limits = {SIZE_MAX, SIZE_MAX};
+    Machine limits = {SIZE_MAX, SIZE_MAX};
     char text[4096];
     if (!read_text(membership, text, sizeof text))
         return limits;
@@ -109,40 +109,24 @@ GroupLimits machine_group_limits(const char *membership, const char *mount)
     return limits;
 }
 
-static GroupLimits own_group_limits(void)
+Machine machine_examine(void)
 {
-    return machine_group_limits("/proc/self/cgroup", "/sys/fs/cgroup");
-}
-
-size_t machine_processors(void)
-{
+    Machine machine = machine_group_limits("/proc/self/cgroup", "/sys/fs/cgroup");
     cpu_set_t sets[8]; /* one holds 1024 processors */
     int count = sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets) : 1;
-    return count > 1 ? size_min((size_t)count, own_group_limits().processors) : 1;
-}
+    lower(&machine.processors, size_max((size_t)count, 1));
 
-size_t machine_memory(void)
-{
-    size_t memory = own_group_limits().memory;
     size_t physical = 0;
     long pages = sysconf(_SC_PHYS_PAGES);
     if (pages > 0 && size_multiply((size_t)pages, (size_t)sysconf(_SC_PAGESIZE), &physical))
-        lower(&memory, physical);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < memory)
-        memory = (size_t)limit.rlim_cur;
-    if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur < memory)
-        memory = (size_t)limit.rlim_cur;
-    return memory;
-}
-
-void machine_reuse_memory(void)
-{
-#ifdef __GLIBC__
-    /* As far as glibc itself raises them, but only once it has freed a block that large. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
+        lower(&machine.memory, physical);
+    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        struct rlimit limit;
+        if (getrlimit(resources[i], &limit) == 0 && limit.rlim_cur < machine.memory)
+            machine.memory = (size_t)limit.rlim_cur;
+    }
+    return machine;
 }
 
 void machine_run_threads(size_t threads, void *(*work)(void *context), void *context)

@@ -1,8 +1,10 @@
 engine_sources = files(
   'budget.c',
+  'chooser.c',
   'cost.c',
-  'devices.c',
+  'device.c',
+  'engine.c',
   'gpu_start.c',
   'machine.c',
-  'runner.c',
+  'pace.c',
 )

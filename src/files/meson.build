@@ -1,11 +1,13 @@
 files_sources = files(
-  'inputs.c',
+  'claims.c',
+  'contents.c',
+  'find.c',
+  'input.c',
   'key.c',
   'naming.c',
   'outfile.c',
   'path.c',
   'place.c',
-  'source.c',
   'template.c',
   'temporary.c',
 )

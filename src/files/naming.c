@@ -7,70 +7,72 @@ static bool names_shape(const Naming *naming)
     return naming->template.uses[FIELD_WIDTH] || naming->template.uses[FIELD_HEIGHT];
 }
 
-bool naming_init(Naming *naming, const BatchSettings *settings, Error *error)
+bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *recipe,
+                 bool is_stream, Error *error)
 {
-    *naming = (Naming){.settings = settings, .template.extension = ""};
+    *naming =
+        (Naming){.settings = settings, .sizes = recipe_size_list(recipe), .template.extension = ""};
     if (settings->destination != DESTINATION_IN_PLACE && settings->target[0] == '\0')
         return FAIL(error, "the output's name is empty");
     if (settings->destination == DESTINATION_TEMPLATE &&
         !template_parse(&naming->template, settings->target, error))
         return false;
     const bool *uses = naming->template.uses;
-    if (uses[FIELD_SIZE] && !recipe_size_list(&settings->recipe))
+    if (uses[FIELD_SIZE] && !naming->sizes)
         return FAIL(error, "--output: {size} needs a --resize");
-    if (recipe_output_count(&settings->recipe) > 1 && !uses[FIELD_SIZE] && !names_shape(naming))
+    if (recipe_output_count(recipe) > 1 && !uses[FIELD_SIZE] && !names_shape(naming))
         return FAIL(error, "--resize: a list of sizes needs --output with {size}, {w} or {h}");
-    if (settings->stream && names_shape(naming) && !uses[FIELD_FRAME])
+    if (is_stream && names_shape(naming) && !uses[FIELD_FRAME])
         return FAIL(error, "--output: with --stream, {w} and {h} need {n} as well");
     return true;
 }
 
-bool naming_needs_header(const Naming *naming, const Item *item)
+bool naming_needs_header(const Naming *naming, const Input *input)
 {
     return names_shape(naming) ||
            (naming->template.uses[FIELD_EXT] && naming->settings->format == FORMAT_NONE &&
-            *path_extension(item->path) == '\0');
+            *path_extension(input->path) == '\0');
 }
 
-static Span span_of(const char *text)
+static Substring whole(const char *text)
 {
-    return (Span){text, strlen(text)};
+    return (Substring){text, strlen(text)};
 }
 
 /* The folders from `start` up to the base name, or ".". */
-static Span folder_span(const char *start)
+static Substring folder_of(const char *start)
 {
     size_t length = (size_t)(path_base(start) - start);
     while (length > 1 && start[length - 1] == '/')
         length--;
-    return length > 0 ? (Span){start, length} : span_of(".");
+    return length > 0 ? (Substring){start, length} : whole(".");
 }
 
-static Span stem_span(const Item *item)
+static Substring stem_of(const Input *input)
 {
-    if (is_standard_stream(item->path))
-        return span_of("stdin");
-    const char *base = path_base(item->path);
-    return (Span){base, (size_t)(path_suffix(base) - base)};
+    if (is_standard_stream(input->path))
+        return whole("stdin");
+    const char *base = path_base(input->path);
+    return (Substring){base, (size_t)(path_suffix(base) - base)};
 }
 
-static const char *extension_for(const Naming *naming, const Item *item, Format input_format)
+static const char *extension_for(const Naming *naming, const Input *input, Format input_format)
 {
     if (naming->settings->format != FORMAT_NONE)
         return format_extension(naming->settings->format);
-    const char *own = path_extension(item->path);
+    const char *own = path_extension(input->path);
     return *own || input_format == FORMAT_NONE ? own : format_extension(input_format);
 }
 
-static void expand(const Naming *naming, const Item *item, const NameFacts *facts, Path *name)
+static void expand(const Naming *naming, const Input *input, const NameFacts *facts, Path *name)
 {
-    const Resize *list = recipe_size_list(&naming->settings->recipe);
-    Span values[FIELD_COUNT] = {
-        [FIELD_DIR] = folder_span(item->path),
-        [FIELD_REL] = folder_span(item->path + item->below),
-        [FIELD_STEM] = stem_span(item),
-        [FIELD_EXT] = span_of(extension_for(naming, item, facts->input_format)),
-        [FIELD_SIZE] = span_of(list ? list->sizes[facts->size_index].text : ""),
+    const Resize *list = naming->sizes;
+    Substring values[FIELD_COUNT] = {
+        [FIELD_DIR] = folder_of(input->path),
+        [FIELD_REL] = folder_of(input->path + input->below),
+        [FIELD_STEM] = stem_of(input),
+        [FIELD_EXT] = whole(extension_for(naming, input, facts->input_format)),
+        [FIELD_SIZE] = whole(list ? list->sizes[facts->size_index].text : ""),
     };
     const size_t numbers[] = {facts->width, facts->height, size_max(facts->frame, 1)};
     char digits[COUNT_OF(numbers)][24];
@@ -78,7 +80,7 @@ static void expand(const Naming *naming, const Item *item, const NameFacts *fact
         if (!naming->template.uses[FIELD_WIDTH + i])
             continue;
         int length = snprintf(digits[i], sizeof digits[i], "%zu", numbers[i]);
-        values[FIELD_WIDTH + i] = (Span){digits[i], (size_t)length};
+        values[FIELD_WIDTH + i] = (Substring){digits[i], (size_t)length};
     }
     template_expand(&naming->template, values, name);
     /* A file that happens to be called "-" is not standard output. */
@@ -86,9 +88,9 @@ static void expand(const Naming *naming, const Item *item, const NameFacts *fact
         path_set(name, "./-", 3);
 }
 
-static void mirror(const BatchSettings *settings, const Item *item, Path *name)
+static void mirror(const OutputSettings *settings, const Input *input, Path *name)
 {
-    const char *below = item->path + item->below;
+    const char *below = input->path + input->below;
     path_set(name, settings->target, strlen(settings->target));
     if (settings->format == FORMAT_NONE) {
         path_join(name, below, strlen(below));
@@ -100,21 +102,21 @@ static void mirror(const BatchSettings *settings, const Item *item, Path *name)
     path_append(name, extension, strlen(extension));
 }
 
-void naming_output(const Naming *naming, const Item *item, const NameFacts *facts, Path *name)
+void naming_output(const Naming *naming, const Input *input, const NameFacts *facts, Path *name)
 {
-    const BatchSettings *settings = naming->settings;
+    const OutputSettings *settings = naming->settings;
     switch (settings->destination) {
     case DESTINATION_SINGLE:
         path_set(name, settings->target, strlen(settings->target));
         break;
     case DESTINATION_DIRECTORY:
-        mirror(settings, item, name);
+        mirror(settings, input, name);
         break;
     case DESTINATION_TEMPLATE:
-        expand(naming, item, facts, name);
+        expand(naming, input, facts, name);
         break;
     case DESTINATION_IN_PLACE:
-        path_set(name, item->path, strlen(item->path));
+        path_set(name, input->path, strlen(input->path));
         break;
     }
 }
@@ -128,7 +130,7 @@ const char *naming_fixed_extension(const Naming *naming)
 
 void naming_fixed_folder(const Naming *naming, Path *folder)
 {
-    const BatchSettings *settings = naming->settings;
+    const OutputSettings *settings = naming->settings;
     path_truncate(folder, 0);
     if (settings->destination == DESTINATION_DIRECTORY)
         path_set(folder, settings->target, strlen(settings->target));

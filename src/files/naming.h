@@ -1,13 +1,29 @@
 /* The names of outputs. */
 #pragma once
 
-#include "batch/batch.h"
-#include "files/item.h"
+#include "codec/codec.h"
+#include "files/input.h"
 #include "files/template.h"
+#include "plan/recipe.h"
+
+typedef enum Destination {
+    DESTINATION_SINGLE, /* `target` is OUT, or "-" */
+    DESTINATION_DIRECTORY,
+    DESTINATION_TEMPLATE,
+    DESTINATION_IN_PLACE,
+} Destination;
+
+typedef struct OutputSettings {
+    Destination destination;
+    const char *target;
+    Format format; /* FORMAT_NONE: by the output's extension, else the input's format */
+    bool no_clobber, update;
+} OutputSettings;
 
 typedef struct Naming {
-    const BatchSettings *settings;
-    Template template; /* uses no field unless there is -o */
+    const OutputSettings *settings;
+    const Resize *sizes; /* or NULL */
+    Template template;   /* uses no field unless there is -o */
 } Naming;
 
 /* What a name may depend on besides its input's name. Zeros where it is not known. */
@@ -19,11 +35,12 @@ typedef struct NameFacts {
 } NameFacts;
 
 /* Refuses, as usage errors, outputs whose names cannot be told apart. */
-bool naming_init(Naming *naming, const BatchSettings *settings, Error *error);
+bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *recipe,
+                 bool is_stream, Error *error);
 
-/* Whether the item must be opened before its outputs have names. */
-bool naming_needs_header(const Naming *naming, const Item *item);
-void naming_output(const Naming *naming, const Item *item, const NameFacts *facts, Path *name);
+/* Whether the input must be opened before its outputs have names. */
+bool naming_needs_header(const Naming *naming, const Input *input);
+void naming_output(const Naming *naming, const Input *input, const NameFacts *facts, Path *name);
 
 /* The extension that all outputs have, if the command spells it out; else "". */
 const char *naming_fixed_extension(const Naming *naming);

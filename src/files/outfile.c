@@ -7,7 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "files/item.h"
+#include "files/input.h"
 
 /* Most thumbnails fit, and so take one write(). */
 #define HELD_BYTES (128 * KIB)

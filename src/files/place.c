@@ -5,7 +5,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "files/item.h"
+#include "files/input.h"
 
 enum { MAX_LINKS = 40 };
 

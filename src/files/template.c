@@ -8,47 +8,47 @@ static const char *const field_names[FIELD_COUNT] = {
     "{dir}", "{rel}", "{stem}", "{ext}", "{size}", "{w}", "{h}", "{n}",
 };
 
-typedef enum PieceKind { PIECE_END, PIECE_TEXT, PIECE_FIELD, PIECE_BAD } PieceKind;
+typedef enum TokenKind { TOKEN_END, TOKEN_TEXT, TOKEN_FIELD, TOKEN_BAD } TokenKind;
 
-typedef struct Piece {
-    PieceKind kind;
-    Span span;
+typedef struct Token {
+    TokenKind kind;
+    Substring part;
     Field field;
-} Piece;
+} Token;
 
-static Piece next_piece(const char **cursor)
+static Token next_token(const char **cursor)
 {
     const char *at = *cursor;
     size_t plain = strcspn(at, "{}");
     if (plain > 0 || *at == '\0') {
         *cursor += plain;
-        return (Piece){.kind = plain > 0 ? PIECE_TEXT : PIECE_END, .span = {at, plain}};
+        return (Token){.kind = plain > 0 ? TOKEN_TEXT : TOKEN_END, .part = {at, plain}};
     }
     if (at[1] == at[0]) {
         *cursor += 2;
-        return (Piece){.kind = PIECE_TEXT, .span = {at, 1}};
+        return (Token){.kind = TOKEN_TEXT, .part = {at, 1}};
     }
     const char *close = strchr(at, '}');
     size_t length = close ? (size_t)(close - at) + 1 : strlen(at);
     *cursor += length;
     for (Field field = 0; field < FIELD_COUNT; field++)
         if (strncmp(at, field_names[field], strlen(field_names[field])) == 0)
-            return (Piece){.kind = PIECE_FIELD, .field = field};
-    return (Piece){.kind = PIECE_BAD, .span = {at, length}};
+            return (Token){.kind = TOKEN_FIELD, .field = field};
+    return (Token){.kind = TOKEN_BAD, .part = {at, length}};
 }
 
 bool template_parse(Template *template, const char *text, Error *error)
 {
     *template = (Template){.text = text, .extension = ""};
     const char *cursor = text;
-    for (Piece piece; (piece = next_piece(&cursor)).kind != PIECE_END;) {
-        if (piece.kind == PIECE_BAD)
+    for (Token token; (token = next_token(&cursor)).kind != TOKEN_END;) {
+        if (token.kind == TOKEN_BAD)
             return FAIL(error,
                         "--output: '%.*s' is not a field; expected {dir}, {rel}, {stem}, {ext}, "
                         "{size}, {w}, {h} or {n}, or {{ and }} for braces",
-                        (int)size_min(piece.span.length, 64), piece.span.text);
-        if (piece.kind == PIECE_FIELD)
-            template->uses[piece.field] = true;
+                        (int)size_min(token.part.length, 64), token.part.text);
+        if (token.kind == TOKEN_FIELD)
+            template->uses[token.field] = true;
     }
     if (*path_base(text) == '\0')
         return FAIL(error, "--output: '%s' names no file; expected one such as out/{stem}.{ext}",
@@ -59,13 +59,13 @@ bool template_parse(Template *template, const char *text, Error *error)
     return true;
 }
 
-void template_expand(const Template *template, const Span values[FIELD_COUNT], Path *path)
+void template_expand(const Template *template, const Substring values[FIELD_COUNT], Path *path)
 {
     path_truncate(path, 0);
     const char *cursor = template->text;
-    for (Piece piece; (piece = next_piece(&cursor)).kind != PIECE_END;) {
-        Span span = piece.kind == PIECE_FIELD ? values[piece.field] : piece.span;
-        path_append(path, span.text, span.length);
+    for (Token token; (token = next_token(&cursor)).kind != TOKEN_END;) {
+        Substring part = token.kind == TOKEN_FIELD ? values[token.field] : token.part;
+        path_append(path, part.text, part.length);
     }
 }
 
@@ -73,7 +73,7 @@ void template_fixed_folder(const Template *template, Path *folder)
 {
     path_truncate(folder, 0);
     const char *cursor = template->text;
-    for (Piece piece; (piece = next_piece(&cursor)).kind == PIECE_TEXT;)
-        path_append(folder, piece.span.text, piece.span.length);
+    for (Token token; (token = next_token(&cursor)).kind == TOKEN_TEXT;)
+        path_append(folder, token.part.text, token.part.length);
     path_truncate(folder, (size_t)(path_base(folder->text) - folder->text));
 }

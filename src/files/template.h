@@ -16,10 +16,10 @@ typedef enum Field {
     FIELD_COUNT,
 } Field;
 
-typedef struct Span {
+typedef struct Substring {
     const char *text;
     size_t length;
-} Span;
+} Substring;
 
 typedef struct Template {
     const char *text; /* the caller's */
@@ -28,6 +28,6 @@ typedef struct Template {
 } Template;
 
 bool template_parse(Template *template, const char *text, Error *error);
-void template_expand(const Template *template, const Span values[FIELD_COUNT], Path *path);
+void template_expand(const Template *template, const Substring values[FIELD_COUNT], Path *path);
 /* The folder that is named before the first field; empty if none is. */
 void template_fixed_folder(const Template *template, Path *folder);

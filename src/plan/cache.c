@@ -7,6 +7,7 @@
 enum { BUCKETS = 1024, ENTRY_BYTES = 4096 /* so that tiny plans too are bounded in number */ };
 
 struct CachedPlan {
+    uint64_t recipe_id;
     PlanRequest request;
     Plan *plan; /* NULL while its first user makes it, and if that failed */
     bool failed;
@@ -16,7 +17,7 @@ struct CachedPlan {
 };
 
 struct PlanCache {
-    const Recipe *recipe;
+    _Atomic uint64_t recipes;
     size_t limit, bytes;
     pthread_mutex_t lock;
     pthread_cond_t made;
@@ -24,13 +25,12 @@ struct PlanCache {
     LIST_HEAD(Bucket, CachedPlan) buckets[BUCKETS];
 };
 
-PlanCache *plan_cache_create(const Recipe *recipe, size_t bytes)
+PlanCache *plan_cache_create(size_t bytes)
 {
     PlanCache *cache = malloc(sizeof *cache);
     if (!cache)
         return NULL;
     *cache = (PlanCache){
-        .recipe = recipe,
         .limit = bytes,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .made = PTHREAD_COND_INITIALIZER,
@@ -57,6 +57,11 @@ void plan_cache_destroy(PlanCache *cache)
     free(cache);
 }
 
+uint64_t plan_cache_new_recipe_id(PlanCache *cache)
+{
+    return ++cache->recipes;
+}
+
 static struct Bucket *bucket_for(PlanCache *cache, const PlanRequest *request)
 {
     size_t hash = request->stored.width * 619 + request->stored.height * 29 + request->size_index;
@@ -64,11 +69,13 @@ static struct Bucket *bucket_for(PlanCache *cache, const PlanRequest *request)
 }
 
 /* Holds the entry for this request, which is new and without a plan if `*is_new`. */
-static CachedPlan *hold(PlanCache *cache, const PlanRequest *request, bool *is_new)
+static CachedPlan *hold(PlanCache *cache, uint64_t recipe_id, const PlanRequest *request,
+                        bool *is_new)
 {
     struct Bucket *bucket = bucket_for(cache, request);
     CachedPlan *cached = LIST_FIRST(bucket);
-    while (cached && (cached->failed || !plan_request_equal(&cached->request, request)))
+    while (cached && (cached->failed || cached->recipe_id != recipe_id ||
+                      !plan_request_equal(&cached->request, request)))
         cached = LIST_NEXT(cached, in_bucket);
     *is_new = !cached;
     if (cached) {
@@ -77,15 +84,15 @@ static CachedPlan *hold(PlanCache *cache, const PlanRequest *request, bool *is_n
         while (!cached->plan && !cached->failed)
             pthread_cond_wait(&cache->made, &cache->lock);
     } else if ((cached = malloc(sizeof *cached))) {
-        *cached = (CachedPlan){.request = *request, .users = 1};
+        *cached = (CachedPlan){.recipe_id = recipe_id, .request = *request, .users = 1};
         LIST_INSERT_HEAD(bucket, cached, in_bucket);
     }
     return cached;
 }
 
-static void make(PlanCache *cache, CachedPlan *cached, Error *error)
+static void make(PlanCache *cache, const Recipe *recipe, CachedPlan *cached, Error *error)
 {
-    Plan *plan = plan_create(cache->recipe, &cached->request, error);
+    Plan *plan = plan_create(recipe, &cached->request, error);
     pthread_mutex_lock(&cache->lock);
     cached->plan = plan;
     cached->failed = !plan;
@@ -95,19 +102,20 @@ static void make(PlanCache *cache, CachedPlan *cached, Error *error)
     pthread_mutex_unlock(&cache->lock);
 }
 
-CachedPlan *plan_cache_get(PlanCache *cache, const PlanRequest *request, Error *error)
+CachedPlan *plan_cache_get(PlanCache *cache, const Recipe *recipe, uint64_t recipe_id,
+                           const PlanRequest *request, Error *error)
 {
     /* After another thread's failure this one tries for itself, which gives it the cause. */
     for (bool is_new = false; !is_new;) {
         pthread_mutex_lock(&cache->lock);
-        CachedPlan *cached = hold(cache, request, &is_new);
+        CachedPlan *cached = hold(cache, recipe_id, request, &is_new);
         pthread_mutex_unlock(&cache->lock);
         if (!cached) {
             error_set(error, "out of memory");
             break;
         }
         if (is_new)
-            make(cache, cached, error);
+            make(cache, recipe, cached, error);
         if (cached->plan)
             return cached;
         plan_cache_release(cache, cached);

@@ -14,9 +14,9 @@ static void check_round_trip(const Template *template)
     static const char marks[FIELD_COUNT + 1] = "\1\2\3\4\5\6\7\10";
     if (strpbrk(template->text, marks))
         return;
-    Span values[FIELD_COUNT];
+    Substring values[FIELD_COUNT];
     for (size_t i = 0; i < FIELD_COUNT; i++)
-        values[i] = (Span){marks + i, 1};
+        values[i] = (Substring){marks + i, 1};
     Path expanded;
     template_expand(template, values, &expanded);
     const char *text = template->text;
@@ -31,13 +31,13 @@ static void check_round_trip(const Template *template)
     require(expanded.too_long || *text == '\0');
 }
 
-static void check_name(const Naming *naming, char *input)
+static void check_name(const Naming *naming, char *path)
 {
-    Item item = {.path = input, .below = (uint32_t)(path_base(input) - input)};
+    Input input = {.path = path, .below = (uint32_t)(path_base(path) - path)};
     NameFacts facts = {.frame = 7, .input_format = FORMAT_PNG, .width = 640, .height = 480};
     Path name;
     Path folder;
-    naming_output(naming, &item, &facts, &name);
+    naming_output(naming, &input, &facts, &name);
     naming_fixed_folder(naming, &folder);
     require(strlen(name.text) == name.length);
     if (name.too_long)
@@ -55,14 +55,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     memcpy(text, data, size);
     Size only_size = {.width = 640, .text = "640x"};
-    BatchSettings settings = {
-        .recipe = {.steps = {{.kind = STEP_RESIZE, .resize = {&only_size, 1}}}, .step_count = 1},
-        .destination = DESTINATION_TEMPLATE,
-        .target = text,
-    };
+    Recipe recipe = {.steps = {{.kind = STEP_RESIZE, .resize = {&only_size, 1}}}, .step_count = 1};
+    OutputSettings settings = {.destination = DESTINATION_TEMPLATE, .target = text};
     Naming naming;
     Error error;
-    if (naming_init(&naming, &settings, &error)) {
+    if (naming_init(&naming, &settings, &recipe, false, &error)) {
         check_round_trip(&naming.template);
         check_name(&naming, text + strlen(text) + 1);
     }

@@ -81,7 +81,8 @@ static inline void fake_run(Workspace *workspace, Task *const *tasks, size_t cou
         fake->jpeg_tasks += tasks[i]->coded.coding.format == CODED_JPEG;
         tasks[i]->status = fake_do(fake, tasks[i]);
         fake->running--;
-        tasks[i]->finished(tasks[i]);
+        if (tasks[i]->finished)
+            tasks[i]->finished(tasks[i]);
     }
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "engine/platform.h"
+#include "batch/batch.h"
 #include "fake_backend.h"
 #include "files/outfile.h"
 #include "scratch.h"
@@ -14,12 +14,12 @@ enum { SIDE = 96, MAX_FILES = 1000, NAME_BYTES = 32 };
 
 static struct {
     BatchSettings settings;
-    size_t memory;
+    EngineSettings engine;
     Fake cpu, gpu;
     bool lacks_gpu;
     atomic_bool holds_gpu_back;
     atomic_size_t gpu_opens;
-    GpuSettings gpu_settings;
+    bool has_many_queues, left_gpu_starting;
 
     size_t files;
     char names[MAX_FILES][NAME_BYTES];
@@ -35,9 +35,9 @@ static inline Backend *rig_open_cpu(Simd simd, Error *error)
     return &rig.cpu.backend;
 }
 
-static inline Backend *rig_open_gpu(const GpuSettings *settings, Error *error)
+static inline Backend *rig_open_gpu(const GpuSettings *settings, bool has_many_queues, Error *error)
 {
-    rig.gpu_settings = *settings;
+    rig.has_many_queues = has_many_queues;
     rig.gpu_opens++;
     if (rig.lacks_gpu || rig.holds_gpu_back)
         rig.cpu.stall_us = 0;
@@ -45,11 +45,6 @@ static inline Backend *rig_open_gpu(const GpuSettings *settings, Error *error)
         usleep(1000);
     error_set(error, "there is none");
     return rig.lacks_gpu ? NULL : &rig.gpu.backend;
-}
-
-static inline size_t rig_memory(void)
-{
-    return rig.memory;
 }
 
 static inline void rig_result(Observer *observer, const Result *result)
@@ -86,20 +81,22 @@ static inline void rig_begin(DeviceKind device, size_t jobs)
     scratch_remove("out");
     mkdir("in", 0777);
     memset(&rig, 0, sizeof rig);
-    rig.memory = 1024 * MIB;
+    rig.engine = (EngineSettings){
+        .device = device,
+        .gpu.has_codecs = true,
+        .threads = jobs,
+        .memory = 1024 * MIB,
+        .open_cpu = rig_open_cpu,
+        .open_gpu = rig_open_gpu,
+    };
     rig.cpu = FAKE("cpu");
     rig.gpu = FAKE("gpu:0");
     rig.settings = (BatchSettings){
         .recipe.max_pixels = DEFAULT_MAX_PIXELS,
         .read.max_pixels = DEFAULT_MAX_PIXELS,
         .write = {.quality = 100, .compression = -1},
-        .format = FORMAT_PGM,
-        .operands = rig.operands,
-        .shard_count = 1,
-        .destination = DESTINATION_DIRECTORY,
-        .target = "out",
-        .jobs = jobs,
-        .device = device,
+        .inputs = {.operands = rig.operands, .shard_count = 1},
+        .outputs = {.destination = DESTINATION_DIRECTORY, .target = "out", .format = FORMAT_PGM},
     };
 }
 
@@ -136,7 +133,7 @@ static inline void rig_add_file(Format format, size_t side, size_t frames)
     if (outfile_commit(&file, &rig.error) != COMMIT_DONE)
         abort();
     outfile_close(&file);
-    rig.settings.operand_count = ++rig.files;
+    rig.settings.inputs.operand_count = ++rig.files;
 }
 
 static inline void rig_add(size_t count, Format format)
@@ -145,11 +142,19 @@ static inline void rig_add(size_t count, Format format)
         rig_add_file(format, SIDE, 1);
 }
 
+static inline Outcome rig_run_on(Engine *engine)
+{
+    Observer observer = {rig_result, rig_expect, rig_device, rig_warning};
+    return batch_run(engine, &rig.settings, &observer, &rig.error);
+}
+
 static inline Outcome rig_run(void)
 {
-    const Platform platform = {rig_open_cpu, rig_open_gpu, true, rig_memory};
-    Observer observer = {rig_result, rig_expect, rig_device, rig_warning};
-    Outcome outcome = batch_run_on(&platform, &rig.settings, &observer, &rig.error);
+    Engine *engine = engine_open(&rig.engine, &rig.error);
+    if (!engine)
+        abort();
+    Outcome outcome = rig_run_on(engine);
+    rig.left_gpu_starting = !engine_close(engine);
     EXPECT(rig.cpu.workspaces == 0 && rig.gpu.workspaces == 0);
     return outcome;
 }

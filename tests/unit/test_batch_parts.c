@@ -5,8 +5,10 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "cli/process.h"
 #include "engine/budget.h"
 #include "engine/machine.h"
+#include "engine/pace.h"
 #include "files/path.h"
 #include "files/temporary.h"
 #include "plan/cache.h"
@@ -39,13 +41,18 @@ static const Recipe enlarge = {.steps = {{.kind = STEP_RESIZE, .resize = {&twice
                                .step_count = 1,
                                .max_pixels = 2000000};
 
+static PlanRequest request_for(size_t width)
+{
+    return (PlanRequest){.stored = {width, 8, 3, SAMPLE_U8},
+                         .orientation = TURN_NONE,
+                         .decode_shrink = 1,
+                         .out_channels = 3};
+}
+
 static CachedPlan *get_plan(PlanCache *cache, size_t width, Error *error)
 {
-    PlanRequest request = {.stored = {width, 8, 3, SAMPLE_U8},
-                           .orientation = TURN_NONE,
-                           .decode_shrink = 1,
-                           .out_channels = 3};
-    return plan_cache_get(cache, &request, error);
+    PlanRequest request = request_for(width);
+    return plan_cache_get(cache, &enlarge, 1, &request, error);
 }
 
 static uint64_t plan_id(PlanCache *cache, size_t width)
@@ -62,7 +69,7 @@ static uint64_t plan_id(PlanCache *cache, size_t width)
 static void plans_are_dropped_unless_held_or_recent(void)
 {
     Error error;
-    PlanCache *cache = plan_cache_create(&enlarge, 256 * KIB);
+    PlanCache *cache = plan_cache_create(256 * KIB);
     CachedPlan *held = get_plan(cache, 1, &error);
     REQUIRE(held);
     uint64_t forgotten = plan_id(cache, 2);
@@ -75,6 +82,35 @@ static void plans_are_dropped_unless_held_or_recent(void)
     EXPECT(plan_id(cache, 2) != forgotten);
     plan_cache_release(cache, held);
     plan_cache_destroy(cache);
+}
+
+static void recipes_do_not_share_plans(void)
+{
+    static const Recipe copy = {.max_pixels = 2000000};
+    Error error;
+    PlanCache *cache = plan_cache_create(MIB);
+    EXPECT(plan_cache_new_recipe_id(cache) == 1);
+    CachedPlan *large = get_plan(cache, 5, &error);
+    PlanRequest request = request_for(5);
+    CachedPlan *same =
+        plan_cache_get(cache, &copy, plan_cache_new_recipe_id(cache), &request, &error);
+    REQUIRE(large && same);
+    EXPECT(cached_plan(large)->out.width == 10 && cached_plan(same)->out.width == 5);
+    plan_cache_release(cache, large);
+    plan_cache_release(cache, same);
+    plan_cache_destroy(cache);
+}
+
+static void a_pace_follows_what_is_measured_and_then_forgets(void)
+{
+    Pace pace = PACE_UNKNOWN;
+    EXPECT(pace_factor(&pace, 0) == 1);
+    pace_note(&pace, 10, 100000, 0);
+    EXPECT(pace_factor(&pace, 0) > 2 && pace_factor(&pace, 0) < 4);
+    for (int ms = 100; ms <= 2000; ms += 100)
+        pace_note(&pace, 10, 100, ms);
+    EXPECT(pace_factor(&pace, 2000) > 9 && pace_factor(&pace, 2000) < 10);
+    EXPECT(pace_factor(&pace, 12000) < 1.01);
 }
 
 enum { SHAPES = 300 };
@@ -97,7 +133,7 @@ static void *ask_for_plans(void *cache)
 
 static void threads_share_each_plan_and_each_get_the_cause_of_a_failure(void)
 {
-    PlanCache *cache = plan_cache_create(&enlarge, 64 * MIB);
+    PlanCache *cache = plan_cache_create(64 * MIB);
     machine_run_threads(6, ask_for_plans, cache);
     EXPECT(wrong_answers == 0);
     plan_cache_destroy(cache);
@@ -119,8 +155,10 @@ static void the_tightest_control_group_counts(void)
     put("v2/job/memory.max", "max\n");
     put("v2/job/step/cpu.max", "max 100000\n");
     put("v2/job/step/memory.max", "1000000\n");
-    GroupLimits limits = machine_group_limits("v2/own", "v2");
+    Machine limits = machine_group_limits("v2/own", "v2");
     EXPECT(limits.processors == 3 && limits.memory == 1000000);
+    put("v2/job/memory.high", "900000\n");
+    EXPECT(machine_group_limits("v2/own", "v2").memory == 900000);
 
     put("v1/own", "5:cpuset:/\n4:memory:/a\n3:cpu,cpuacct:/b\n");
     put("v1/memory/memory.limit_in_bytes", "2000\n");
@@ -150,6 +188,7 @@ static void die_among_temporaries(int number)
 {
     signal(number, SIG_DFL);
     signal(SIGUSR1, SIG_IGN);
+    process_prepare_to_write();
     temporary_use_names();
     Temporary open_file;
     if (temporary_create(&open_file, "signal", 0600) != 0 || count_entries("signal") != 1)
@@ -221,6 +260,8 @@ int main(void)
     RUN(a_large_image_is_not_overtaken);
     RUN(plans_are_dropped_unless_held_or_recent);
     RUN(threads_share_each_plan_and_each_get_the_cause_of_a_failure);
+    RUN(recipes_do_not_share_plans);
+    RUN(a_pace_follows_what_is_measured_and_then_forgets);
     RUN(the_tightest_control_group_counts);
     scratch_leave();
     return unit_end();

@@ -91,7 +91,6 @@ static void a_large_scan_arrives_in_pieces(void)
 
 int main(void)
 {
-    gpu_prepare_process();
     RUN(a_large_scan_arrives_in_pieces);
     return unit_end();
 }

@@ -129,7 +129,6 @@ static void run_if_chosen(void (*test)(void), const char *name)
 
 int main(void)
 {
-    gpu_prepare_process();
     RUN_IF_CHOSEN(cpu_portable);
     RUN_IF_CHOSEN(cpu_portable_threads);
     RUN_IF_CHOSEN(cpu_avx2);

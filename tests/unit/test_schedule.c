@@ -65,20 +65,54 @@ static void images_in_flight_stay_within_half_of_the_memory(void)
 
 static atomic_size_t most_seen;
 
-static void note_pool(Task *const *tasks, size_t count)
+static void note_first_pool(Task *const *tasks, size_t count)
 {
-    most_seen = pool_threads(tasks[0]->pool);
+    atomic_compare_exchange_strong(&most_seen, &(size_t){0}, pool_threads(tasks[0]->pool));
 }
 
-static void spare_threads_go_to_the_pool(void)
+static void only_large_jobs_get_the_pool(void)
 {
-    static const size_t files_and_threads[][2] = {{1, 4}, {2, 3}, {9, 1}};
+    static const size_t files_and_threads[][2] = {{1, 4}, {2, 4}, {9, 1}};
     for (size_t i = 0; i < COUNT_OF(files_and_threads); i++) {
         rig_begin(DEVICE_CPU, 4);
         rig_add(files_and_threads[i][0], FORMAT_PGM);
-        rig.cpu.inspect = note_pool;
+        rig.cpu.inspect = note_first_pool;
+        most_seen = 0;
         EXPECT(rig_run() == OUTCOME_DONE && most_seen == files_and_threads[i][1]);
     }
+}
+
+static pthread_barrier_t all_threads;
+
+static void meet_all_threads(Work *work)
+{
+    pthread_barrier_wait(&all_threads);
+}
+
+/* Ends only if four threads run the huge file's work at once. */
+static void need_all_threads(Task *const *tasks, size_t count)
+{
+    if (tasks[0]->targets[0].plan->in.width == SIDE)
+        return;
+    Work works[4];
+    REQUIRE(pool_threads(tasks[0]->pool) == COUNT_OF(works));
+    for (size_t i = 0; i < COUNT_OF(works); i++) {
+        works[i].run = meet_all_threads;
+        pool_submit(tasks[0]->pool, &works[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(works); i++)
+        pool_wait(tasks[0]->pool, &works[i]);
+}
+
+static void a_huge_file_gets_the_threads_that_the_others_leave(void)
+{
+    rig_begin(DEVICE_CPU, 4);
+    rig_add(5, FORMAT_PGM);
+    rig_add_file(FORMAT_PGM, 1000, 1);
+    rig_add(40, FORMAT_PGM);
+    pthread_barrier_init(&all_threads, NULL, 4);
+    rig.cpu.inspect = need_all_threads;
+    EXPECT(rig_run() == OUTCOME_DONE && rig.done == 46);
 }
 
 static void note_descriptors(Task *const *tasks, size_t count)
@@ -146,20 +180,38 @@ static void a_gpu_that_was_asked_for_never_falls_back(void)
     EXPECT(rig_run() == OUTCOME_FAILURES && has_outputs(15) && rig.cpu.tasks == 0);
 }
 
-static void the_environment_steers_the_gpu(void)
+static void only_much_work_gets_many_queues(void)
 {
     rig_begin(DEVICE_GPU, 1);
     rig_add(1, FORMAT_JPEG);
-    EXPECT(rig_run() == OUTCOME_DONE && !rig.gpu_settings.has_codecs);
+    EXPECT(rig_run() == OUTCOME_DONE && !rig.has_many_queues);
     REQUIRE(truncate(rig.names[0], 1024 * MIB) == 0);
-    EXPECT(rig_run() == OUTCOME_DONE && rig.gpu_settings.has_codecs);
-    setenv("GPUFILTER_GPU_JPEG", "off", 1);
-    setenv("GPUFILTER_GPU_KERNELS", "plain", 1);
-    setenv("GPUFILTER_GPU_MEMORY", "3", 1);
-    EXPECT(rig_run() == OUTCOME_DONE && !rig.gpu_settings.has_codecs);
-    EXPECT(rig.gpu_settings.plain_kernels && rig.gpu_settings.memory_limit == 3 * MIB);
-    setenv("GPUFILTER_GPU_MEMORY", "3G", 1);
-    EXPECT(rig_run() == OUTCOME_USAGE && strstr(rig.error.text, "3G"));
+    EXPECT(rig_run() == OUTCOME_DONE && rig.has_many_queues);
+}
+
+static void an_engine_outlives_its_runs(void)
+{
+    rig_begin(DEVICE_GPU, 1);
+    rig_add(3, FORMAT_PGM);
+    Engine *engine = engine_open(&rig.engine, &rig.error);
+    REQUIRE(engine);
+    EXPECT(rig_run_on(engine) == OUTCOME_DONE && rig_run_on(engine) == OUTCOME_DONE);
+    EXPECT(rig.on_gpu == 6 && rig.gpu_opens == 1 && rig.gpu.workspaces == 1);
+    EXPECT(engine_close(engine) && rig.gpu.is_closed);
+}
+
+static void stall_as_a_fast_cpu(Task *const *tasks, size_t count)
+{
+    usleep(2000);
+}
+
+static void auto_leaves_a_gpu_that_turns_out_slow(void)
+{
+    begin_long_batch(FORMAT_PGM);
+    rig.cpu.inspect = stall_as_a_fast_cpu;
+    rig.gpu.stall_us = 200000;
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES));
+    EXPECT(rig.on_gpu > 0 && rig.on_gpu < MAX_FILES / 4);
 }
 
 static void auto_leaves_the_gpu_alone_for_little_work(void)
@@ -208,9 +260,9 @@ static void a_run_does_not_wait_for_a_gpu_that_is_late(void)
 {
     begin_long_batch(FORMAT_PGM);
     rig.holds_gpu_back = true;
-    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES) && batch_gpu_is_starting());
+    EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES) && rig.left_gpu_starting);
     rig.holds_gpu_back = false;
-    while (batch_gpu_is_starting())
+    for (int ms = 0; ms < 60000 && !rig.gpu.is_closed; ms++)
         usleep(1000);
     EXPECT(rig.gpu.is_closed);
 }
@@ -248,7 +300,7 @@ static void frames_keep_their_order_whatever_the_budget(void)
     for (size_t mebibytes = 1; mebibytes < 2000; mebibytes *= 12) {
         rig_begin(DEVICE_CPU, 6);
         rig_add_file(FORMAT_PGM, SIDE, 100);
-        rig.settings.stream = true;
+        rig.settings.inputs.stream = true;
         rig.cpu.inspect = stall_some;
         rig.cpu.host_bytes = mebibytes * MIB;
         EXPECT(rig_run() == OUTCOME_DONE && output_is_right(0, 100));
@@ -257,21 +309,14 @@ static void frames_keep_their_order_whatever_the_budget(void)
     }
 }
 
-static void forget_environment(void)
-{
-    unsetenv("GPUFILTER_GPU_JPEG");
-    unsetenv("GPUFILTER_GPU_KERNELS");
-    unsetenv("GPUFILTER_GPU_MEMORY");
-}
-
 int main(void)
 {
     if (!scratch_enter())
         return 1;
-    forget_environment();
     RUN(a_stalled_image_holds_up_no_other);
     RUN(images_in_flight_stay_within_half_of_the_memory);
-    RUN(spare_threads_go_to_the_pool);
+    RUN(only_large_jobs_get_the_pool);
+    RUN(a_huge_file_gets_the_threads_that_the_others_leave);
     RUN(groups_fill_up_and_hold_no_descriptors);
     RUN(groups_are_bounded_by_pixels_and_by_a_fair_share);
     RUN(gathering_never_deadlocks_with_the_budget);
@@ -284,7 +329,9 @@ int main(void)
     RUN(the_cpu_redoes_what_is_too_large);
     RUN(the_cpu_finishes_after_the_gpu_fails);
     RUN(frames_keep_their_order_whatever_the_budget);
-    RUN(the_environment_steers_the_gpu);
+    RUN(only_much_work_gets_many_queues);
+    RUN(an_engine_outlives_its_runs);
+    RUN(auto_leaves_a_gpu_that_turns_out_slow);
     scratch_leave();
     return unit_end();
 }

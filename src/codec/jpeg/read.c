@@ -40,6 +40,7 @@ static bool open_jpeg(Reader *reader, Error *error)
     reader->is_cmyk = header->component_count == 4;
     reader->file_channels = header->component_count;
     reader->file_bits = 8;
+    reader->header.coded = header->is_plain ? CODED_JPEG : CODED_NONE;
     reader->header.reader_bytes =
         64 * shape_row_bytes(&shape) + band_reader_bytes(header, reader->input.size);
     if (header->has_many_scans)

@@ -1,8 +1,7 @@
-/* The environment variables that steer the GPU backend. */
+#include "cli/environment.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "batch/batch.h"
 
 static const char *variable(const char *name)
 {
@@ -18,7 +17,7 @@ static bool parse_mebibytes(const char *text, size_t *bytes)
            size_multiply(strtoul(text, NULL, 10), MIB, bytes) && *bytes > 0;
 }
 
-bool batch_gpu_environment(GpuSettings *settings, Error *error)
+bool read_gpu_environment(GpuSettings *settings, Error *error)
 {
     const char *kernels = variable("GPUFILTER_GPU_KERNELS");
     if (kernels && strcmp(kernels, "plain") != 0 && strcmp(kernels, "auto") != 0)
@@ -31,9 +30,8 @@ bool batch_gpu_environment(GpuSettings *settings, Error *error)
         return FAIL(error, "GPUFILTER_GPU_MEMORY: '%s'; expected a number of MiB from 1", memory);
 
     const char *jpeg = variable("GPUFILTER_GPU_JPEG");
-    if (!jpeg || strcmp(jpeg, "auto") == 0)
-        return true;
-    settings->has_codecs = strcmp(jpeg, "on") == 0 || strcmp(jpeg, "engines") == 0;
+    settings->has_codecs = !jpeg || strcmp(jpeg, "auto") == 0 || strcmp(jpeg, "on") == 0 ||
+                           strcmp(jpeg, "engines") == 0;
     return settings->has_codecs || strcmp(jpeg, "off") == 0 ||
            FAIL(error, "GPUFILTER_GPU_JPEG: '%s'; expected on, off or auto", jpeg);
 }

@@ -1,4 +1,4 @@
-#include "batch/encoding.h"
+#include "batch/storage.h"
 
 static bool is_pnm_variant(Format format)
 {
@@ -9,10 +9,10 @@ static bool is_pnm_variant(Format format)
 static Format requested_format(const BatchSettings *settings, const char *extension)
 {
     Format named = format_from_name(extension);
-    if (settings->format == FORMAT_NONE ||
-        (settings->format == FORMAT_PNM && is_pnm_variant(named)))
+    if (settings->outputs.format == FORMAT_NONE ||
+        (settings->outputs.format == FORMAT_PNM && is_pnm_variant(named)))
         return named;
-    return settings->format;
+    return settings->outputs.format;
 }
 
 static bool holds_request(const BatchSettings *settings, Format format, Error *error)
@@ -33,39 +33,39 @@ static bool holds_request(const BatchSettings *settings, Format format, Error *e
                 channels[settings->channels], channels[nearest]);
 }
 
-bool encoding_check(const Naming *naming, Error *error)
+bool storage_check(const BatchSettings *settings, const Naming *naming, Error *error)
 {
     const char *extension = naming_fixed_extension(naming);
-    Format format = requested_format(naming->settings, extension);
+    Format format = requested_format(settings, extension);
     if (format != FORMAT_NONE)
-        return holds_request(naming->settings, format, error);
+        return holds_request(settings, format, error);
     return *extension == '\0' ||
            FAIL(error,
                 "%s: unknown extension '.%s'; expected png, jpg, pnm, pgm, ppm, pam, webp, tif, "
                 "pfm or npy, or a --format",
-                naming->settings->target, extension);
+                settings->outputs.target, extension);
 }
 
 static Format choose_format(const BatchSettings *settings, Format input, const char *name)
 {
     Format format = requested_format(settings, path_extension(name));
     /* A file that is replaced keeps its format, even if its extension is wrong. */
-    bool keeps = settings->destination == DESTINATION_IN_PLACE && settings->format == FORMAT_NONE &&
+    bool keeps = settings->outputs.destination == DESTINATION_IN_PLACE &&
+                 settings->outputs.format == FORMAT_NONE &&
                  !(input == FORMAT_PNM && is_pnm_variant(format));
     return keeps || format == FORMAT_NONE ? input : format;
 }
 
-static bool needs_srgb(const BatchSettings *settings, const Reader *reader,
-                       const Encoding *encoding)
+static bool needs_srgb(const BatchSettings *settings, const Reader *reader, const Storage *storage)
 {
     if (settings->to_srgb || settings->write.metadata == METADATA_NONE)
         return true;
-    return settings->recipe.compat == COMPAT_NONE && encoding->format != FORMAT_NPY &&
-           reader_profile_is_lost(reader, encoding->format, encoding->channels);
+    return settings->recipe.compat == COMPAT_NONE && storage->format != FORMAT_NPY &&
+           reader_profile_is_lost(reader, storage->format, storage->channels);
 }
 
-bool encoding_choose(const BatchSettings *settings, const Reader *reader, const char *name,
-                     Encoding *encoding, Error *error)
+bool storage_choose(const BatchSettings *settings, const Reader *reader, const char *name,
+                    Storage *storage, Error *error)
 {
     const Header *header = reader_header(reader);
     Format format = choose_format(settings, header->format, name);
@@ -77,11 +77,11 @@ bool encoding_choose(const BatchSettings *settings, const Reader *reader, const 
         channels = recipe_output_channels(&settings->recipe, header->shape.channels, holds_alpha);
     }
     SampleType type = settings->has_type ? settings->type : header->shape.type;
-    *encoding = (Encoding){
+    *storage = (Storage){
         .format = format,
         .type = format_nearest_type(format, type),
         .channels = format_nearest_channels(format, channels),
     };
-    encoding->to_srgb = needs_srgb(settings, reader, encoding);
+    storage->to_srgb = needs_srgb(settings, reader, storage);
     return true;
 }

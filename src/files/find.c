@@ -1,4 +1,4 @@
-#include "files/inputs.h"
+#include "files/find.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,12 +8,12 @@
 #include <zlib.h>
 
 #include "core/buffer.h"
-#include "files/source.h"
+#include "files/contents.h"
 
 typedef struct Finder {
-    const BatchSettings *settings;
+    const InputSettings *settings;
     const Naming *naming;
-    Buffer items;
+    Buffer found;
     Path path;    /* where a walk has got to */
     size_t below; /* the length of its operand, with the slash */
     Error *error;
@@ -26,31 +26,31 @@ struct Excluded {
     const Excluded *outer;
 };
 
-static bool is_foreign(const BatchSettings *settings, const char *below)
+static bool is_foreign(const InputSettings *settings, const char *below)
 {
     return settings->shard_count > 1 &&
            crc32_z(0, (const Bytef *)below, strlen(below)) % settings->shard_count !=
                settings->shard_index;
 }
 
-static bool add_item(Finder *finder, const char *path, size_t below, int number)
+static bool add_input(Finder *finder, const char *path, size_t below, int number)
 {
-    Item item = {
+    Input input = {
         .path = strdup(path),
         .below = (uint32_t)below,
         .error = number,
         /* Any shard may have had files in a folder that cannot be read. */
         .foreign = number == 0 && is_foreign(finder->settings, path + below),
     };
-    if (item.path && buffer_append(&finder->items, &item, sizeof item))
+    if (input.path && buffer_append(&finder->found, &input, sizeof input))
         return true;
-    free(item.path);
+    free(input.path);
     return FAIL_MEMORY(finder->error);
 }
 
 static bool add_named(Finder *finder, const char *path, int number)
 {
-    return add_item(finder, path, (size_t)(path_base(path) - path), number);
+    return add_input(finder, path, (size_t)(path_base(path) - path), number);
 }
 
 static bool has_image_extension(const char *name)
@@ -145,15 +145,15 @@ static bool is_excluded(const Excluded *excluded, const char *path)
 /* Where a template such as {dir}/small/{stem}.jpg puts the files of the folder being walked. */
 static __attribute__((noinline)) Key local_output_folder(Finder *finder)
 {
-    if (!finder->naming || finder->settings->destination != DESTINATION_TEMPLATE)
+    if (!finder->naming || finder->naming->settings->destination != DESTINATION_TEMPLATE)
         return (Key){0};
-    Path input = finder->path;
+    Path path = finder->path;
     Path output;
-    path_append(&input, "image.png", strlen("image.png"));
-    Item item = {.path = input.text, .below = (uint32_t)finder->below};
-    naming_output(finder->naming, &item, &(NameFacts){0}, &output);
-    path_folder(&input, output.text);
-    return folder_key(input.text);
+    path_append(&path, "image.png", strlen("image.png"));
+    Input input = {.path = path.text, .below = (uint32_t)finder->below};
+    naming_output(finder->naming, &input, &(NameFacts){0}, &output);
+    path_folder(&path, output.text);
+    return folder_key(path.text);
 }
 
 static bool add_unreadable(Finder *finder, size_t length, int number)
@@ -182,7 +182,7 @@ static bool walk(Finder *finder, const Excluded *outer)
         if (path->too_long)
             ok = add_unreadable(finder, length, ENAMETOOLONG);
         else if (path->text[path->length - 1] != '/')
-            ok = add_item(finder, path->text, finder->below, 0);
+            ok = add_input(finder, path->text, finder->below, 0);
         else if (!is_excluded(&excluded, path->text))
             ok = walk(finder, &excluded);
     }
@@ -206,9 +206,9 @@ static bool add_operand(Finder *finder, const char *name, const Excluded *exclud
 
 static bool add_stdin(Finder *finder)
 {
-    Destination destination = finder->settings->destination;
-    if (finder->naming &&
-        (destination == DESTINATION_DIRECTORY || destination == DESTINATION_IN_PLACE))
+    Destination destination =
+        finder->naming ? finder->naming->settings->destination : DESTINATION_SINGLE;
+    if (destination == DESTINATION_DIRECTORY || destination == DESTINATION_IN_PLACE)
         return FAIL(finder->error, "%s: standard input ('-') has no name; expected files",
                     destination == DESTINATION_DIRECTORY ? "--target-directory" : "--in-place");
     return add_named(finder, "-", 0);
@@ -254,7 +254,7 @@ static bool add_list(Finder *finder, const Excluded *excluded)
     return ok;
 }
 
-bool inputs_find(Inputs *inputs, const BatchSettings *settings, const Naming *naming, Error *error)
+bool inputs_find(Inputs *inputs, const InputSettings *settings, const Naming *naming, Error *error)
 {
     Finder finder = {.settings = settings, .naming = naming, .error = error};
     Excluded excluded = {0};
@@ -268,16 +268,16 @@ bool inputs_find(Inputs *inputs, const BatchSettings *settings, const Naming *na
         ok = is_standard_stream(name) ? add_stdin(&finder) : add_operand(&finder, name, &excluded);
     }
     ok = ok && (!settings->files_from || add_list(&finder, &excluded));
-    *inputs = (Inputs){(Item *)finder.items.bytes, finder.items.size / sizeof(Item)};
+    *inputs = (Inputs){(Input *)finder.found.bytes, finder.found.size / sizeof(Input)};
     return ok;
 }
 
 void inputs_free(Inputs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++) {
-        item_forget_piped(&inputs->items[i]);
-        free(inputs->items[i].path);
+        input_forget_piped(&inputs->all[i]);
+        free(inputs->all[i].path);
     }
-    free(inputs->items);
+    free(inputs->all);
     *inputs = (Inputs){0};
 }

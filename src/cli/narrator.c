@@ -1,8 +1,8 @@
-/* Runs the batch, and tells the user what becomes of it. */
+#include "cli/narrator.h"
+
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/actions.h"
 #include "cli/escape.h"
 #include "cli/message.h"
 #include "cli/progress.h"
@@ -25,7 +25,7 @@ static const char *unit_of(const BatchSettings *batch)
 {
     if (recipe_output_count(&batch->recipe) > 1)
         return "outputs";
-    return batch->stream ? "frames" : "files";
+    return batch->inputs.stream ? "frames" : "files";
 }
 
 static void say(Narrator *narrator, const char *name, size_t frame, const char *kind,
@@ -113,7 +113,7 @@ static void print_count(const Narrator *narrator)
 {
     const BatchSettings *batch = &narrator->command->batch;
     const ProgressCounts *counts = &narrator->counts;
-    if (batch->destination == DESTINATION_SINGLE && !batch->stream)
+    if (batch->outputs.destination == DESTINATION_SINGLE && !batch->inputs.stream)
         return;
     if (narrator->command->verbose)
         message(NULL, "%s: %zu done, %zu skipped", unit_of(batch),
@@ -123,7 +123,7 @@ static void print_count(const Narrator *narrator)
                 batch->fail_fast ? "; stopped by --fail-fast" : "");
 }
 
-static Outcome narrate(Narrator *narrator)
+static Outcome narrate(Narrator *narrator, Engine *engine)
 {
     const Command *command = narrator->command;
     Error error;
@@ -137,7 +137,7 @@ static Outcome narrate(Narrator *narrator)
         !(narrator->report.file && isatty(fileno(narrator->report.file))))
         narrator->progress =
             progress_start(unit_of(&command->batch), command->chatter == CHATTER_PROGRESS);
-    Outcome outcome = batch_run(&command->batch, &narrator->observer, &error);
+    Outcome outcome = batch_run(engine, &command->batch, &narrator->observer, &error);
     progress_end(narrator->progress);
 
     bool began = outcome == OUTCOME_DONE || outcome == OUTCOME_FAILURES;
@@ -154,7 +154,7 @@ static Outcome narrate(Narrator *narrator)
     return outcome;
 }
 
-Outcome filter_images(const Command *command)
+Outcome narrate_batch(const Command *command, Engine *engine)
 {
     Narrator narrator = {
         .observer = {on_result, on_expect, on_device, on_warning},
@@ -165,7 +165,7 @@ Outcome filter_images(const Command *command)
         message(NULL, "out of memory");
         return OUTCOME_FAILURES;
     }
-    Outcome outcome = narrate(&narrator);
+    Outcome outcome = narrate(&narrator, engine);
     timing_free(narrator.timing);
     return outcome;
 }

@@ -1,0 +1,128 @@
+#include "batch/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "core/clock.h"
+
+static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t count,
+                       Error *error)
+{
+    Output *output = (Output *)sink;
+    if (!output->writer && !(output->writer = writer_open(&output->write, error)))
+        return false;
+    RowSink *encoder = writer_rows(output->writer);
+    return encoder->write(encoder, rows, stride, count, error);
+}
+
+static bool write_piece(Target *target, const CodedPiece *piece, Error *error)
+{
+    const Output *output = (const Output *)target->sink;
+    return write_coded(&output->write, piece, error);
+}
+
+void output_begin(Output *output)
+{
+    output->sink.write = write_rows;
+    output->is_settled = false;
+    output->output_at_fault = false;
+    path_truncate(&output->name, 0);
+}
+
+void output_settle(Output *output, ResultStatus status)
+{
+    output->is_settled = true;
+    output->status = status;
+}
+
+void output_fail(Output *output, const Error *error, bool output_at_fault)
+{
+    output_settle(output, RESULT_FAILED);
+    output->error = *error;
+    output->output_at_fault = output_at_fault;
+}
+
+static bool check_claim(const Output *output, const Claim *claim, Error *error)
+{
+    if (output->name.too_long)
+        return FAIL_ERRNO(error, "cannot name its output", ENAMETOOLONG);
+    switch (claim->kind) {
+    case CLAIM_UNNAMED:
+        return FAIL(error, "changed during the run");
+    case CLAIM_TAKEN:
+        return FAIL(error, "%s is already the output of %s", output->name.text, claim->rival);
+    case CLAIM_IS_INPUT:
+        return FAIL(error, "its output %s is an input of this run (--in-place replaces inputs)",
+                    output->name.text);
+    default:
+        return true;
+    }
+}
+
+static bool check_place(const Claim *claim, Error *error)
+{
+    return claim->error == 0 || FAIL_ERRNO(error, "cannot write", claim->error);
+}
+
+void output_obey(Output *output, const BatchSettings *settings, const Claim *claim)
+{
+    Destination destination = settings->outputs.destination;
+    output->rules = (OutRules){
+        .kind = claim->place,
+        .is_link = claim->is_link,
+        .makes_folders =
+            destination == DESTINATION_DIRECTORY || destination == DESTINATION_TEMPLATE,
+        .keeps_existing = settings->outputs.no_clobber,
+        .syncs = destination == DESTINATION_IN_PLACE,
+    };
+    Error error;
+    if (!check_claim(output, claim, &error))
+        output_fail(output, &error, false);
+    else if (!check_place(claim, &error))
+        output_fail(output, &error, true);
+    else if (claim->kind == CLAIM_SKIP)
+        output_settle(output, RESULT_SKIPPED);
+    else if (settings->dry_run)
+        output_settle(output, RESULT_PLANNED);
+}
+
+bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed, Error *error)
+{
+    const Plan *plan = cached_plan(output->plan);
+    if (is_timed && !(output->pass_ms = calloc(plan->pass_count + 1, sizeof(double))))
+        return FAIL_MEMORY(error);
+    outfile_begin(&output->file, output->name.text, &output->rules);
+    output->write.bytes = &output->file.sink;
+    output->target = target;
+    *target = (Target){
+        .plan = plan,
+        .sink = &output->sink,
+        .write_coded = write_piece,
+        .pass_ms = output->pass_ms,
+    };
+    writer_coding(&output->write, gives, &target->coding);
+    return true;
+}
+
+void output_detach(Output *output)
+{
+    if (output->writer)
+        writer_close(output->writer);
+    outfile_close(&output->file);
+    free(output->pass_ms);
+    output->writer = NULL;
+    output->pass_ms = NULL;
+    output->target = NULL;
+}
+
+void output_commit(Output *output)
+{
+    double start = clock_ms();
+    Error error;
+    Commit commit = outfile_commit(&output->file, &error);
+    output->target->ms[STAGE_ENCODE] += clock_ms() - start;
+    if (commit == COMMIT_FAILED)
+        output_fail(output, &error, true);
+    else
+        output_settle(output, commit == COMMIT_DONE ? RESULT_OK : RESULT_SKIPPED);
+}

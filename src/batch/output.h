@@ -1,0 +1,39 @@
+/* One output of a job, from its name to its finished file. */
+#pragma once
+
+#include "batch/observer.h"
+#include "batch/settings.h"
+#include "files/claims.h"
+#include "files/outfile.h"
+#include "plan/cache.h"
+
+typedef struct Output {
+    RowSink sink; /* opens the writer with the first row */
+    bool is_settled;
+    ResultStatus status; /* this and the next two say how */
+    bool output_at_fault;
+    Error error;
+
+    OutRules rules;
+    CachedPlan *plan;
+    WriteJob write;
+    Writer *writer;
+    OutFile file;
+    Target *target; /* its part of the task, once there is one */
+    double *pass_ms;
+    Path name; /* empty until it has one */
+} Output;
+
+void output_begin(Output *output);
+void output_settle(Output *output, ResultStatus status);
+void output_fail(Output *output, const Error *error, bool output_at_fault);
+
+/* Settles it, unless the claim lets it be written. */
+void output_obey(Output *output, const BatchSettings *settings, const Claim *claim);
+
+/* Fills in `target` for a backend that gives these CodedFormats. `write` and `plan` must be set. */
+bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed, Error *error);
+/* Drops all that a backend has written. */
+void output_detach(Output *output);
+
+void output_commit(Output *output);

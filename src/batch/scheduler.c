@@ -1,0 +1,296 @@
+#include "batch/scheduler.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "core/clock.h"
+#include "engine/machine.h"
+
+/* A file is read before its job is budgeted, and buffers are kept after; both stay within this. */
+#define WORKER_BUFFER_BYTES (256 * MIB)
+enum { BUDGET_PER_BUFFERS = 8 };
+/* A job that takes one core this long can use more, however small its file. */
+#define LONG_JOB_MS 1000.0
+
+typedef struct Scheduler {
+    Feed *feed;
+    Run *run;
+    size_t workers;
+    Pool *pool;
+    size_t buffer_bytes; /* for each worker */
+    pthread_mutex_t order_lock;
+    atomic_size_t started_workers;
+    atomic_size_t undone_weight;
+    atomic_bool has_made_room;
+} Scheduler;
+
+/* Jobs that wait to be run together. They hold budget, so their worker must not wait for more. */
+typedef struct JobGroup {
+    Device *device;
+    size_t count, pixels;
+    size_t limit;
+} JobGroup;
+
+typedef struct Worker {
+    Scheduler *scheduler;
+    size_t thread;
+    Task **tasks; /* of its jobs: those of the group, then the one in hand, then spare ones */
+    size_t job_count;
+    JobGroup group;
+    double delivery_ms; /* within the latest run on a device */
+} Worker;
+
+static Job *job_at(const Worker *worker, size_t index)
+{
+    return (Job *)worker->tasks[index];
+}
+
+/* NULL if memory is short. */
+static Job *job_in_hand(Worker *worker)
+{
+    if (worker->group.count == worker->job_count) {
+        Task **tasks =
+            (Task **)reallocarray((void *)worker->tasks, worker->job_count + 1, sizeof(Task *));
+        if (!tasks)
+            return NULL;
+        worker->tasks = tasks;
+        Job *job = job_create(worker->scheduler->run);
+        if (!job)
+            return NULL;
+        job->worker = worker;
+        tasks[worker->job_count++] = &job->task;
+    }
+    return job_at(worker, worker->group.count);
+}
+
+/* ---- Running ---- */
+
+static void deliver(Job *job)
+{
+    Scheduler *scheduler = job->worker->scheduler;
+    if (job->device)
+        job_take_outcome(job);
+    scheduler->feed->deliver(scheduler->feed, job);
+    scheduler->undone_weight -= job->weight;
+    job_end(job);
+}
+
+/* A group's files are written while the device still copies the rest. */
+static void deliver_early(Task *task)
+{
+    if (task->status != TASK_DONE)
+        return;
+    Job *job = (Job *)task;
+    double began = clock_ms();
+    deliver(job);
+    job->worker->delivery_ms += clock_ms() - began;
+}
+
+static void run_on(Worker *worker, Device *device, Task *const *tasks, size_t count)
+{
+    Run *run = worker->scheduler->run;
+    Cost cost = {0};
+    for (size_t i = 0; i < count; i++) {
+        Job *job = (Job *)tasks[i];
+        job->device = device;
+        job->task.finished = count > 1 ? deliver_early : NULL;
+        cost_add(&cost, &job->cost);
+    }
+    size_t weight = ((Job *)tasks[0])->weight;
+    worker->delivery_ms = 0;
+    double began = clock_ms();
+    device_run(device, worker->thread, tasks, count);
+    double ms = clock_ms() - began - worker->delivery_ms;
+    if (tasks[0]->status == TASK_DONE)
+        device_note_time(device, &cost, count > 1 ? 1 : pool_threads(tasks[0]->pool), ms);
+    if (!device->is_gpu)
+        chooser_note_done(&run->chooser, weight, ms);
+}
+
+static void run_jobs(Worker *worker, Device *device, Task *const *tasks, size_t count)
+{
+    Chooser *chooser = &worker->scheduler->run->chooser;
+    run_on(worker, device, tasks, count);
+    for (size_t i = 0; i < count; i++) {
+        Job *job = (Job *)tasks[i];
+        if (count > 1 && job->task.status == TASK_DONE)
+            continue;
+        for (Device *other; job->device &&
+                            (other = chooser_fall_back(chooser, job->device, &job->task)) &&
+                            job_make_task(job, other->backend, job->task.pool);)
+            run_on(worker, other, &tasks[i], 1);
+        deliver(job);
+    }
+}
+
+static void trim_buffers(const Worker *worker)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < worker->job_count; i++) {
+        Contents *contents = &job_at(worker, i)->contents;
+        kept += contents->memory.capacity;
+        if (kept > worker->scheduler->buffer_bytes && !contents->file.bytes)
+            buffer_free(&contents->memory);
+    }
+}
+
+static void run_group(Worker *worker)
+{
+    size_t count = worker->group.count;
+    if (count == 0)
+        return;
+    run_jobs(worker, worker->group.device, worker->tasks, count);
+    worker->group = (JobGroup){0};
+    trim_buffers(worker);
+    if (count < worker->job_count) {
+        Task *in_hand = worker->tasks[count];
+        worker->tasks[count] = worker->tasks[0];
+        worker->tasks[0] = in_hand;
+    }
+}
+
+static void join_group(Worker *worker, Device *device, const Job *job)
+{
+    const Scheduler *scheduler = worker->scheduler;
+    const Backend *backend = device->backend;
+    JobGroup *group = &worker->group;
+    if (group->count == 0) {
+        size_t fair_share = size_divide_up(scheduler->feed->frames_left + 1, scheduler->workers);
+        *group = (JobGroup){.device = device, .limit = size_min(backend->group_tasks, fair_share)};
+    }
+    const Shape *shape = &job->task.targets[0].plan->in;
+    group->count++;
+    group->pixels += shape->width * shape->height;
+    if (group->count >= group->limit || group->pixels >= backend->group_pixels)
+        run_group(worker);
+}
+
+/* ---- Admitting ---- */
+
+/*
+ * Cutting a job up costs a little, so only one that is likely to outlast the others gets the pool.
+ * Its helpers are the threads that run out of jobs of their own.
+ */
+static Pool *pool_for(const Scheduler *scheduler, const Job *job)
+{
+    size_t even_share = scheduler->undone_weight / pool_threads(scheduler->pool);
+    bool is_large = job->weight > even_share + even_share / 4;
+    return is_large || cost_on_cpu(&job->cost, 1) > LONG_JOB_MS ? scheduler->pool : NULL;
+}
+
+/* CUDA takes twice as long to start on a shared core, so one of many workers steps aside. */
+static void make_room_for_gpu_start(Scheduler *scheduler)
+{
+    enum { LEAST_WORKERS = 4, POLL_NS = 2000000 };
+    Engine *engine = scheduler->run->engine;
+    if (scheduler->workers < LEAST_WORKERS || engine->gpu_state != GPU_STARTING ||
+        atomic_exchange(&scheduler->has_made_room, true))
+        return;
+    while (scheduler->feed->frames_left > 0 && !engine_gpu(engine, false) &&
+           engine->gpu_state == GPU_STARTING && !run_is_stopping(scheduler->run))
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
+}
+
+static void take_budget(Worker *worker, const Device *device, Job *job)
+{
+    Engine *engine = worker->scheduler->run->engine;
+    size_t bytes = device->backend->host_bytes(device->backend, &job->task);
+    /* The CPU may have to redo it, and to ask for more with some in hand could deadlock. */
+    if (device->is_gpu && engine->cpu)
+        bytes = size_max(bytes, engine->cpu->backend->host_bytes(engine->cpu->backend, &job->task));
+    bytes += job_bytes(job);
+    if (worker->group.count == 0 || !budget_try(&engine->budget, bytes)) {
+        run_group(worker);
+        budget_take(&engine->budget, bytes);
+    }
+    job->budgeted = bytes;
+}
+
+/* Gives the device that the job is ready to run on, or NULL if all its outputs are settled. */
+static Device *admit(Worker *worker, Job *job)
+{
+    Scheduler *scheduler = worker->scheduler;
+    Run *run = scheduler->run;
+    if (!job_is_live(job))
+        return NULL;
+    Device *offered = worker->group.device;
+    if (!offered && !run->settings->dry_run)
+        offered = chooser_offer(&run->chooser);
+    if (job_open(job, offered ? offered->backend : NULL, scheduler->buffer_bytes))
+        scheduler->feed->name(scheduler->feed, job);
+    if (!offered || !job_is_live(job))
+        return NULL;
+    Pool *pool = pool_for(scheduler, job);
+    Device *device =
+        chooser_assign(&run->chooser, offered, &job->cost, job->weight, pool_threads(pool));
+    if (!job_make_task(job, device->backend, pool))
+        return NULL;
+    make_room_for_gpu_start(scheduler);
+    take_budget(worker, device, job);
+    return device;
+}
+
+/* Ordered frames take their budget in order too, since a later one cannot give it back first. */
+static bool take_frame(Worker *worker, Job *job, Device **device)
+{
+    Feed *feed = worker->scheduler->feed;
+    bool is_ordered = feed->is_ordered;
+    if (is_ordered)
+        pthread_mutex_lock(&worker->scheduler->order_lock);
+    bool has_frame = feed->begin(feed, job);
+    *device = has_frame ? admit(worker, job) : NULL;
+    if (is_ordered)
+        pthread_mutex_unlock(&worker->scheduler->order_lock);
+    return has_frame;
+}
+
+static void work_on_frames(Worker *worker)
+{
+    for (;;) {
+        Job *job = job_in_hand(worker);
+        Device *device = NULL;
+        if (!job || !take_frame(worker, job, &device)) {
+            if (worker->group.count == 0)
+                return;
+            run_group(worker);
+        } else if (!device) {
+            deliver(job);
+        } else if (job->task.coded.coding.format != CODED_NONE &&
+                   (worker->group.count == 0 || worker->group.device == device)) {
+            join_group(worker, device, job);
+        } else {
+            run_jobs(worker, device, (Task *[]){&job->task}, 1);
+            trim_buffers(worker);
+        }
+    }
+}
+
+static void *work(void *context)
+{
+    Scheduler *scheduler = context;
+    Worker worker = {.scheduler = scheduler, .thread = scheduler->started_workers++};
+    work_on_frames(&worker);
+    pool_leave(scheduler->pool);
+    for (size_t i = 0; i < worker.job_count; i++)
+        job_destroy(job_at(&worker, i));
+    free((void *)worker.tasks);
+    return NULL;
+}
+
+void schedule(Feed *feed, size_t workers)
+{
+    const Engine *engine = feed->run->engine;
+    Scheduler scheduler = {
+        .feed = feed,
+        .run = feed->run,
+        .workers = workers,
+        .pool = pool_create(engine->settings.threads),
+        .buffer_bytes =
+            size_min(WORKER_BUFFER_BYTES, engine->budget.limit / BUDGET_PER_BUFFERS / workers),
+        .order_lock = PTHREAD_MUTEX_INITIALIZER,
+        .undone_weight = feed->run->workload.weight,
+    };
+    pool_share(scheduler.pool, workers);
+    machine_run_threads(workers, work, &scheduler);
+    pool_destroy(scheduler.pool);
+}

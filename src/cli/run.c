@@ -1,0 +1,47 @@
+/* Sets up the process and an engine for a command that filters images. */
+#include "cli/actions.h"
+#include "cli/environment.h"
+#include "cli/message.h"
+#include "cli/narrator.h"
+#include "cli/process.h"
+#include "engine/machine.h"
+
+static bool has_many_images(const InputSettings *inputs)
+{
+    return inputs->operand_count > 1 || inputs->files_from || inputs->recursive || inputs->stream;
+}
+
+static bool complete_settings(const Command *command, EngineSettings *settings, Error *error)
+{
+    Machine machine = machine_examine();
+    *settings = command->engine;
+    settings->threads = settings->threads != 0 ? settings->threads : machine.processors;
+    settings->memory = machine.memory;
+    settings->open_cpu = cpu_open;
+    settings->open_gpu = gpu_build() || settings->device == DEVICE_GPU ? process_open_gpu : NULL;
+    return settings->device == DEVICE_CPU || command->batch.dry_run ||
+           read_gpu_environment(&settings->gpu, error);
+}
+
+Outcome filter_images(const Command *command)
+{
+    EngineSettings settings;
+    Error error;
+    if (!complete_settings(command, &settings, &error)) {
+        message(NULL, "%s", error.text);
+        return OUTCOME_USAGE;
+    }
+    if (!command->batch.dry_run)
+        process_prepare_to_write();
+    if (has_many_images(&command->batch.inputs))
+        process_reuse_memory();
+    Engine *engine = engine_open(&settings, &error);
+    if (!engine) {
+        message(NULL, "%s", error.text);
+        return OUTCOME_FAILURES;
+    }
+    Outcome outcome = narrate_batch(command, engine);
+    if (!engine_close(engine))
+        process_skip_exit_handlers();
+    return outcome;
+}

@@ -1,0 +1,108 @@
+#include "files/contents.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Up to here one read() costs less than a decoder's many. */
+#define SMALL_FILE_BYTES (512 * KIB)
+
+struct Piped {
+    uint8_t *bytes; /* NULL after a failure */
+    size_t size;
+    Error error;
+};
+
+void input_forget_piped(Input *input)
+{
+    if (!input->piped)
+        return;
+    free(input->piped->bytes);
+    free(input->piped);
+    input->piped = NULL;
+}
+
+static void read_first_image(Piped *piped, const Input *input, const ReadSettings *settings)
+{
+    int fd = input_open(input, &piped->error);
+    if (fd < 0)
+        return;
+    Splitter *splitter = splitter_open(fd, true, settings, &piped->error);
+    if (splitter) {
+        SplitResult result = splitter_next(splitter, &piped->bytes, &piped->size, &piped->error);
+        if (result != SPLIT_FRAME)
+            piped->bytes = NULL;
+        if (result == SPLIT_END)
+            error_set(&piped->error, "the input is empty");
+        splitter_close(splitter);
+    }
+    close(fd);
+}
+
+static bool open_piped(Contents *contents, Input *input, const ReadSettings *settings, Error *error)
+{
+    if (!input->piped) {
+        input->piped = calloc(1, sizeof *input->piped);
+        if (!input->piped)
+            return FAIL_MEMORY(error);
+        read_first_image(input->piped, input, settings);
+    }
+    contents->file =
+        (FileBytes){.fd = -1, .bytes = input->piped->bytes, .size = input->piped->size};
+    return contents->file.bytes || FAIL(error, "%s", input->piped->error.text);
+}
+
+static bool starts_as_jpeg(int fd)
+{
+    uint8_t start[2];
+    return pread(fd, start, sizeof start, 0) == sizeof start && start[0] == 0xFF &&
+           start[1] == 0xD8;
+}
+
+/* One byte more than expected is asked for, which shows without fstat() that the size still holds.
+ */
+static bool read_whole(Contents *contents, size_t size)
+{
+    if (!buffer_reserve(&contents->memory, size + 1) ||
+        pread(contents->file.fd, contents->memory.bytes, size + 1, 0) != (ssize_t)size)
+        return false;
+    contents_close(contents);
+    contents->file = (FileBytes){.fd = -1, .bytes = contents->memory.bytes, .size = size};
+    return true;
+}
+
+bool contents_open(Contents *contents, Input *input, const ReadSettings *settings,
+                   size_t jpeg_limit, Error *error)
+{
+    /* Files of /proc claim to be empty, and standard input may have been read from already. */
+    if (input->piped || input->size == 0 ||
+        (is_standard_stream(input->path) && lseek(STDIN_FILENO, 0, SEEK_CUR) != 0))
+        return open_piped(contents, input, settings, error);
+    int fd = input_open(input, error);
+    if (fd < 0)
+        return false;
+    contents->file = (FileBytes){.fd = fd};
+    bool whole =
+        input->size <= SMALL_FILE_BYTES || (input->size <= jpeg_limit && starts_as_jpeg(fd));
+    if (whole && read_whole(contents, input->size))
+        return true;
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return FAIL_ERRNO(error, NULL, errno);
+    contents->file.size = (size_t)status.st_size;
+    return true;
+}
+
+void contents_adopt(Contents *contents, uint8_t *bytes, size_t size)
+{
+    buffer_free(&contents->memory);
+    contents->memory = (Buffer){.bytes = bytes, .capacity = size};
+    contents->file = (FileBytes){.fd = -1, .bytes = bytes, .size = size};
+}
+
+void contents_close(Contents *contents)
+{
+    if (contents->file.fd >= 0)
+        close(contents->file.fd);
+    contents->file = (FileBytes){.fd = -1};
+}

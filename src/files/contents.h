@@ -1,0 +1,27 @@
+/* The bytes of an input: an open file, or memory. */
+#pragma once
+
+#include "codec/codec.h"
+#include "core/buffer.h"
+#include "files/input.h"
+
+typedef struct Contents {
+    FileBytes file;
+    Buffer memory; /* kept from one file to the next */
+} Contents;
+
+#define CONTENTS_CLOSED ((Contents){.file.fd = -1})
+
+/*
+ * Small files, and JPEGs of up to `jpeg_limit` bytes, are read whole and closed. A pipe's first
+ * image stays with the input, so that it too can be opened again.
+ */
+bool contents_open(Contents *contents, Input *input, const ReadSettings *settings,
+                   size_t jpeg_limit, Error *error);
+/* Takes over bytes from malloc(). */
+void contents_adopt(Contents *contents, uint8_t *bytes, size_t size);
+/* Leaves `memory` to the caller. */
+void contents_close(Contents *contents);
+
+/* Frees what a pipe gave, once the input is not to be opened again. */
+void input_forget_piped(Input *input);
