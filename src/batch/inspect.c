@@ -9,7 +9,7 @@ static void inspect(Input *input, const ReadSettings *settings, InputVisitor *vi
     Reader *reader = NULL;
     Error error;
     input_examine(input);
-    if (contents_open(&contents, input, settings, 0, &error))
+    if (contents_open(&contents, input, settings, CODED_NONE, 0, &error))
         reader = reader_open(&contents.file, settings, &error);
     visit(context, input->path, reader, reader ? NULL : error.text);
     if (reader)

@@ -111,7 +111,7 @@ static PlanRequest make_request(const Job *job, const Backend *backend)
     bool orients = !settings->no_orient && settings->recipe.compat != COMPAT_TORCHVISION;
     Turn orientation = orients ? (Turn)header->orientation : TURN_NONE;
     /* A device's decoder at full size beats the CPU's at any. */
-    bool shrinks = settings->fast && header->format == FORMAT_JPEG && !is_decoded_by(job, backend);
+    bool shrinks = settings->fast && header->format->shrinks && !is_decoded_by(job, backend);
     return (PlanRequest){
         .stored = header->shape,
         .orientation = orientation,
@@ -119,7 +119,7 @@ static PlanRequest make_request(const Job *job, const Backend *backend)
             shrinks ? plan_decode_shrink(&settings->recipe, &header->shape, orientation) : 1,
         .out_type = job->storage.type,
         .out_channels = job->storage.channels,
-        .keeps_units = job->storage.format == FORMAT_NPY,
+        .keeps_units = job->storage.format->keeps_units,
     };
 }
 
@@ -141,10 +141,11 @@ static void plan_output(Job *job, Output *output, const PlanRequest *request)
         output_fail(output, &error, false);
         return;
     }
-    output->write = (WriteJob){
+    output->write = (WriteRequest){
         .format = job->storage.format,
         .shape = cached_plan(output->plan)->out,
         .settings = &run->settings->write,
+        .metadata = reader_metadata(job->reader),
     };
     if (!format_check_size(output->write.format, &output->write.shape, &error))
         output_fail(output, &error, output->name.length > 0);
@@ -159,11 +160,9 @@ static bool plan_outputs(Job *job, PlanRequest request)
     return job_is_live(job);
 }
 
-static double codec_ms(Format format, const Shape *shape, double jpeg_ns, double packed_ns)
+static double samples_of(const Shape *shape)
 {
-    bool is_packed = format == FORMAT_PNG || format == FORMAT_WEBP || format == FORMAT_TIFF;
-    double ns = format == FORMAT_JPEG ? jpeg_ns : is_packed ? packed_ns : 0.3;
-    return (double)shape->width * (double)shape->height * shape->channels * ns * 1e-6;
+    return (double)shape->width * (double)shape->height * shape->channels;
 }
 
 static void estimate_cost(Job *job)
@@ -177,27 +176,25 @@ static void estimate_cost(Job *job)
         if (job->outputs[i].is_settled)
             continue;
         const Plan *plan = cached_plan(job->outputs[i].plan);
-        Format format = job->storage.format;
+        const Format *format = job->storage.format;
         if (is_first) {
-            double ms = codec_ms(header->format, &plan->in, 1.5, 4);
-            if (header->format == FORMAT_JPEG)
-                ms += (double)job->contents.file.size * 12e-6;
+            double ms = 1e-6 * (samples_of(&plan->in) * header->format->decode_sample_ns +
+                                (double)job->contents.file.size * header->format->decode_byte_ns);
             cost_add_source(&job->cost, &plan->in, ms, has_codecs && header->coded != CODED_NONE);
         }
         is_first = false;
-        bool is_coded = format == FORMAT_JPEG && !settings->progressive && !settings->optimize;
-        cost_add_target(&job->cost, plan, codec_ms(format, &plan->out, 1.5, 7),
+        bool is_coded = format->coded && !settings->progressive && !settings->optimize;
+        cost_add_target(&job->cost, plan, 1e-6 * samples_of(&plan->out) * format->encode_sample_ns,
                         has_codecs && is_coded);
     }
 }
 
 bool job_open(Job *job, const Backend *backend, size_t most_bytes)
 {
-    size_t jpeg_limit = backend && (backend->takes & CODED_JPEG) ? most_bytes : 0;
     Error error;
     if ((!job->contents.file.bytes &&
-         !contents_open(&job->contents, job->input, &job->run->settings->read, jpeg_limit,
-                        &error)) ||
+         !contents_open(&job->contents, job->input, &job->run->settings->read,
+                        backend ? backend->takes : CODED_NONE, most_bytes, &error)) ||
         !open_reader(job, &error) || !choose_storage(job, &error))
         return give_up(job, &error);
     if (!plan_outputs(job, make_request(job, backend)))
@@ -241,7 +238,7 @@ bool job_make_task(Job *job, const Backend *backend, Pool *pool)
         Output *output = &job->outputs[i];
         if (output->is_settled)
             continue;
-        output->write.origin = job->reader;
+        output->write.metadata = reader_metadata(job->reader);
         output->write.pool = pool;
         if (!output_attach(output, &task->targets[task->target_count++], backend->gives,
                            task->timed, &error))
@@ -257,8 +254,8 @@ size_t job_bytes(const Job *job)
         const Output *output = &job->outputs[i];
         if (output->is_settled)
             continue;
-        const WriteJob *write = &output->write;
-        bytes += writer_bytes(write->format, &write->shape, write->settings);
+        const WriteRequest *write = &output->write;
+        bytes += writer_bytes(write);
         if (output->rules.kind == PLACE_DIRECT)
             bytes += shape_bytes(&write->shape);
     }

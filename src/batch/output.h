@@ -16,7 +16,7 @@ typedef struct Output {
 
     OutRules rules;
     CachedPlan *plan;
-    WriteJob write;
+    WriteRequest write;
     Writer *writer;
     OutFile file;
     Target *target; /* its part of the task, once there is one */

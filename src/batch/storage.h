@@ -4,7 +4,7 @@
 #include "batch/settings.h"
 
 typedef struct Storage {
-    Format format;
+    const Format *format;
     SampleType type;
     int channels;
     bool to_srgb;

@@ -83,8 +83,8 @@ bool take_compression(Draft *draft, const Argument *argument, Error *error)
 bool take_format(Draft *draft, const Argument *argument, Error *error)
 {
     draft->command.batch.outputs.format = format_from_name(argument->text);
-    return draft->command.batch.outputs.format != FORMAT_NONE ||
-           FAIL(error, "expected png, jpeg, pnm, pgm, ppm, pam, pfm, npy, webp or tiff");
+    return draft->command.batch.outputs.format ||
+           FAIL(error, "expected %s", format_list(LIST_NAMES).text);
 }
 
 bool take_max_pixels(Draft *draft, const Argument *argument, Error *error)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/actions.h"
+#include "cli/apply.h"
 #include "cli/options.h"
 #include "cli/version.h"
 #include "cuda/gpu.h"
@@ -65,7 +66,9 @@ static void print_option(const Option *option)
     char text[400];
     if (option->choices)
         list_choices(option->choices, choices, sizeof choices);
-    snprintf(text, sizeof text, "%s%s%s", option->help, option->choices ? ": " : "", choices);
+    else if (option->apply == take_format)
+        snprintf(choices, sizeof choices, "%s", format_list(LIST_NAMES).text);
+    snprintf(text, sizeof text, "%s%s%s", option->help, choices[0] ? ": " : "", choices);
     print_wrapped(text, column);
 }
 

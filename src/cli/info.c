@@ -18,7 +18,7 @@ static void describe_input(void *context, const char *name, const Reader *reader
     reader_facts(reader, &facts);
 
     put_escaped(name, stdout);
-    printf("\t%s\t%zux%zu\t%d\t", format_name(header->format),
+    printf("\t%s\t%zux%zu\t%d\t", header->format->name,
            is_sideways ? stored->height : stored->width,
            is_sideways ? stored->width : stored->height, facts.channels);
     if (stored->type == SAMPLE_F32)

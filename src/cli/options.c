@@ -88,8 +88,8 @@ const Option OPTIONS[] = {
     {"tolerant", 0, NULL, "keep what can be read of a damaged file", FLAG(batch.read.tolerant)},
     {"max-pixels", 0, "N", "refuse larger images (default 2^30)", .apply = take_max_pixels},
 
-    {"format", 'F', "FORMAT", "png, jpeg, pnm, pgm, ppm, pam, pfm, npy, webp or tiff (default: by "
-     "OUT's extension, else the input's)", take_format, .heading = "Writing"},
+    {"format", 'F', "FORMAT", "by default that of OUT's extension, else the input's; one of",
+     take_format, .heading = "Writing"},
     {"quality", 'q', "N", "of JPEG and WebP, 1 to 100 (default 85)", .apply = take_quality},
     {"subsampling", 0, "RATIO", "of JPEG colour (default 420, or 444 from quality 90)",
      take_subsampling, .choices = SUBSAMPLINGS},

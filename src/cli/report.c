@@ -21,7 +21,7 @@ static bool is_same_file(const struct stat *file, const char *path)
 static bool check_path(const char *path, const BatchSettings *settings, Error *error)
 {
     const char *dot = strrchr(path, '.');
-    if (dot && format_from_name(dot + 1) != FORMAT_NONE)
+    if (dot && format_from_name(dot + 1))
         return FAIL(error, "that is an image's name; expected one such as report.jsonl");
     if (settings->outputs.destination == DESTINATION_SINGLE &&
         strcmp(path, settings->outputs.target) == 0)

@@ -1,37 +1,26 @@
 /* Reading and writing image files. */
 #pragma once
 
-#include "core/coded.h"
+#include "codec/format.h"
+#include "codec/metadata/metadata.h"
 #include "core/pool.h"
 #include "core/rows.h"
 
 /* ---- Formats ---- */
 
-/* FORMAT_PNM takes the variant that fits the channels; the three after it fix one. */
-typedef enum Format {
-    FORMAT_NONE,
-    FORMAT_PNG,
-    FORMAT_JPEG,
-    FORMAT_PNM,
-    FORMAT_PGM,
-    FORMAT_PPM,
-    FORMAT_PAM,
-    FORMAT_PFM,
-    FORMAT_NPY,
-    FORMAT_WEBP,
-    FORMAT_TIFF,
-} Format;
+/* From a name for -F or an extension without its dot, in any letter case; else NULL. */
+const Format *format_from_name(const char *name);
 
-/* From a name for -F or an extension without its dot, in any letter case; else FORMAT_NONE. */
-Format format_from_name(const char *name);
-const char *format_name(Format format);
-const char *format_extension(Format format);
-bool format_is_readable(Format format);
-/* False, naming the missing library, if this build lacks the format. */
-bool format_is_built(Format format, Error *error);
-/* The nearest that the format holds, which is the argument itself if it holds that. */
-SampleType format_nearest_type(Format format, SampleType type);
-int format_nearest_channels(Format format, int channels);
+/* As which a device may decode a regular file, by its first bytes. */
+CodedFormat format_coded_in(int fd);
+
+/* The names or usual extensions of the formats that are written, or the names of those in streams.
+ */
+typedef enum FormatListKind { LIST_NAMES, LIST_EXTENSIONS, LIST_STREAMED } FormatListKind;
+typedef struct FormatList {
+    char text[160]; /* as "png, jpeg or pnm" */
+} FormatList;
+FormatList format_list(FormatListKind kind);
 
 /* A line for each library that was built in, with its version. */
 void codec_describe_build(char *text, size_t size);
@@ -52,11 +41,11 @@ typedef struct ReadSettings {
 } ReadSettings;
 
 typedef struct Header {
-    Format format;
+    const Format *format;
     Shape shape;         /* as stored, after palettes are expanded and CMYK is made RGB */
     int orientation;     /* 1 to 8 */
     const char *decoder; /* static; the library that reads it */
-    CodedFormat coded;   /* as which a device may be able to decode it */
+    CodedFormat coded;   /* if, by its header, a device may decode it */
     size_t reader_bytes; /* about the most memory that reading takes */
 } Header;
 
@@ -76,17 +65,18 @@ void reader_facts(const Reader *reader, FileFacts *facts);
 
 /* The choices that depend on the outputs. */
 typedef struct DecodeSettings {
-    int shrink;   /* 1; for JPEG also 2, 4 or 8: both sides are divided, rounding up */
+    int shrink;   /* 1, or if the format shrinks 2, 4 or 8; divides both sides, rounding up */
     bool to_srgb; /* convert from the embedded profile, if there is one; the shape stays */
     Pool *pool;
 } DecodeSettings;
 
 /* Called once. Costs little: decoding starts with the first read. The reader owns the source. */
 RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error);
-/* After reader_rows(), for a FileBytes in memory: fills `source` if it is in one of `formats`. */
+/* After reader_rows(), for a file in memory: fills `source` if it is in one of `formats`. */
 bool reader_coded(Reader *reader, unsigned formats, CodedSource *source);
-/* After the last row: NULL, or what the user should be told of a file that was read all the same.
- */
+/* After reader_rows(): what describes those rows. It lasts as long as the reader. */
+const Metadata *reader_metadata(const Reader *reader);
+/* After the last row: NULL, or a warning about the file. */
 const char *reader_warning(const Reader *reader);
 
 /* ---- Streams ---- */
@@ -129,31 +119,27 @@ typedef struct WriteSettings {
 } WriteSettings;
 
 /* Whether the input has a profile that such an output cannot carry. */
-bool reader_profile_is_lost(const Reader *reader, Format format, int channels);
+bool reader_profile_is_lost(const Reader *reader, const Format *format, int channels);
 
-/* False if the format cannot hold an image of this size. */
-bool format_check_size(Format format, const Shape *shape, Error *error);
-/* About the most memory that writing takes. */
-size_t writer_bytes(Format format, const Shape *shape, const WriteSettings *settings);
-
-typedef struct WriteJob {
-    Format format;
+typedef struct WriteRequest {
+    const Format *format;
     Shape shape;
     const WriteSettings *settings;
-    const Reader *origin; /* whose metadata is kept; it outlives the writer. May be NULL. */
+    const Metadata *metadata; /* the input's, which outlives the writer; or NULL */
     ByteSink *bytes;
     Pool *pool;
-} WriteJob;
+} WriteRequest;
 
 typedef struct Writer Writer;
 
-/* The file is whole once the sink has taken the last row. A profile that does not fit is left out.
- */
-Writer *writer_open(const WriteJob *job, Error *error);
+/* About the most memory that writing takes. */
+size_t writer_bytes(const WriteRequest *request);
+/* The file is whole once the sink has taken the last row. */
+Writer *writer_open(const WriteRequest *request, Error *error);
 RowSink *writer_rows(Writer *writer);
 void writer_close(Writer *writer);
 
-/* Fills `coding` if a device that gives one of `formats` can encode the job's file exactly. */
-bool writer_coding(const WriteJob *job, unsigned formats, Coding *coding);
+/* Fills `coding` if a device that gives one of `formats` can encode the request's file exactly. */
+bool writer_coding(const WriteRequest *request, unsigned formats, Coding *coding);
 /* Writes the file that such a device's pieces belong to, in place of a Writer. */
-bool write_coded(const WriteJob *job, const CodedPiece *piece, Error *error);
+bool write_coded(const WriteRequest *request, const CodedPiece *piece, Error *error);

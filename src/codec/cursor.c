@@ -27,6 +27,7 @@ static size_t read_at_offset(Cursor *cursor, uint8_t *bytes, size_t count)
 
 static void fill_from_file(Cursor *cursor, size_t wanted)
 {
+    ASSERT(wanted <= CURSOR_WINDOW);
     bool jumped = cursor->offset - cursor->window_start > cursor->window_size;
     size_t count = jumped ? size_max(wanted, READ_AFTER_JUMP) : CURSOR_WINDOW;
     cursor->window_start = cursor->offset;
@@ -53,6 +54,12 @@ void cursor_close(Cursor *cursor)
 {
     free(cursor->buffer);
     cursor->buffer = NULL;
+}
+
+bool cursor_has(Cursor *cursor, size_t offset, const char *bytes, size_t size)
+{
+    const uint8_t *found = cursor_peek(cursor, offset + size);
+    return found && memcmp(found + offset, bytes, size) == 0;
 }
 
 const uint8_t *cursor_take_some(Cursor *cursor, size_t most, size_t *count)

@@ -1,4 +1,4 @@
-/* A place in a file, in memory or in a pipe, with a window on the bytes there. */
+/* A position in a file, in memory or in a pipe, with a window on the bytes there. */
 #pragma once
 
 #include "codec/codec.h"
@@ -46,6 +46,10 @@ static inline const uint8_t *cursor_take(Cursor *cursor, size_t count)
         cursor->offset += count;
     return bytes;
 }
+
+/* Whether these bytes stand `offset` bytes ahead. */
+#define CURSOR_HAS(cursor, offset, literal) cursor_has(cursor, offset, literal, sizeof(literal) - 1)
+bool cursor_has(Cursor *cursor, size_t offset, const char *bytes, size_t size);
 
 /* -1 at the end. */
 static inline int cursor_byte(Cursor *cursor)

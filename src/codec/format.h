@@ -1,44 +1,57 @@
-/* What every format implements, and what the layer knows of each. */
+/* The descriptor of a file format. Each is defined in its folder, and listed in formats.c. */
 #pragma once
 
-#include "codec/codec.h"
+#include "core/coded.h"
+#include "core/image.h"
 
-/* Each function may rely on those before it having succeeded, but for close(), which always runs.
- */
-typedef struct Decoder {
+struct Cursor;
+struct FrameMeasure;
+
+typedef struct Format Format;
+struct Format {
     const char *name;
-    size_t state_size; /* of reader->state, which starts zeroed */
-    /* Fills in the header and metadata. Calls reader_set_shape() before it takes much memory. */
-    bool (*open)(Reader *reader, Error *error);
-    bool (*start)(Reader *reader, Error *error);
-    bool (*read_row)(Reader *reader, uint8_t *row, Error *error);
-    bool (*finish)(Reader *reader, Error *error); /* optional: checks what follows the last row */
-    void (*close)(Reader *reader);                /* optional */
-} Decoder;
+    const char *extensions[4];   /* the usual one first */
+    const Format *family;        /* the format of which this is a variant with fixed channels */
+    const char *missing_library; /* if this build lacks it */
 
-typedef struct Encoder {
-    size_t state_size; /* of writer->state, which starts zeroed */
-    size_t (*memory)(const Shape *shape, const WriteSettings *settings); /* optional */
-    bool (*start)(Writer *writer, Error *error);
-    bool (*write_row)(Writer *writer, const uint8_t *row, Error *error);
-    bool (*finish)(Writer *writer, Error *error); /* optional */
-    void (*close)(Writer *writer);                /* optional */
-} Encoder;
+    /* Reading. A format that is not read, or is read as its family, has no probe. */
+    bool (*probe)(struct Cursor *cursor); /* whether such a file starts there; the cursor stays */
+    const struct Decoder *decoder;
+    bool shrinks; /* the decoder can divide both sides by 2, 4 or 8 */
+    /* If its files can follow one another in a pipe: moves to the end of one. See frame.h. */
+    bool (*measure)(struct FrameMeasure *frame, Error *error);
+    /* Optional: a stricter probe, for finding the next frame among damaged bytes. */
+    bool (*starts_frame)(struct Cursor *cursor);
 
-extern const Decoder png_decoder, jpeg_decoder, pnm_decoder, webp_decoder, tiff_decoder;
-extern const Encoder png_encoder, jpeg_encoder, pnm_encoder, pfm_encoder, npy_encoder, webp_encoder,
-    tiff_encoder;
-
-typedef struct FormatInfo {
-    const char *name;
-    const char *extensions[4]; /* the usual one first */
-    const char *library;       /* if the build may lack it */
-    const Decoder *decoder;
-    const Encoder *encoder;
+    /* Writing. A format that is not written has no channels. */
+    const struct Encoder *encoder;
+    int channels[4]; /* what it stores for 1 to 4 */
     SampleType shallowest, deepest;
-    int channels[4];    /* what it stores for 1 to 4 */
     size_t max_side;    /* 0 if only MAX_SIDE applies */
     size_t max_profile; /* in bytes; 0 if it holds none */
-} FormatInfo;
+    bool keeps_units;   /* its samples are numbers for programs, not colours to be shown */
 
-const FormatInfo *format_info(Format format);
+    CodedFormat coded; /* what a device with codecs may take or give in place of its rows */
+    /* The cost on one server core while all are busy, for choosing a device. */
+    double decode_sample_ns, decode_byte_ns, encode_sample_ns;
+};
+
+static inline bool format_is_readable(const Format *format)
+{
+    return format->probe || format->family;
+}
+
+static inline bool format_is_writable(const Format *format)
+{
+    return format->channels[0] > 0;
+}
+
+/* False, naming the missing library, if this build lacks the format. */
+bool format_is_built(const Format *format, Error *error);
+/* The same, and false too if the format is only read. */
+bool format_check_writable(const Format *format, Error *error);
+/* The nearest that a writable format holds, which is the argument itself if it holds that. */
+SampleType format_nearest_type(const Format *format, SampleType type);
+int format_nearest_channels(const Format *format, int channels);
+/* False if the format cannot hold an image of this size. */
+bool format_check_size(const Format *format, const Shape *shape, Error *error);

@@ -1,12 +1,17 @@
 codec_sources = files(
-  'bytes.c', 'cursor.c', 'format.c', 'library.c', 'reader.c', 'sniff.c', 'splitter.c', 'writer.c',
+  'bytes.c', 'cursor.c', 'decoder.c', 'format.c', 'formats.c', 'library.c', 'reader.c', 'sniff.c',
+  'splitter.c', 'writer.c',
   'metadata/colour.c', 'metadata/exif.c', 'metadata/icc.c', 'metadata/metadata.c',
-  'png/deflate_runs.c', 'png/inflate.c',
-  'jpeg/entropy.c', 'jpeg/markers.c', 'jpeg/metadata.c', 'jpeg/read.c', 'jpeg/read_bands.c',
-  'jpeg/stream.c', 'jpeg/turbo.c', 'jpeg/write.c', 'jpeg/write_bands.c', 'jpeg/write_device.c',
-  'png/chunks.c', 'png/filter.c', 'png/library.c', 'png/piece.c', 'png/read.c', 'png/read_fast.c',
-  'png/read_header.c', 'png/write.c', 'png/write_header.c',
-  'npy/write.c', 'pnm/header.c', 'pnm/read.c', 'pnm/write.c',
+  'metadata/output.c',
+  'jpeg/entropy.c', 'jpeg/format.c', 'jpeg/markers.c', 'jpeg/metadata.c', 'jpeg/read.c',
+  'jpeg/read_bands.c', 'jpeg/turbo.c', 'jpeg/write.c', 'jpeg/write_bands.c', 'jpeg/write_coded.c',
+  'npy/write.c',
+  'png/chunks.c', 'png/deflate_runs.c', 'png/filter.c', 'png/format.c', 'png/inflate.c',
+  'png/library.c', 'png/piece.c', 'png/read.c', 'png/read_fast.c', 'png/read_header.c',
+  'png/write.c', 'png/write_header.c',
+  'pnm/format.c', 'pnm/header.c', 'pnm/read.c', 'pnm/write.c',
+  'tiff/format.c',
+  'webp/format.c',
 )
 
 libjpeg = dependency('libjpeg', version: '>= 2.0')

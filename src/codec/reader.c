@@ -1,53 +1,12 @@
-#include "codec/reader.h"
-
+/* Opens a file with its format's decoder, and hands out its rows in the colours that were asked
+ * for. */
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "codec/decoder.h"
 #include "codec/metadata/icc.h"
 #include "codec/sniff.h"
-
-bool reader_set_shape(Reader *reader, Shape shape, Error *error)
-{
-    reader->header.shape = shape;
-    return shape_check(&shape, reader->settings.max_pixels, error);
-}
-
-void reader_warn(Reader *reader, const char *text)
-{
-    if (!reader->warning.text[0])
-        error_set(&reader->warning, "%s", text);
-}
-
-void reader_warn_of_more_images(Reader *reader)
-{
-    reader_warn(reader, "the file holds several images; only the first was read");
-}
-
-bool reader_tolerates(Reader *reader, const Error *error)
-{
-    if (!reader->settings.tolerant || reader->cursor.failure)
-        return false;
-    if (!reader->found_damage)
-        error_set(&reader->warning, "%s; kept what could be read", error->text);
-    reader->found_damage = true;
-    return true;
-}
-
-bool reader_load(Reader *reader, size_t offset, Buffer *buffer, Error *error)
-{
-    size_t size = reader->input.size - size_min(offset, reader->input.size);
-    if (!bytes_reserve(buffer, size, error))
-        return false;
-    reader->cursor.offset = offset;
-    buffer->size += cursor_read(&reader->cursor, buffer->bytes + buffer->size, size);
-    return !reader->cursor.failure || cursor_fail(&reader->cursor, error);
-}
-
-static IccSpace space_of(int channels)
-{
-    return channels_have_colour(channels) ? ICC_RGB : ICC_GREY;
-}
 
 static bool open_input(Reader *reader, Error *error)
 {
@@ -62,14 +21,14 @@ static bool open_input(Reader *reader, Error *error)
 
 static bool read_header(Reader *reader, Error *error)
 {
-    Format format = sniff_format(&reader->cursor);
-    if (format == FORMAT_NONE) {
+    const Format *format = sniff_format(&reader->cursor);
+    if (!format) {
         sniff_explain(&reader->cursor, error);
         return false;
     }
     if (!format_is_built(format, error))
         return false;
-    reader->decoder = format_info(format)->decoder;
+    reader->decoder = format->decoder;
     reader->header = (Header){.format = format, .decoder = reader->decoder->name};
     reader->metadata.orientation = 1;
     reader->state = calloc(1, reader->decoder->state_size);
@@ -80,10 +39,9 @@ static bool read_header(Reader *reader, Error *error)
 
     reader->header.orientation = reader->metadata.orientation;
     reader->header.reader_bytes += CURSOR_WINDOW + reader->metadata.profile.size;
-    IccSpace space = reader->is_cmyk ? ICC_CMYK : space_of(reader->header.shape.channels);
+    IccSpace space = reader->is_cmyk ? ICC_CMYK : icc_space_of(reader->header.shape.channels);
     if (icc_space(&reader->metadata.profile) != space)
         buffer_free(&reader->metadata.profile);
-    reader->drops_profile = reader->is_cmyk;
     return true;
 }
 
@@ -130,18 +88,19 @@ void reader_facts(const Reader *reader, FileFacts *facts)
         memcpy(facts->profile_name, "unnamed", sizeof "unnamed");
 }
 
+const Metadata *reader_metadata(const Reader *reader)
+{
+    return &reader->metadata;
+}
+
 const char *reader_warning(const Reader *reader)
 {
     return reader->warning.text[0] ? reader->warning.text : NULL;
 }
 
-bool reader_profile_is_lost(const Reader *reader, Format format, int channels)
+bool reader_profile_is_lost(const Reader *reader, const Format *format, int channels)
 {
-    const Buffer *profile = &reader->metadata.profile;
-    if (profile->size == 0 || reader->is_cmyk)
-        return false;
-    return profile->size > format_info(format)->max_profile ||
-           icc_space(profile) != space_of(channels);
+    return !reader->is_cmyk && !icc_suits(&reader->metadata.profile, format->max_profile, channels);
 }
 
 static bool decode_row(Reader *reader, uint8_t *row, Error *error)
@@ -196,10 +155,7 @@ static bool prepare_transform(Reader *reader, Error *error)
 {
     const Buffer *profile = &reader->metadata.profile;
     bool wanted = reader->is_cmyk ? !reader->settings.ignores_cmyk_profile : reader->decode.to_srgb;
-    if (!wanted || profile->size == 0)
-        return true;
-    reader->drops_profile = true;
-    if (icc_is_srgb(profile))
+    if (!wanted || profile->size == 0 || icc_is_srgb(profile))
         return true;
     if (!transform_is_available(error)) {
         if (!reader->is_cmyk || reader->decode.to_srgb)
@@ -225,7 +181,7 @@ static bool prepare_cmyk(Reader *reader, Error *error)
 RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error)
 {
     reader->decode = *settings;
-    if (reader->header.format != FORMAT_JPEG || settings->shrink < 1)
+    if (!reader->header.format->shrinks || settings->shrink < 1)
         reader->decode.shrink = 1;
     size_t shrink = (size_t)reader->decode.shrink;
     reader->decoded = reader->header.shape;
@@ -233,6 +189,15 @@ RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *er
     reader->decoded.height = size_divide_up(reader->decoded.height, shrink);
     if ((reader->is_cmyk && !prepare_cmyk(reader, error)) || !prepare_transform(reader, error))
         return NULL;
+    if (reader->is_cmyk || (settings->to_srgb && reader->metadata.profile.size > 0))
+        metadata_forget_colour(&reader->metadata);
     reader->source.read = read_rows;
     return &reader->source;
+}
+
+bool reader_coded(Reader *reader, unsigned formats, CodedSource *source)
+{
+    *source = (CodedSource){0};
+    return (formats & reader->header.coded) && reader->input.fd < 0 && !reader->transform &&
+           reader->decode.shrink == 1 && reader->decoder->find_coded(reader, source);
 }

@@ -1,25 +1,14 @@
 #include "codec/sniff.h"
 
-#include <ctype.h>
 #include <strings.h>
-
-#include "codec/bytes.h"
 
 enum { LOOK_AHEAD = 256 };
 
-typedef struct Magic {
-    size_t offset, size;
-    const char *bytes;
-} Magic;
-
-#define MAGIC(offset, text)                                                                        \
-    {                                                                                              \
-        offset, sizeof(text) - 1, text                                                             \
-    }
+#define MAGIC(offset, text) offset, sizeof(text) - 1, text
 
 static const struct {
-    Magic magic;
-    const char *name;
+    size_t offset, size;
+    const char *bytes, *name;
 } unsupported[] = {
     {MAGIC(0, "GIF8"), "GIF"},
     {MAGIC(4, "ftypavi"), "AVIF"},
@@ -48,42 +37,6 @@ static const struct {
     {MAGIC(0, "version https://git-lfs"), "a Git LFS pointer"},
 };
 
-static bool has_magic(Cursor *cursor, Magic magic)
-{
-    const uint8_t *bytes = cursor_peek(cursor, magic.offset + magic.size);
-    return bytes && memcmp(bytes + magic.offset, magic.bytes, magic.size) == 0;
-}
-
-static Format sniff_netpbm(Cursor *cursor)
-{
-    const uint8_t *bytes = cursor_peek(cursor, 3);
-    if (!bytes || bytes[0] != 'P' || !(isspace(bytes[2]) || bytes[2] == '#'))
-        return FORMAT_NONE;
-    if (bytes[1] >= '1' && bytes[1] <= '6')
-        return FORMAT_PNM;
-    if (bytes[1] == '7')
-        return FORMAT_PAM;
-    return bytes[1] == 'F' || bytes[1] == 'f' ? FORMAT_PFM : FORMAT_NONE;
-}
-
-Format sniff_format(Cursor *cursor)
-{
-    static const struct {
-        Magic magic;
-        Format format;
-    } readable[] = {
-        {MAGIC(0, "\xff\xd8\xff"), FORMAT_JPEG}, {MAGIC(0, "\x89PNG"), FORMAT_PNG},
-        {MAGIC(0, "II*\0"), FORMAT_TIFF},        {MAGIC(0, "MM\0*"), FORMAT_TIFF},
-        {MAGIC(0, "II+\0"), FORMAT_TIFF},        {MAGIC(0, "MM\0+"), FORMAT_TIFF},
-    };
-    for (size_t i = 0; i < COUNT_OF(readable); i++)
-        if (has_magic(cursor, readable[i].magic))
-            return readable[i].format;
-    if (has_magic(cursor, (Magic)MAGIC(0, "RIFF")) && has_magic(cursor, (Magic)MAGIC(8, "WEBP")))
-        return FORMAT_WEBP;
-    return sniff_netpbm(cursor);
-}
-
 static bool mentions(const uint8_t *bytes, size_t size, const char *word)
 {
     size_t length = strlen(word);
@@ -96,7 +49,7 @@ static bool mentions(const uint8_t *bytes, size_t size, const char *word)
 static const char *name_unsupported(Cursor *cursor)
 {
     for (size_t i = 0; i < COUNT_OF(unsupported); i++)
-        if (has_magic(cursor, unsupported[i].magic))
+        if (cursor_has(cursor, unsupported[i].offset, unsupported[i].bytes, unsupported[i].size))
             return unsupported[i].name;
     const uint8_t *bytes = cursor_peek(cursor, 1);
     size_t size = size_min(cursor_available(cursor), LOOK_AHEAD);

@@ -3,7 +3,7 @@
 
 #include "codec/cursor.h"
 
-/* FORMAT_NONE if the bytes at the cursor, which stays, start nothing that can be read. */
-Format sniff_format(Cursor *cursor);
+/* NULL if the bytes at the cursor, which stays, start nothing that can be read. */
+const Format *sniff_format(Cursor *cursor);
 /* Says what such bytes seem to be instead. */
 void sniff_explain(Cursor *cursor, Error *error);

@@ -1,12 +1,14 @@
-#include "codec/writer.h"
-
+/* Feeds rows to a format's encoder, and gathers its bytes. */
 #include <stdlib.h>
+
+#include "codec/encoder.h"
+#include "codec/metadata/output.h"
 
 #define GATHER_BYTES (64 * KIB)
 
 static bool flush(Writer *writer, Error *error)
 {
-    ByteSink *sink = writer->job.bytes;
+    ByteSink *sink = writer->request.bytes;
     size_t size = writer->pending.size;
     writer->pending.size = 0;
     return size == 0 || sink->write(sink, writer->pending.bytes, size, error);
@@ -25,7 +27,7 @@ uint8_t *writer_claim(Writer *writer, size_t size, Error *error)
 
 bool writer_put(Writer *writer, const void *bytes, size_t size, Error *error)
 {
-    ByteSink *sink = writer->job.bytes;
+    ByteSink *sink = writer->request.bytes;
     if (size >= GATHER_BYTES)
         return flush(writer, error) && sink->write(sink, bytes, size, error);
     if (size == 0)
@@ -38,7 +40,7 @@ bool writer_put(Writer *writer, const void *bytes, size_t size, Error *error)
 
 bool writer_put_row(Writer *writer, const uint8_t *row, Error *error)
 {
-    return writer_put(writer, row, shape_row_bytes(&writer->job.shape), error);
+    return writer_put(writer, row, shape_row_bytes(&writer->request.shape), error);
 }
 
 static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t count,
@@ -46,7 +48,7 @@ static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t
 {
     Writer *writer = (Writer *)sink;
     const Encoder *encoder = writer->encoder;
-    if (count > writer->job.shape.height - writer->next_row)
+    if (count > writer->request.shape.height - writer->next_row)
         return FAIL(error, "more rows than the image has");
     if (count == 0)
         return true;
@@ -55,50 +57,50 @@ static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t
     for (size_t y = 0; y < count; y++, writer->next_row++)
         if (!encoder->write_row(writer, rows + y * stride, error))
             return false;
-    if (writer->next_row < writer->job.shape.height)
+    if (writer->next_row < writer->request.shape.height)
         return true;
     return (!encoder->finish || encoder->finish(writer, error)) && flush(writer, error);
 }
 
-size_t writer_bytes(Format format, const Shape *shape, const WriteSettings *settings)
+size_t writer_bytes(const WriteRequest *request)
 {
-    const Encoder *encoder = format_info(format)->encoder;
-    size_t own = encoder && encoder->memory ? encoder->memory(shape, settings) : 0;
-    return own + 2 * GATHER_BYTES + shape_row_bytes(shape);
+    const Encoder *encoder = request->format->encoder;
+    size_t own = encoder && encoder->memory ? encoder->memory(request) : 0;
+    return own + 2 * GATHER_BYTES + shape_row_bytes(&request->shape);
 }
 
-static bool check_job(const WriteJob *job, Error *error)
+static bool check_request(const WriteRequest *request, Error *error)
 {
-    const Shape *shape = &job->shape;
-    if (!format_is_built(job->format, error) || !format_check_size(job->format, shape, error))
+    const Format *format = request->format;
+    const Shape *shape = &request->shape;
+    if (!format_check_writable(format, error) || !format_check_size(format, shape, error))
         return false;
-    if (!format_info(job->format)->encoder ||
-        format_nearest_type(job->format, shape->type) != shape->type ||
-        format_nearest_channels(job->format, shape->channels) != shape->channels)
-        return FAIL(error, "%s cannot hold %d channels of %zu bits", format_name(job->format),
-                    shape->channels, 8 * sample_bytes(shape->type));
+    if (format_nearest_type(format, shape->type) != shape->type ||
+        format_nearest_channels(format, shape->channels) != shape->channels)
+        return FAIL(error, "%s cannot hold %d channels of %zu bits", format->name, shape->channels,
+                    8 * sample_bytes(shape->type));
     return true;
 }
 
-static bool prepare(Writer *writer, const WriteJob *job, Error *error)
+static bool prepare(Writer *writer, const WriteRequest *request, Error *error)
 {
     writer->sink.write = write_rows;
-    writer->settings = *job->settings;
-    writer->job = *job;
-    writer->job.settings = &writer->settings;
-    writer->encoder = format_info(job->format)->encoder;
+    writer->settings = *request->settings;
+    writer->request = *request;
+    writer->request.settings = &writer->settings;
+    writer->encoder = request->format->encoder;
     writer->state = calloc(1, size_max(writer->encoder->state_size, 1));
     if (!writer->state)
         return FAIL_MEMORY(error);
-    return metadata_for_output(&writer->metadata, job, error);
+    return metadata_for_output(&writer->metadata, request, error);
 }
 
-Writer *writer_open(const WriteJob *job, Error *error)
+Writer *writer_open(const WriteRequest *request, Error *error)
 {
-    if (!check_job(job, error))
+    if (!check_request(request, error))
         return NULL;
     Writer *writer = calloc(1, sizeof *writer);
-    if (writer ? prepare(writer, job, error) : FAIL_MEMORY(error))
+    if (writer ? prepare(writer, request, error) : FAIL_MEMORY(error))
         return writer;
     writer_close(writer);
     return NULL;
@@ -119,4 +121,17 @@ void writer_close(Writer *writer)
     metadata_free(&writer->metadata);
     buffer_free(&writer->pending);
     free(writer);
+}
+
+bool writer_coding(const WriteRequest *request, unsigned formats, Coding *coding)
+{
+    Error unused;
+    *coding = (Coding){CODED_NONE};
+    return (formats & request->format->coded) && check_request(request, &unused) &&
+           request->format->encoder->choose_coding(request, coding);
+}
+
+bool write_coded(const WriteRequest *request, const CodedPiece *piece, Error *error)
+{
+    return request->format->encoder->write_coded(request, piece, error);
 }

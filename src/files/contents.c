@@ -52,13 +52,6 @@ static bool open_piped(Contents *contents, Input *input, const ReadSettings *set
     return contents->file.bytes || FAIL(error, "%s", input->piped->error.text);
 }
 
-static bool starts_as_jpeg(int fd)
-{
-    uint8_t start[2];
-    return pread(fd, start, sizeof start, 0) == sizeof start && start[0] == 0xFF &&
-           start[1] == 0xD8;
-}
-
 /* One byte more than expected is asked for, which shows without fstat() that the size still holds.
  */
 static bool read_whole(Contents *contents, size_t size)
@@ -72,7 +65,7 @@ static bool read_whole(Contents *contents, size_t size)
 }
 
 bool contents_open(Contents *contents, Input *input, const ReadSettings *settings,
-                   size_t jpeg_limit, Error *error)
+                   unsigned coded_formats, size_t coded_limit, Error *error)
 {
     /* Files of /proc claim to be empty, and standard input may have been read from already. */
     if (input->piped || input->size == 0 ||
@@ -82,8 +75,8 @@ bool contents_open(Contents *contents, Input *input, const ReadSettings *setting
     if (fd < 0)
         return false;
     contents->file = (FileBytes){.fd = fd};
-    bool whole =
-        input->size <= SMALL_FILE_BYTES || (input->size <= jpeg_limit && starts_as_jpeg(fd));
+    bool whole = input->size <= SMALL_FILE_BYTES || (coded_formats && input->size <= coded_limit &&
+                                                     (format_coded_in(fd) & coded_formats));
     if (whole && read_whole(contents, input->size))
         return true;
     struct stat status;

@@ -13,11 +13,11 @@ typedef struct Contents {
 #define CONTENTS_CLOSED ((Contents){.file.fd = -1})
 
 /*
- * Small files, and JPEGs of up to `jpeg_limit` bytes, are read whole and closed. A pipe's first
- * image stays with the input, so that it too can be opened again.
+ * Small files, and those in `coded_formats` of up to `coded_limit` bytes, are read whole and
+ * closed. A pipe's first image stays with the input, so that it too can be opened again.
  */
 bool contents_open(Contents *contents, Input *input, const ReadSettings *settings,
-                   size_t jpeg_limit, Error *error);
+                   unsigned coded_formats, size_t coded_limit, Error *error);
 /* Takes over bytes from malloc(). */
 void contents_adopt(Contents *contents, uint8_t *bytes, size_t size);
 /* Leaves `memory` to the caller. */

@@ -55,8 +55,8 @@ static bool add_named(Finder *finder, const char *path, int number)
 
 static bool has_image_extension(const char *name)
 {
-    Format format = format_from_name(path_extension(name));
-    return format != FORMAT_NONE && format_is_readable(format);
+    const Format *format = format_from_name(path_extension(name));
+    return format && format_is_readable(format);
 }
 
 typedef enum EntryKind { ENTRY_OTHER, ENTRY_IMAGE, ENTRY_FOLDER } EntryKind;

@@ -29,9 +29,8 @@ bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *r
 
 bool naming_needs_header(const Naming *naming, const Input *input)
 {
-    return names_shape(naming) ||
-           (naming->template.uses[FIELD_EXT] && naming->settings->format == FORMAT_NONE &&
-            *path_extension(input->path) == '\0');
+    return names_shape(naming) || (naming->template.uses[FIELD_EXT] && !naming->settings->format &&
+                                   *path_extension(input->path) == '\0');
 }
 
 static Substring whole(const char *text)
@@ -56,12 +55,13 @@ static Substring stem_of(const Input *input)
     return (Substring){base, (size_t)(path_suffix(base) - base)};
 }
 
-static const char *extension_for(const Naming *naming, const Input *input, Format input_format)
+static const char *extension_for(const Naming *naming, const Input *input,
+                                 const Format *input_format)
 {
-    if (naming->settings->format != FORMAT_NONE)
-        return format_extension(naming->settings->format);
+    if (naming->settings->format)
+        return naming->settings->format->extensions[0];
     const char *own = path_extension(input->path);
-    return *own || input_format == FORMAT_NONE ? own : format_extension(input_format);
+    return *own || !input_format ? own : input_format->extensions[0];
 }
 
 static void expand(const Naming *naming, const Input *input, const NameFacts *facts, Path *name)
@@ -92,11 +92,11 @@ static void mirror(const OutputSettings *settings, const Input *input, Path *nam
 {
     const char *below = input->path + input->below;
     path_set(name, settings->target, strlen(settings->target));
-    if (settings->format == FORMAT_NONE) {
+    if (!settings->format) {
         path_join(name, below, strlen(below));
         return;
     }
-    const char *extension = format_extension(settings->format);
+    const char *extension = settings->format->extensions[0];
     path_join(name, below, (size_t)(path_suffix(below) - below));
     path_append(name, ".", 1);
     path_append(name, extension, strlen(extension));

@@ -16,7 +16,7 @@ typedef enum Destination {
 typedef struct OutputSettings {
     Destination destination;
     const char *target;
-    Format format; /* FORMAT_NONE: by the output's extension, else the input's format */
+    const Format *format; /* NULL: by the output's extension, else the input's format */
     bool no_clobber, update;
 } OutputSettings;
 
@@ -30,7 +30,7 @@ typedef struct Naming {
 typedef struct NameFacts {
     size_t size_index;
     size_t frame;
-    Format input_format;
+    const Format *input_format;
     size_t width, height;
 } NameFacts;
 

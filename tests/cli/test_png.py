@@ -107,6 +107,9 @@ def test_quirks_that_lose_nothing(gpufilter, sample):
         file[:33] + bad_note + bad_profile + chunk(b"abCd") + file[33:-12] + bad_note + file[-12:],
         assemble(image, b"", data[:1], b"", data[1:-2], data[-2:], b""),
         assemble(image, data + b"surplus"),
+        assemble(image, data[:-4]),
+        assemble(image, data[:-4])[:-12],
+        assemble(image, b"\x08\x1d" + data[2:]),  # states too small a window
         assemble(image, zlib.compress(zlib.decompress(data) + bytes(5000), 1)),
     ]
     for each in quirky:
@@ -141,6 +144,24 @@ def test_tolerant_keeps_the_rows_that_are_there(gpufilter, sample):
     assert not kept[-len(image) // 3 :].any()
     bad_checksum = flip_byte(assemble(image, data[:100], data[100:]), 33 + 8 + 100)
     assert_equal(pixels_with_warning(gpufilter, bad_checksum, "CRC", "--tolerant"), image)
+
+
+@pytest.mark.parametrize("interlaced", [False, True])
+def test_files_that_are_not_plain_get_the_same_verdicts(gpufilter, interlaced):
+    index = noise(40, 30, 1)
+    table = noise(256, 1)[0]
+    image = table[index[..., 0]]
+    file = png(index, 8, interlaced, chunk(b"PLTE", table.tobytes()))
+    data = dict(chunks(file))[b"IDAT"]
+    head = file[: file.index(b"IDAT") - 4]
+    for whole in [data, data[:-4], data + b"surplus"]:
+        assert_equal(pixels(gpufilter, head + chunk(b"IDAT", whole)), image)
+    assert_refused(gpufilter, head + chunk(b"IDAT", flip_byte(data, -1)), "bad compressed data")
+    for damaged, cause in [(flip_byte(file, -13), "CRC"), (file[:-14], "truncated")]:
+        assert_refused(gpufilter, damaged, cause)
+        assert_equal(pixels_with_warning(gpufilter, damaged, cause, "--tolerant"), image)
+    kept = pixels_with_warning(gpufilter, file[:-300], "truncated", "--tolerant")
+    assert_equal(kept[:10], image[:10])
 
 
 def test_tolerant_fills_in_from_the_early_passes(gpufilter):

@@ -16,13 +16,17 @@ static bool discard(ByteSink *sink, const void *bytes, size_t size, Error *error
     return true;
 }
 
-static void write_metadata(const Reader *reader, Format format)
+static void write_metadata(const Reader *reader, const char *format)
 {
     static const uint8_t pixel[3];
     WriteSettings settings = {.quality = 85, .metadata = METADATA_ALL};
-    WriteJob job = {format, {1, 1, 3, SAMPLE_U8}, &settings, reader, &(ByteSink){discard}, NULL};
+    WriteRequest request = {.format = format_from_name(format),
+                            .shape = {1, 1, 3, SAMPLE_U8},
+                            .settings = &settings,
+                            .metadata = reader_metadata(reader),
+                            .bytes = &(ByteSink){discard}};
     Error error;
-    Writer *writer = writer_open(&job, &error);
+    Writer *writer = writer_open(&request, &error);
     require(writer != NULL);
     RowSink *sink = writer_rows(writer);
     require(sink->write(sink, pixel, sizeof pixel, 1, &error));
@@ -53,11 +57,23 @@ static Decoded decode(const uint8_t *data, size_t size, ReadSettings settings, P
                 result.checksum = crc32_z(result.checksum, row, row_bytes);
         }
         free(row);
-        write_metadata(reader, size % 2 ? FORMAT_PNG : FORMAT_JPEG);
+        write_metadata(reader, size % 2 ? "png" : "jpeg");
         reader_close(reader);
     }
     require(result.ok || error.text[0]);
     return result;
+}
+
+/* Threads change neither the verdict nor a pixel. The limit allows several bands or blocks. */
+static inline void decode_with_and_without_threads(const uint8_t *data, size_t size)
+{
+    static Pool *pool;
+    if (!pool)
+        pool = pool_create(2);
+    ReadSettings settings = {.max_pixels = 1 << 20, .tolerant = size % 4 == 0};
+    Decoded alone = decode(data, size, settings, NULL);
+    Decoded helped = decode(data, size, settings, pool);
+    require(alone.ok == helped.ok && (!alone.ok || alone.checksum == helped.checksum));
 }
 
 /* Tolerance changes nothing for a file that is read without it. */

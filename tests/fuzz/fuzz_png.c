@@ -17,6 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             store_be32(tail, (uint32_t)crc32_z(0, file + chunk.offset - 4, chunk.size + 4));
     }
     decode_both_ways(file, size);
+    decode_with_and_without_threads(file, size);
     free(file);
     return 0;
 }

@@ -34,7 +34,8 @@ static void check_round_trip(const Template *template)
 static void check_name(const Naming *naming, char *path)
 {
     Input input = {.path = path, .below = (uint32_t)(path_base(path) - path)};
-    NameFacts facts = {.frame = 7, .input_format = FORMAT_PNG, .width = 640, .height = 480};
+    NameFacts facts = {
+        .frame = 7, .input_format = format_from_name("png"), .width = 640, .height = 480};
     Path name;
     Path folder;
     naming_output(naming, &input, &facts, &name);

@@ -96,7 +96,9 @@ static inline void rig_begin(DeviceKind device, size_t jobs)
         .read.max_pixels = DEFAULT_MAX_PIXELS,
         .write = {.quality = 100, .compression = -1},
         .inputs = {.operands = rig.operands, .shard_count = 1},
-        .outputs = {.destination = DESTINATION_DIRECTORY, .target = "out", .format = FORMAT_PGM},
+        .outputs = {.destination = DESTINATION_DIRECTORY,
+                    .target = "out",
+                    .format = format_from_name("pgm")},
     };
 }
 
@@ -106,10 +108,10 @@ static inline uint8_t grey_of(size_t number)
     return (uint8_t)(number % 251);
 }
 
-static inline void rig_encode(OutFile *file, Format format, size_t side, size_t number)
+static inline void rig_encode(OutFile *file, const Format *format, size_t side, size_t number)
 {
-    WriteJob job = {format, {side, side, 1, SAMPLE_U8}, &rig.settings.write, NULL, &file->sink,
-                    NULL};
+    WriteRequest job = {format, {side, side, 1, SAMPLE_U8}, &rig.settings.write, NULL, &file->sink,
+                        NULL};
     Error error;
     Image image;
     Writer *writer = writer_open(&job, &error);
@@ -122,10 +124,10 @@ static inline void rig_encode(OutFile *file, Format format, size_t side, size_t 
     image_free(&image);
 }
 
-static inline void rig_add_file(Format format, size_t side, size_t frames)
+static inline void rig_add_file(const Format *format, size_t side, size_t frames)
 {
     char *name = rig.operands[rig.files] = rig.names[rig.files];
-    snprintf(name, NAME_BYTES, "in/%zu.%s", rig.files, format_extension(format));
+    snprintf(name, NAME_BYTES, "in/%zu.%s", rig.files, format->extensions[0]);
     OutFile file;
     outfile_begin(&file, name, &(OutRules){0});
     for (size_t frame = 0; frame < frames; frame++)
@@ -136,7 +138,7 @@ static inline void rig_add_file(Format format, size_t side, size_t frames)
     rig.settings.inputs.operand_count = ++rig.files;
 }
 
-static inline void rig_add(size_t count, Format format)
+static inline void rig_add(size_t count, const Format *format)
 {
     for (size_t i = 0; i < count; i++)
         rig_add_file(format, SIDE, 1);

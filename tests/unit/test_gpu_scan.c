@@ -19,7 +19,7 @@ static bool keep_bytes(ByteSink *sink, const void *bytes, size_t size, Error *er
 
 typedef struct ScanOutput {
     Target output;
-    WriteJob job;
+    WriteRequest job;
 } ScanOutput;
 
 static bool write_scan(Target *output, const CodedPiece *piece, Error *error)
@@ -33,7 +33,7 @@ static bool refuse_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_
     return FAIL(error, "rows came in place of a scan");
 }
 
-static bool code_on_cpu(const Image *image, const WriteJob *job, Error *error)
+static bool code_on_cpu(const Image *image, const WriteRequest *job, Error *error)
 {
     Writer *writer = writer_open(job, error);
     RowSink *sink = writer ? writer_rows(writer) : NULL;
@@ -43,7 +43,7 @@ static bool code_on_cpu(const Image *image, const WriteJob *job, Error *error)
     return written;
 }
 
-static bool code_on_gpu(const Image *image, const WriteJob *job, Error *error)
+static bool code_on_gpu(const Image *image, const WriteRequest *job, Error *error)
 {
     Backend *gpu = gpu_open(&(GpuSettings){GPU_FIRST_CAPABLE, .has_codecs = true}, error);
     Workspace *workspace = gpu ? gpu->open_workspace(gpu, error) : NULL;
@@ -78,7 +78,8 @@ static void a_large_scan_arrives_in_pieces(void)
     WriteSettings settings = {.quality = 85};
     File expected = {{keep_bytes}, {0}};
     File actual = expected;
-    WriteJob job = {FORMAT_JPEG, image.shape, &settings, NULL, &expected.sink, NULL};
+    WriteRequest job = {format_from_name("jpeg"), image.shape, &settings, NULL,
+                        &expected.sink,           NULL};
     bool coded = EXPECT(code_on_cpu(&image, &job, &error));
     job.bytes = &actual.sink;
     if (EXPECT(code_on_gpu(&image, &job, &error)) && coded)

@@ -9,7 +9,7 @@ static void take_groups(size_t tasks, size_t pixels)
 }
 
 /* Much work that a GPU would take over, though not in any one image. */
-static void begin_long_batch(Format format)
+static void begin_long_batch(const Format *format)
 {
     rig_begin(DEVICE_AUTO, 3);
     rig.settings.recipe.steps[0] = (Step){.kind = STEP_GAUSSIAN, .sigma = 200};
@@ -28,7 +28,7 @@ static void begin_huge_image(void)
         (Step){.kind = STEP_KERNEL,
                .kernel = {.width = MAX_KERNEL_SIDE, .height = MAX_KERNEL_SIDE, .weights = weights}};
     rig.settings.recipe.step_count = 1;
-    rig_add_file(FORMAT_PGM, 2000, 1);
+    rig_add_file(format_from_name("pgm"), 2000, 1);
 }
 
 static void stall_until_the_rest_is_done(Task *const *tasks, size_t count)
@@ -42,7 +42,7 @@ static void stall_until_the_rest_is_done(Task *const *tasks, size_t count)
 static void a_stalled_image_holds_up_no_other(void)
 {
     rig_begin(DEVICE_CPU, 2);
-    rig_add(50, FORMAT_PGM);
+    rig_add(50, format_from_name("pgm"));
     rig.cpu.inspect = stall_until_the_rest_is_done;
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(50));
     EXPECT(rig.gpu_opens == 0 && rig.cpu.is_closed);
@@ -55,7 +55,7 @@ static void images_in_flight_stay_within_half_of_the_memory(void)
     } cases[] = {{200, 2}, {300, 1}, {5000, 1}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         rig_begin(DEVICE_CPU, 8);
-        rig_add(30, FORMAT_PGM);
+        rig_add(30, format_from_name("pgm"));
         rig.cpu.host_bytes = cases[i].mebibytes * MIB;
         rig.cpu.stall_us = 2000;
         EXPECT(rig_run() == OUTCOME_DONE && has_outputs(30));
@@ -75,7 +75,7 @@ static void only_large_jobs_get_the_pool(void)
     static const size_t files_and_threads[][2] = {{1, 4}, {2, 4}, {9, 1}};
     for (size_t i = 0; i < COUNT_OF(files_and_threads); i++) {
         rig_begin(DEVICE_CPU, 4);
-        rig_add(files_and_threads[i][0], FORMAT_PGM);
+        rig_add(files_and_threads[i][0], format_from_name("pgm"));
         rig.cpu.inspect = note_first_pool;
         most_seen = 0;
         EXPECT(rig_run() == OUTCOME_DONE && most_seen == files_and_threads[i][1]);
@@ -107,9 +107,9 @@ static void need_all_threads(Task *const *tasks, size_t count)
 static void a_huge_file_gets_the_threads_that_the_others_leave(void)
 {
     rig_begin(DEVICE_CPU, 4);
-    rig_add(5, FORMAT_PGM);
-    rig_add_file(FORMAT_PGM, 1000, 1);
-    rig_add(40, FORMAT_PGM);
+    rig_add(5, format_from_name("pgm"));
+    rig_add_file(format_from_name("pgm"), 1000, 1);
+    rig_add(40, format_from_name("pgm"));
     pthread_barrier_init(&all_threads, NULL, 4);
     rig.cpu.inspect = need_all_threads;
     EXPECT(rig_run() == OUTCOME_DONE && rig.done == 46);
@@ -123,7 +123,7 @@ static void note_descriptors(Task *const *tasks, size_t count)
 static void groups_fill_up_and_hold_no_descriptors(void)
 {
     rig_begin(DEVICE_GPU, 1);
-    rig_add(100, FORMAT_JPEG);
+    rig_add(100, format_from_name("jpeg"));
     take_groups(32, SIZE_MAX);
     rig.gpu.inspect = note_descriptors;
     most_seen = 0;
@@ -135,12 +135,12 @@ static void groups_fill_up_and_hold_no_descriptors(void)
 static void groups_are_bounded_by_pixels_and_by_a_fair_share(void)
 {
     rig_begin(DEVICE_GPU, 1);
-    rig_add(40, FORMAT_JPEG);
+    rig_add(40, format_from_name("jpeg"));
     take_groups(32, 5 * SIDE * SIDE);
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(40) && rig.gpu.largest_group == 5);
 
     rig_begin(DEVICE_GPU, 4);
-    rig_add(40, FORMAT_JPEG);
+    rig_add(40, format_from_name("jpeg"));
     take_groups(32, SIZE_MAX);
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(40) && rig.gpu.largest_group <= 10);
 }
@@ -150,8 +150,8 @@ static void gathering_never_deadlocks_with_the_budget(void)
     for (size_t mebibytes = 50; mebibytes < 1000; mebibytes *= 2) {
         rig_begin(DEVICE_GPU, 6);
         for (size_t i = 0; i < 30; i++) {
-            rig_add(4, FORMAT_JPEG);
-            rig_add(1, FORMAT_PGM);
+            rig_add(4, format_from_name("jpeg"));
+            rig_add(1, format_from_name("pgm"));
         }
         REQUIRE(truncate(rig.names[7], 100) == 0);
         take_groups(16, SIZE_MAX);
@@ -164,7 +164,7 @@ static void gathering_never_deadlocks_with_the_budget(void)
 static void a_gpu_that_was_asked_for_never_falls_back(void)
 {
     rig_begin(DEVICE_GPU, 2);
-    rig_add(20, FORMAT_PGM);
+    rig_add(20, format_from_name("pgm"));
     rig.lacks_gpu = true;
     EXPECT(rig_run() == OUTCOME_NO_GPU && strstr(rig.error.text, "there is none"));
     EXPECT(access("out", F_OK) != 0);
@@ -175,7 +175,7 @@ static void a_gpu_that_was_asked_for_never_falls_back(void)
     EXPECT(strstr(rig.failure.text, "on fire") && rig.cpu.tasks == 0 && rig.gpu.is_closed);
 
     rig_begin(DEVICE_GPU, 2);
-    rig_add(20, FORMAT_PGM);
+    rig_add(20, format_from_name("pgm"));
     rig.gpu.declines_every = 4;
     EXPECT(rig_run() == OUTCOME_FAILURES && has_outputs(15) && rig.cpu.tasks == 0);
 }
@@ -183,7 +183,7 @@ static void a_gpu_that_was_asked_for_never_falls_back(void)
 static void only_much_work_gets_many_queues(void)
 {
     rig_begin(DEVICE_GPU, 1);
-    rig_add(1, FORMAT_JPEG);
+    rig_add(1, format_from_name("jpeg"));
     EXPECT(rig_run() == OUTCOME_DONE && !rig.has_many_queues);
     REQUIRE(truncate(rig.names[0], 1024 * MIB) == 0);
     EXPECT(rig_run() == OUTCOME_DONE && rig.has_many_queues);
@@ -192,7 +192,7 @@ static void only_much_work_gets_many_queues(void)
 static void an_engine_outlives_its_runs(void)
 {
     rig_begin(DEVICE_GPU, 1);
-    rig_add(3, FORMAT_PGM);
+    rig_add(3, format_from_name("pgm"));
     Engine *engine = engine_open(&rig.engine, &rig.error);
     REQUIRE(engine);
     EXPECT(rig_run_on(engine) == OUTCOME_DONE && rig_run_on(engine) == OUTCOME_DONE);
@@ -207,7 +207,7 @@ static void stall_as_a_fast_cpu(Task *const *tasks, size_t count)
 
 static void auto_leaves_a_gpu_that_turns_out_slow(void)
 {
-    begin_long_batch(FORMAT_PGM);
+    begin_long_batch(format_from_name("pgm"));
     rig.cpu.inspect = stall_as_a_fast_cpu;
     rig.gpu.stall_us = 200000;
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES));
@@ -217,12 +217,12 @@ static void auto_leaves_a_gpu_that_turns_out_slow(void)
 static void auto_leaves_the_gpu_alone_for_little_work(void)
 {
     rig_begin(DEVICE_AUTO, 2);
-    rig_add(4, FORMAT_JPEG);
+    rig_add(4, format_from_name("jpeg"));
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(4) && rig.gpu_opens == 0);
 
     /* Nor for much work of a kind that it would not take over. */
     rig_begin(DEVICE_AUTO, 2);
-    rig_add(100, FORMAT_PNG);
+    rig_add(100, format_from_name("png"));
     rig.cpu.stall_us = 20000;
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(100) && rig.gpu_opens == 0);
 }
@@ -239,7 +239,7 @@ static void auto_waits_for_the_gpu_for_a_huge_image(void)
 
 static void the_gpu_joins_a_long_batch(void)
 {
-    begin_long_batch(FORMAT_JPEG);
+    begin_long_batch(format_from_name("jpeg"));
     take_groups(8, SIZE_MAX);
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES));
     EXPECT(rig.gpu_opens == 1 && rig.cpu.tasks > 0 && rig.gpu.jpeg_tasks > 0 && rig.gpu.is_closed);
@@ -248,7 +248,7 @@ static void the_gpu_joins_a_long_batch(void)
 static void the_cpu_works_while_the_gpu_is_saturated_or_absent(void)
 {
     for (int absent = 0; absent < 2; absent++) {
-        begin_long_batch(FORMAT_PGM);
+        begin_long_batch(format_from_name("pgm"));
         rig.gpu.is_saturated = true;
         rig.lacks_gpu = absent;
         EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES));
@@ -258,7 +258,7 @@ static void the_cpu_works_while_the_gpu_is_saturated_or_absent(void)
 
 static void a_run_does_not_wait_for_a_gpu_that_is_late(void)
 {
-    begin_long_batch(FORMAT_PGM);
+    begin_long_batch(format_from_name("pgm"));
     rig.holds_gpu_back = true;
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES) && rig.left_gpu_starting);
     rig.holds_gpu_back = false;
@@ -269,7 +269,7 @@ static void a_run_does_not_wait_for_a_gpu_that_is_late(void)
 
 static void the_cpu_redoes_what_is_too_large(void)
 {
-    begin_long_batch(FORMAT_PGM);
+    begin_long_batch(format_from_name("pgm"));
     rig.gpu.declines_every = 3;
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES) && rig.warnings == 0);
     EXPECT(rig.gpu.tasks > 3 && rig.on_gpu == rig.gpu.tasks - rig.gpu.tasks / 3);
@@ -277,13 +277,13 @@ static void the_cpu_redoes_what_is_too_large(void)
 
 static void the_cpu_finishes_after_the_gpu_fails(void)
 {
-    begin_long_batch(FORMAT_JPEG);
+    begin_long_batch(format_from_name("jpeg"));
     take_groups(8, SIZE_MAX);
     rig.gpu.dies_at = 21;
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES));
     EXPECT(rig.warnings == 1 && rig.on_gpu == 20 && rig.gpu.tasks < 100);
 
-    begin_long_batch(FORMAT_PGM);
+    begin_long_batch(format_from_name("pgm"));
     rig.gpu.lacks_workspaces = true;
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(MAX_FILES) && rig.warnings == 1);
 }
@@ -299,7 +299,7 @@ static void frames_keep_their_order_whatever_the_budget(void)
 {
     for (size_t mebibytes = 1; mebibytes < 2000; mebibytes *= 12) {
         rig_begin(DEVICE_CPU, 6);
-        rig_add_file(FORMAT_PGM, SIDE, 100);
+        rig_add_file(format_from_name("pgm"), SIDE, 100);
         rig.settings.inputs.stream = true;
         rig.cpu.inspect = stall_some;
         rig.cpu.host_bytes = mebibytes * MIB;

@@ -9,7 +9,7 @@ enum {
     END_OF_BLOCK = 0x00,
     SIXTEEN_ZEROS = 0xf0,
     MAX_AC_BITS = 10,
-    STRIDE_ENDS_BLOCK = 128, /* a flag in Stride.coefficients */
+    RUN_ENDS_BLOCK = 128, /* a flag in SymbolRun.coefficients */
     MAX_DC = 1 << 11,
 };
 
@@ -76,8 +76,8 @@ static inline unsigned coefficients_of(unsigned symbol)
     return symbol == SIXTEEN_ZEROS || (size >= 1 && size <= MAX_AC_BITS) ? (symbol >> 4) + 1 : 0;
 }
 
-/* The last symbol's value may lie beyond the lookup. A stride over a whole block is never taken. */
-static Stride find_stride(const SymbolCode *code, size_t index)
+/* The last symbol's value may lie beyond the lookup. A run over a whole block is never taken. */
+static SymbolRun find_run(const SymbolCode *code, size_t index)
 {
     unsigned bits = 0;
     unsigned coefficients = 0;
@@ -88,9 +88,9 @@ static Stride find_stride(const SymbolCode *code, size_t index)
             (symbol != END_OF_BLOCK && !coefficients_of(symbol)))
             break;
         bits += (found >> 8) + (symbol & 15);
-        coefficients += symbol == END_OF_BLOCK ? STRIDE_ENDS_BLOCK : coefficients_of(symbol);
+        coefficients += symbol == END_OF_BLOCK ? RUN_ENDS_BLOCK : coefficients_of(symbol);
     }
-    return (Stride){(uint8_t)bits, (uint8_t)(bits ? coefficients : BLOCK_SIZE)};
+    return (SymbolRun){(uint8_t)bits, (uint8_t)(bits ? coefficients : BLOCK_SIZE)};
 }
 
 void entropy_code_init(EntropyCode *code, const JpegHeader *header)
@@ -99,7 +99,7 @@ void entropy_code_init(EntropyCode *code, const JpegHeader *header)
         fill_lookup(&code->dc[table], &header->dc[table]);
         fill_lookup(&code->ac[table], &header->ac[table]);
         for (size_t i = 0; i < LOOKUP_SIZE; i++)
-            code->strides[table][i] = find_stride(&code->ac[table], i);
+            code->runs[table][i] = find_run(&code->ac[table], i);
     }
     code->block_count = 0;
     for (int c = 0; c < header->component_count; c++) {
@@ -163,7 +163,8 @@ static inline size_t position(const BitReader *reader, const Buffer *data)
     return (size_t)(reader->next - data->bytes) * 8 - reader->count;
 }
 
-/* After a refill there are 56 bits and no step takes over 27, so one may look before refilling. */
+/* A refill gives 56 bits and a symbol takes at most 27, so the lookup need not wait for the refill.
+ */
 static inline bool skim_dc(const SymbolCode *code, BitReader *reader, int *difference)
 {
     unsigned found = find_symbol(code, reader->bits);
@@ -178,13 +179,13 @@ static inline bool skim_dc(const SymbolCode *code, BitReader *reader, int *diffe
 
 static inline bool skim_ac(const EntropyCode *code, int table, BitReader *reader)
 {
-    const Stride *strides = code->strides[table];
+    const SymbolRun *runs = code->runs[table];
     for (unsigned k = 1; k < BLOCK_SIZE;) {
-        Stride stride = strides[reader->bits >> (64 - ENTROPY_LOOKUP_BITS)];
+        SymbolRun run = runs[reader->bits >> (64 - ENTROPY_LOOKUP_BITS)];
         refill(reader);
-        if (k + stride.coefficients % STRIDE_ENDS_BLOCK < BLOCK_SIZE) {
-            consume(reader, stride.bits);
-            k += stride.coefficients;
+        if (k + run.coefficients % RUN_ENDS_BLOCK < BLOCK_SIZE) {
+            consume(reader, run.bits);
+            k += run.coefficients;
             continue;
         }
         unsigned found = find_symbol(&code->ac[table], reader->bits);
@@ -199,7 +200,7 @@ static inline bool skim_ac(const EntropyCode *code, int table, BitReader *reader
     return true;
 }
 
-bool entropy_skim(const EntropyCode *code, const Buffer *data, Place *place, size_t mcus)
+bool entropy_skim(const EntropyCode *code, const Buffer *data, McuStart *place, size_t mcus)
 {
     BitReader reader = reader_at(data, place->bit);
     for (; mcus > 0; mcus--) {
@@ -220,10 +221,11 @@ bool entropy_skim(const EntropyCode *code, const Buffer *data, Place *place, siz
 
 /* ---- Cutting and joining ---- */
 
-bool entropy_patch(const EntropyCode *code, const Buffer *data, const Place *place, Patch *patch)
+bool entropy_patch(const EntropyCode *code, const Buffer *data, const McuStart *place,
+                   McuPatch *patch)
 {
     BitReader reader = reader_at(data, place->bit);
-    *patch = (Patch){.start = place->bit};
+    *patch = (McuPatch){.start = place->bit};
     for (size_t i = 0; i < code->block_count; i++) {
         const SymbolCode *dc = &code->dc[code->blocks[i].dc_table];
         size_t from = position(&reader, data);
@@ -247,7 +249,7 @@ bool entropy_patch(const EntropyCode *code, const Buffer *data, const Place *pla
     return true;
 }
 
-/* These two need room in the buffer. */
+/* The caller has reserved the room, as for copy_bits(). */
 static void put_bits(BitSink *sink, uint32_t bits, unsigned count)
 {
     Buffer *out = sink->out;
@@ -281,7 +283,8 @@ static void copy_bits(BitSink *sink, const uint8_t *bytes, size_t from, size_t t
     }
 }
 
-bool entropy_copy(BitSink *sink, const Buffer *data, const Patch *patch, size_t end, Error *error)
+bool entropy_copy(BitSink *sink, const Buffer *data, const McuPatch *patch, size_t end,
+                  Error *error)
 {
     size_t at = patch->start;
     if (!bytes_reserve(sink->out, (end - at) / 4 + ENTROPY_PADDING, error))

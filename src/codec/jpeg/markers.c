@@ -37,17 +37,17 @@ bool jpeg_next_segment(Cursor *cursor, Segment *segment)
     return true;
 }
 
-/* ---- The header. A check that fails here only casts doubt; libjpeg-turbo gives the verdict. ----
- */
+/* ---- The header. A failed check only casts doubt; libjpeg-turbo gives the verdict. ---- */
 
-typedef struct Parse {
+typedef struct JpegParser {
     JpegHeader *header;
     int frame_marker;
     unsigned quantisers, dc_tables, ac_tables; /* a bit for each that is defined */
     bool in_doubt;
-} Parse;
+} JpegParser;
 
-static bool parse_frame(Parse *parse, int marker, const uint8_t *data, size_t size, Error *error)
+static bool parse_frame(JpegParser *parse, int marker, const uint8_t *data, size_t size,
+                        Error *error)
 {
     JpegHeader *header = parse->header;
     if (marker == MARKER_JPEG_LS)
@@ -75,7 +75,7 @@ static bool parse_frame(Parse *parse, int marker, const uint8_t *data, size_t si
     return true;
 }
 
-static bool parse_quantisers(Parse *parse, const uint8_t *data, size_t size)
+static bool parse_quantisers(JpegParser *parse, const uint8_t *data, size_t size)
 {
     enum { TABLE_SIZE = 1 + 64 };
     for (; size >= TABLE_SIZE; data += TABLE_SIZE, size -= TABLE_SIZE) {
@@ -87,7 +87,7 @@ static bool parse_quantisers(Parse *parse, const uint8_t *data, size_t size)
     return size == 0;
 }
 
-/* How many symbols there are; 0 if the codes do not fit, with the one of all ones left free. */
+/* How many symbols there are; 0 if the lengths make no valid code, which leaves all ones unused. */
 static size_t count_symbols(const uint8_t counts[16])
 {
     size_t total = 0;
@@ -99,7 +99,7 @@ static size_t count_symbols(const uint8_t counts[16])
     return total <= 256 && space < 1U << 16 ? total : 0;
 }
 
-static bool parse_huffman_tables(Parse *parse, const uint8_t *data, size_t size)
+static bool parse_huffman_tables(JpegParser *parse, const uint8_t *data, size_t size)
 {
     enum { HEAD = 1 + 16, MAX_DC_SYMBOL = 11 };
     while (size >= HEAD) {
@@ -120,7 +120,7 @@ static bool parse_huffman_tables(Parse *parse, const uint8_t *data, size_t size)
     return size == 0;
 }
 
-static bool parse_scan(Parse *parse, const uint8_t *data, size_t size)
+static bool parse_scan(JpegParser *parse, const uint8_t *data, size_t size)
 {
     static const uint8_t all_coefficients[] = {0, 63, 0};
     JpegHeader *header = parse->header;
@@ -140,7 +140,7 @@ static bool parse_scan(Parse *parse, const uint8_t *data, size_t size)
     return memcmp(data + size - 3, all_coefficients, 3) == 0;
 }
 
-static bool parse_tables(Parse *parse, int marker, const uint8_t *data, size_t size)
+static bool parse_tables(JpegParser *parse, int marker, const uint8_t *data, size_t size)
 {
     if (marker == MARKER_DQT)
         return parse_quantisers(parse, data, size);
@@ -178,7 +178,7 @@ static bool has_plain_components(const JpegHeader *header)
            c[2].across == 1 && c[2].down == 1;
 }
 
-static void conclude(const Parse *parse)
+static void conclude(const JpegParser *parse)
 {
     JpegHeader *header = parse->header;
     header->is_plain = !parse->in_doubt && parse->frame_marker == MARKER_SOF0 && header->width &&
@@ -190,7 +190,7 @@ static void conclude(const Parse *parse)
     header->mcu_rows = size_divide_up(header->height, 8 * (size_t)header->subsampling.y);
 }
 
-static bool parse_segment(Parse *parse, JpegMetadata *found, const Segment *segment,
+static bool parse_segment(JpegParser *parse, JpegMetadata *found, const Segment *segment,
                           const uint8_t *data, Error *error)
 {
     enum { ADOBE_TRANSFORM = 11, ADOBE_YCBCR = 1 };
@@ -215,7 +215,7 @@ static bool parse_segment(Parse *parse, JpegMetadata *found, const Segment *segm
     return true;
 }
 
-static bool parse_segments(Parse *parse, Cursor *cursor, JpegMetadata *found, Error *error)
+static bool parse_segments(JpegParser *parse, Cursor *cursor, JpegMetadata *found, Error *error)
 {
     for (Segment segment = {0}; segment.marker != MARKER_SOS;) {
         size_t expected = cursor->offset;
@@ -235,7 +235,7 @@ static bool parse_segments(Parse *parse, Cursor *cursor, JpegMetadata *found, Er
 bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, Error *error)
 {
     *header = (JpegHeader){.essentials = {0xff, MARKER_SOI}, .essentials_size = 2};
-    Parse parse = {.header = header};
+    JpegParser parse = {.header = header};
     JpegMetadata found = {.metadata = metadata};
     cursor->offset = 2;
     if (!parse_segments(&parse, cursor, &found, error))

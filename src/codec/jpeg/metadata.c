@@ -5,21 +5,21 @@
 #include "codec/jpeg/markers.h"
 #include "codec/metadata/exif.h"
 
-typedef struct Kind {
+typedef struct SegmentKind {
     int marker;
     const char *prefix;
     size_t prefix_size;
-} Kind;
+} SegmentKind;
 
 #define KIND(application, prefix)                                                                  \
     {                                                                                              \
         MARKER_APP0 + (application), prefix, sizeof(prefix)                                        \
     }
-static const Kind jfif = KIND(0, "JFIF");
-static const Kind exif = KIND(1, EXIF_PREFIX);
-static const Kind xmp = KIND(1, "http://ns.adobe.com/xap/1.0/");
-static const Kind icc = KIND(2, "ICC_PROFILE");
-static const Kind picture_index = KIND(2, "MPF");
+static const SegmentKind jfif = KIND(0, "JFIF");
+static const SegmentKind exif = KIND(1, EXIF_PREFIX);
+static const SegmentKind xmp = KIND(1, "http://ns.adobe.com/xap/1.0/");
+static const SegmentKind icc = KIND(2, "ICC_PROFILE");
+static const SegmentKind picture_index = KIND(2, "MPF");
 
 enum { JFIF_SIZE = 9, JFIF_UNIT = 2, JFIF_X = 3, JFIF_Y = 5 };
 
@@ -38,7 +38,7 @@ static bool take_profile_part(JpegMetadata *found, const uint8_t *data, size_t s
 }
 
 /* If the segment is of that kind, moves past its prefix. */
-static bool match(const Kind *kind, int marker, const uint8_t **data, size_t *size)
+static bool match(const SegmentKind *kind, int marker, const uint8_t **data, size_t *size)
 {
     if (marker != kind->marker || !bytes_start_with(*data, *size, kind->prefix, kind->prefix_size))
         return false;
@@ -87,7 +87,7 @@ bool jpeg_metadata_finish(JpegMetadata *found, Error *error)
 }
 
 /* The caller appends the `size` bytes that follow the prefix. */
-static bool begin_segment(Buffer *out, const Kind *kind, size_t size, Error *error)
+static bool begin_segment(Buffer *out, const SegmentKind *kind, size_t size, Error *error)
 {
     uint8_t head[4] = {0xff, (uint8_t)kind->marker};
     store_be16(head + 2, (uint32_t)(2 + kind->prefix_size + size));
@@ -95,7 +95,7 @@ static bool begin_segment(Buffer *out, const Kind *kind, size_t size, Error *err
            bytes_append(out, kind->prefix, kind->prefix_size, error);
 }
 
-static bool append_segment(Buffer *out, const Kind *kind, const uint8_t *data, size_t size,
+static bool append_segment(Buffer *out, const SegmentKind *kind, const uint8_t *data, size_t size,
                            Error *error)
 {
     if (size == 0 || size > JPEG_MAX_SEGMENT - kind->prefix_size)

@@ -1,9 +1,7 @@
 /* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
-#include "codec/jpeg/read.h"
-
+#include "codec/decoder.h"
 #include "codec/jpeg/read_bands.h"
 #include "codec/jpeg/turbo.h"
-#include "codec/reader.h"
 
 typedef struct JpegReader {
     JpegHeader header;
@@ -30,7 +28,8 @@ static bool open_jpeg(Reader *reader, Error *error)
     if (!jpeg_parse_header(&reader->cursor, header, &reader->metadata, error))
         return false;
     Shape shape = {header->width, header->height, header->component_count == 1 ? 1 : 3, SAMPLE_U8};
-    if (!reader_set_shape(reader, shape, error) || !format_check_size(FORMAT_JPEG, &shape, error))
+    if (!reader_set_shape(reader, shape, error) ||
+        !format_check_size(reader->header.format, &shape, error))
         return false;
     if (header->has_many_scans &&
         !jpeg_check_scans(jpeg_count_scans(&reader->cursor, header), error))
@@ -46,6 +45,18 @@ static bool open_jpeg(Reader *reader, Error *error)
     if (header->has_many_scans)
         reader->header.reader_bytes += coefficient_bytes(header);
     return true;
+}
+
+static bool find_scan(Reader *reader, CodedSource *source)
+{
+    const JpegHeader *header = &((JpegReader *)reader->state)->header;
+    Cursor cursor = cursor_over(reader->input.bytes, reader->input.size);
+    cursor.offset = header->scan_offset;
+    size_t end = jpeg_find_end(&cursor, header);
+    if (end > 0)
+        *source = (CodedSource){jpeg_coding(header), reader->input.bytes + header->scan_offset,
+                                end - header->scan_offset};
+    return end > 0;
 }
 
 static bool start_whole(Reader *reader, Error *error)
@@ -105,13 +116,9 @@ const Decoder jpeg_decoder = {
     .name = "libjpeg-turbo",
     .state_size = sizeof(JpegReader),
     .open = open_jpeg,
+    .find_coded = find_scan,
     .start = start_jpeg,
     .read_row = read_jpeg_row,
     .finish = finish_jpeg,
     .close = close_jpeg,
 };
-
-const JpegHeader *jpeg_reader_header(const Reader *reader)
-{
-    return &((const JpegReader *)reader->state)->header;
-}

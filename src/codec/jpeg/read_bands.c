@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "codec/decoder.h"
 #include "codec/jpeg/entropy.h"
 #include "codec/jpeg/turbo.h"
-#include "codec/reader.h"
 #include "codec/ring.h"
 
 #define BAND_BYTES (768 * KIB)
@@ -13,16 +13,16 @@
 /* A band grows, within this factor, until it ends at a row where the scan can be cut. */
 enum { MAX_GROWTH = 6, MIN_BANDS = 3 };
 
-typedef struct Band {
+typedef struct DecodedBand {
     Work work;
     const BandReader *owner;
     size_t mcu_row;    /* where its data starts */
     size_t start, end; /* of its data: bytes if there are restart markers, else bits */
-    Patch patch;
+    McuPatch patch;
     size_t skipped_rows, rows;
     Buffer file, pixels;
     bool ok;
-} Band;
+} DecodedBand;
 
 struct BandReader {
     const JpegHeader *header;
@@ -30,13 +30,13 @@ struct BandReader {
     int shrink;
     Buffer data; /* the scan; unstuffed unless it has restart markers */
     EntropyCode code;
-    Place *places;       /* for each row of MCUs, and the end; see `start` for the unit */
+    McuStart *places;    /* for each row of MCUs, and the end; see `start` for the unit */
     size_t known_places; /* the others are yet to be skimmed to */
     size_t next_mcu_row;
-    Patch next_patch;
-    Ring ring;
-    Band bands[RING_SLOTS];
-    const Band *current;
+    McuPatch next_patch;
+    WorkRing ring;
+    DecodedBand bands[RING_SLOTS];
+    const DecodedBand *current;
     size_t used_rows; /* of `current` */
 };
 
@@ -88,9 +88,8 @@ static void renumber_restarts(Buffer *file, size_t scan_offset)
         file->bytes[segment.start + 1] = (uint8_t)(MARKER_RST0 + i % 8);
 }
 
-/* It claims all the rows down to the bottom, but only those that it has data for are asked of it.
- */
-static bool make_file(Band *band, size_t height, Error *error)
+/* The band's file states the height down to the image's bottom, but only its own rows are read. */
+static bool make_file(DecodedBand *band, size_t height, Error *error)
 {
     const BandReader *owner = band->owner;
     const JpegHeader *header = owner->header;
@@ -109,7 +108,7 @@ static bool make_file(Band *band, size_t height, Error *error)
 
 static void decode_band(Work *work)
 {
-    Band *band = (Band *)work;
+    DecodedBand *band = (DecodedBand *)work;
     const BandReader *owner = band->owner;
     size_t height = owner->header->height - band->mcu_row * mcu_height(owner->header);
     size_t row_bytes = shape_row_bytes(&owner->shape);
@@ -157,7 +156,7 @@ static void find_restart_places(BandReader *self)
 static bool skim_to(BandReader *self, size_t mcu_row)
 {
     for (; self->known_places <= mcu_row; self->known_places++) {
-        Place *place = &self->places[self->known_places];
+        McuStart *place = &self->places[self->known_places];
         *place = place[-1];
         if (!entropy_skim(&self->code, &self->data, place, self->header->mcu_columns))
             return false;
@@ -187,7 +186,7 @@ static size_t find_cut(BandReader *self)
 static bool submit_band(BandReader *self)
 {
     const JpegHeader *header = self->header;
-    Band *band = &self->bands[ring_next_slot(&self->ring)];
+    DecodedBand *band = &self->bands[ring_next_slot(&self->ring)];
     band->work.run = decode_band;
     band->owner = self;
     band->mcu_row = self->next_mcu_row;
@@ -255,14 +254,16 @@ bool band_reader_read(BandReader *self, uint8_t *row)
         while (!ring_is_full(&self->ring) && self->next_mcu_row < self->header->mcu_rows)
             if (!submit_band(self))
                 return false;
-        self->current = (Band *)ring_take(&self->ring);
+        self->current = (DecodedBand *)ring_take(&self->ring);
         self->used_rows = 0;
     }
-    const Band *band = self->current;
+    const DecodedBand *band = self->current;
     size_t size = shape_row_bytes(&self->shape);
-    if (band->ok)
-        memcpy(row, band->pixels.bytes + (band->skipped_rows + self->used_rows++) * size, size);
-    return band->ok;
+    if (!band->ok)
+        return false;
+    ASSERT(self->used_rows < band->rows);
+    memcpy(row, band->pixels.bytes + (band->skipped_rows + self->used_rows++) * size, size);
+    return true;
 }
 
 void band_reader_close(BandReader *self)

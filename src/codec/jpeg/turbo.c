@@ -12,13 +12,13 @@
 
 /* ---- Errors ---- */
 
-typedef struct Trap {
+typedef struct JpegTrap {
     struct jpeg_error_mgr manager;
     jmp_buf jump;
     Error *error; /* of the call in progress */
-} Trap;
+} JpegTrap;
 
-static _Noreturn void escape(Trap *trap)
+static _Noreturn void escape(JpegTrap *trap)
 {
     longjmp(trap->jump, 1);
 }
@@ -38,7 +38,7 @@ static void describe(j_common_ptr info, Error *error)
 
 static void on_error(j_common_ptr info)
 {
-    Trap *trap = (Trap *)info->err;
+    JpegTrap *trap = (JpegTrap *)info->err;
     describe(info, trap->error);
     escape(trap);
 }
@@ -47,7 +47,7 @@ static void ignore_message(j_common_ptr info, int level)
 {
 }
 
-static struct jpeg_error_mgr *set_trap(Trap *trap, void (*on_message)(j_common_ptr, int))
+static struct jpeg_error_mgr *set_trap(JpegTrap *trap, void (*on_message)(j_common_ptr, int))
 {
     jpeg_std_error(&trap->manager);
     trap->manager.error_exit = on_error;
@@ -59,7 +59,7 @@ static struct jpeg_error_mgr *set_trap(Trap *trap, void (*on_message)(j_common_p
 
 struct Decompressor {
     struct jpeg_decompress_struct info;
-    Trap trap;
+    JpegTrap trap;
     struct jpeg_source_mgr source;
     struct jpeg_progress_mgr progress;
     Cursor *cursor;
@@ -260,7 +260,7 @@ void decompressor_close(Decompressor *self)
 
 struct Compressor {
     struct jpeg_compress_struct info;
-    Trap trap;
+    JpegTrap trap;
     struct jpeg_destination_mgr destination;
     Buffer *out;
     uint8_t staging[16 * KIB];

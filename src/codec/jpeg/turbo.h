@@ -1,4 +1,4 @@
-/* libjpeg-turbo behind calls that return: none of its jumps leaves them. */
+/* libjpeg-turbo, with its longjmp() on errors turned into return values. */
 #pragma once
 
 #include "codec/bytes.h"

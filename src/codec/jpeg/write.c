@@ -1,10 +1,11 @@
 /* Writes JPEG. */
+#include "codec/encoder.h"
 #include "codec/jpeg/metadata.h"
 #include "codec/jpeg/turbo.h"
 #include "codec/jpeg/write_bands.h"
-#include "codec/writer.h"
+#include "codec/jpeg/write_coded.h"
 
-/* Bands cost a fifth more work, and with fewer threads decoding and filtering occupy the rest. */
+/* Encoding in bands is a fifth more work, which pays only if a thread would otherwise be idle. */
 enum { THREADS_FOR_BANDS = 3 };
 
 typedef struct JpegWriter {
@@ -14,9 +15,10 @@ typedef struct JpegWriter {
     size_t skip; /* of `coded`: its start marker is written before the metadata */
 } JpegWriter;
 
-static size_t jpeg_memory(const Shape *shape, const WriteSettings *settings)
+static size_t jpeg_memory(const WriteRequest *request)
 {
-    if (needs_two_passes(settings))
+    const Shape *shape = &request->shape;
+    if (needs_two_passes(request->settings))
         return 3 * shape_bytes(shape);
     return 64 * shape_row_bytes(shape) + band_writer_bytes(shape);
 }
@@ -27,12 +29,12 @@ static bool start_jpeg(Writer *writer, Error *error)
     if (!jpeg_append_start(&writer->pending, &writer->metadata, error))
         return false;
     self->skip = START_MARKER_SIZE;
-    const WriteJob *job = &writer->job;
-    if (pool_threads(job->pool) >= THREADS_FOR_BANDS && !needs_two_passes(job->settings) &&
-        band_writer_bytes(&job->shape) > 0)
-        self->bands = band_writer_open(job, &self->coded, error);
+    const WriteRequest *request = &writer->request;
+    if (pool_threads(request->pool) >= THREADS_FOR_BANDS && !needs_two_passes(request->settings) &&
+        band_writer_bytes(&request->shape) > 0)
+        self->bands = band_writer_open(request, &self->coded, error);
     else
-        self->compressor = compressor_open(&job->shape, job->settings, &self->coded, error);
+        self->compressor = compressor_open(&request->shape, request->settings, &self->coded, error);
     return self->bands || self->compressor;
 }
 
@@ -64,4 +66,6 @@ const Encoder jpeg_encoder = {
     .start = start_jpeg,
     .write_row = write_jpeg_row,
     .close = close_jpeg,
+    .choose_coding = jpeg_choose_coding,
+    .write_coded = jpeg_write_coded,
 };

@@ -9,25 +9,25 @@
 #define BAND_BYTES (384 * KIB)
 enum { TALLEST_MCU = 16, MIN_BANDS = 3 };
 
-typedef struct Band {
+typedef struct EncodedBand {
     Work work;
     const WriteSettings *settings;
     Shape shape;
     Buffer pixels, file, data;
     JpegHeader header;
     EntropyCode code;
-    Place end;
+    McuStart end;
     bool ok;
     Error error;
-} Band;
+} EncodedBand;
 
 struct BandWriter {
-    const WriteJob *job;
+    const WriteRequest *request;
     size_t next_row;
     BitSink sink;
     int last_dc[3];
-    Ring ring;
-    Band *bands; /* one for each slot of the ring */
+    WorkRing ring;
+    EncodedBand *bands; /* one for each slot of the ring */
 };
 
 static size_t rows_per_band(const Shape *shape)
@@ -43,7 +43,7 @@ size_t band_writer_bytes(const Shape *shape)
     return 2 * size_min(shape->height, RING_SLOTS * rows) * shape_row_bytes(shape);
 }
 
-static bool compress_band(Band *band)
+static bool compress_band(EncodedBand *band)
 {
     size_t row_bytes = shape_row_bytes(&band->shape);
     band->file.size = 0;
@@ -57,7 +57,7 @@ static bool compress_band(Band *band)
 }
 
 /* Finds the scan's last bit and its last DC values. */
-static bool measure_band(Band *band)
+static bool measure_band(EncodedBand *band)
 {
     const Buffer *file = &band->file;
     JpegHeader *header = &band->header;
@@ -66,7 +66,7 @@ static bool measure_band(Band *band)
         !entropy_unstuff(&band->data, file->bytes + cursor.offset, cursor_available(&cursor),
                          &band->error))
         return false;
-    band->end = (Place){0};
+    band->end = (McuStart){0};
     if (header->is_plain) {
         /* The tables are the same for every band. */
         if (band->code.block_count == 0)
@@ -80,55 +80,55 @@ static bool measure_band(Band *band)
 
 static void encode_band(Work *work)
 {
-    Band *band = (Band *)work;
+    EncodedBand *band = (EncodedBand *)work;
     band->ok = compress_band(band) && measure_band(band);
 }
 
 static bool join_oldest(BandWriter *self, Error *error)
 {
     bool is_first = self->ring.taken == 0;
-    const Band *band = (Band *)ring_take(&self->ring);
+    const EncodedBand *band = (EncodedBand *)ring_take(&self->ring);
     if (!band->ok) {
         *error = band->error;
         return false;
     }
     if (is_first &&
-        !jpeg_append_essentials(self->sink.out, &band->header, self->job->shape.height, error))
+        !jpeg_append_essentials(self->sink.out, &band->header, self->request->shape.height, error))
         return false;
     /* Its first DC values are relative to zero, and must become relative to the band above. */
-    Place start = {.dc = {-self->last_dc[0], -self->last_dc[1], -self->last_dc[2]}};
+    McuStart start = {.dc = {-self->last_dc[0], -self->last_dc[1], -self->last_dc[2]}};
     memcpy(self->last_dc, band->end.dc, sizeof self->last_dc);
-    Patch patch;
+    McuPatch patch;
     if (!entropy_patch(&band->code, &band->data, &start, &patch))
         return FAIL(error, "cannot write JPEG: the library's tables are not the standard ones");
     return entropy_copy(&self->sink, &band->data, &patch, band->end.bit, error);
 }
 
-BandWriter *band_writer_open(const WriteJob *job, Buffer *out, Error *error)
+BandWriter *band_writer_open(const WriteRequest *request, Buffer *out, Error *error)
 {
     BandWriter *self = malloc(sizeof *self);
-    Ring ring = ring_on(job->pool);
-    Band *bands = calloc(ring.slots, sizeof *bands);
+    WorkRing ring = ring_on(request->pool);
+    EncodedBand *bands = calloc(ring.slots, sizeof *bands);
     if (!self || !bands) {
         free(self);
         free(bands);
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    *self = (BandWriter){.job = job, .sink.out = out, .ring = ring, .bands = bands};
+    *self = (BandWriter){.request = request, .sink.out = out, .ring = ring, .bands = bands};
     return self;
 }
 
 bool band_writer_write(BandWriter *self, const uint8_t *row, Error *error)
 {
-    const Shape *shape = &self->job->shape;
+    const Shape *shape = &self->request->shape;
     size_t row_bytes = shape_row_bytes(shape);
     if (ring_is_full(&self->ring) && !join_oldest(self, error))
         return false;
-    Band *band = &self->bands[ring_next_slot(&self->ring)];
+    EncodedBand *band = &self->bands[ring_next_slot(&self->ring)];
     if (self->next_row % rows_per_band(shape) == 0) {
         band->work.run = encode_band;
-        band->settings = self->job->settings;
+        band->settings = self->request->settings;
         band->shape = *shape;
         band->shape.height = size_min(rows_per_band(shape), shape->height - self->next_row);
         band->pixels.size = 0;

@@ -11,7 +11,7 @@ typedef struct BandWriter BandWriter;
 
 /* About the most memory that it takes; 0 if the image is too small to be worth it. */
 size_t band_writer_bytes(const Shape *shape);
-/* These work as a Compressor's do. `job` outlives it. */
-BandWriter *band_writer_open(const WriteJob *job, Buffer *out, Error *error);
+/* These work as a Compressor's do. `request` outlives it. */
+BandWriter *band_writer_open(const WriteRequest *request, Buffer *out, Error *error);
 bool band_writer_write(BandWriter *self, const uint8_t *row, Error *error);
 void band_writer_close(BandWriter *self);

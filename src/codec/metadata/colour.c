@@ -31,16 +31,16 @@ void cmyk_to_rgb(const uint8_t *from, uint8_t *to, const Shape *shape)
     }
 }
 
-typedef struct Share {
+typedef struct TransformShare {
     Work work;
     const Transform *transform;
     const Image *image;
     size_t first_row, step;
-} Share;
+} TransformShare;
 
 static void transform_share(Work *work)
 {
-    const Share *share = (Share *)work;
+    const TransformShare *share = (TransformShare *)work;
     const Image *image = share->image;
     for (size_t y = share->first_row; y < image->shape.height; y += share->step)
         transform_row(share->transform, image_row(image, y), image_row(image, y),
@@ -50,12 +50,12 @@ static void transform_share(Work *work)
 void transform_image(const Transform *transform, const Image *image, Pool *pool)
 {
     enum { MAX_SHARES = 16, SHARE_BYTES = 32 * 1024 };
-    Share shares[MAX_SHARES];
+    TransformShare shares[MAX_SHARES];
     size_t count = size_min(size_min(pool_threads(pool), MAX_SHARES),
                             size_divide_up(shape_bytes(&image->shape), SHARE_BYTES));
     Pool *helpers = count > 1 ? pool : NULL;
     for (size_t i = 0; i < count; i++) {
-        shares[i] = (Share){{.run = transform_share}, transform, image, i, count};
+        shares[i] = (TransformShare){{.run = transform_share}, transform, image, i, count};
         pool_submit(helpers, &shares[i].work);
     }
     for (size_t i = 0; i < count; i++)

@@ -4,10 +4,10 @@
 
 enum { HEADER_SIZE = 128, TAG_ENTRY_SIZE = 12, TAG_DATA = 12 };
 
-typedef struct Tag {
+typedef struct IccTag {
     const uint8_t *bytes;
     size_t size; /* 0 if absent, else at least TAG_DATA */
-} Tag;
+} IccTag;
 
 IccSpace icc_space(const Buffer *profile)
 {
@@ -22,10 +22,16 @@ IccSpace icc_space(const Buffer *profile)
     return memcmp(bytes + 16, "CMYK", 4) == 0 ? ICC_CMYK : ICC_UNUSABLE;
 }
 
-static Tag find_tag(const Buffer *profile, const char *signature)
+bool icc_suits(const Buffer *profile, size_t max_size, int channels)
+{
+    return profile->size == 0 ||
+           (profile->size <= max_size && icc_space(profile) == icc_space_of(channels));
+}
+
+static IccTag find_tag(const Buffer *profile, const char *signature)
 {
     if (icc_space(profile) == ICC_UNUSABLE)
-        return (Tag){0};
+        return (IccTag){0};
     size_t room = (profile->size - HEADER_SIZE - 4) / TAG_ENTRY_SIZE;
     size_t count = size_min(load_be32(profile->bytes + HEADER_SIZE), room);
     for (size_t i = 0; i < count; i++) {
@@ -34,12 +40,12 @@ static Tag find_tag(const Buffer *profile, const char *signature)
         size_t size = load_be32(entry + 8);
         if (memcmp(entry, signature, 4) == 0 && size >= TAG_DATA && offset <= profile->size &&
             size <= profile->size - offset)
-            return (Tag){profile->bytes + offset, size};
+            return (IccTag){profile->bytes + offset, size};
     }
-    return (Tag){0};
+    return (IccTag){0};
 }
 
-static bool has_type(Tag tag, const char *type, size_t least_size)
+static bool has_type(IccTag tag, const char *type, size_t least_size)
 {
     return tag.size >= least_size && bytes_start_with(tag.bytes, tag.size, type, 4);
 }
@@ -68,7 +74,7 @@ static void copy_text(char *name, size_t size, const uint8_t *text, size_t count
 void icc_name(const Buffer *profile, char *name, size_t size)
 {
     name[0] = '\0';
-    Tag tag = find_tag(profile, "desc");
+    IccTag tag = find_tag(profile, "desc");
     if (has_type(tag, "desc", TAG_DATA)) {
         size_t count = size_min(load_be32(tag.bytes + 8), tag.size - TAG_DATA);
         copy_text(name, size, tag.bytes + TAG_DATA, count, 1);
@@ -87,7 +93,7 @@ static bool numbers_match(const uint8_t *fixed, const double *expected, size_t c
     return true;
 }
 
-static bool curve_is_srgb(Tag tag)
+static bool curve_is_srgb(IccTag tag)
 {
     static const double parameters[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
     if (has_type(tag, "para", TAG_DATA + 4 * COUNT_OF(parameters)))
@@ -121,7 +127,7 @@ bool icc_is_srgb(const Buffer *profile)
     if (icc_space(profile) == ICC_GREY)
         return curve_is_srgb(find_tag(profile, "kTRC"));
     for (size_t i = 0; i < COUNT_OF(channels); i++) {
-        Tag primary = find_tag(profile, channels[i].primary);
+        IccTag primary = find_tag(profile, channels[i].primary);
         if (!has_type(primary, "XYZ ", 20) ||
             !numbers_match(primary.bytes + 8, channels[i].xyz, 3) ||
             !curve_is_srgb(find_tag(profile, channels[i].curve)))

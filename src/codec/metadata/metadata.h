@@ -2,7 +2,6 @@
 #pragma once
 
 #include "codec/bytes.h"
-#include "codec/codec.h"
 
 #define MAX_METADATA (16 * MIB)
 
@@ -36,13 +35,14 @@ typedef struct Metadata {
     Buffer exif; /* from the TIFF header on */
     Buffer xmp;
     Density density;
-    int orientation; /* 1 to 8 */
+    int orientation;  /* 1 to 8 */
+    bool is_lossless; /* the file's format has lossy coding too, and the file did not use it */
 } Metadata;
 
 /* Adds `size` to a running total; false once that is over MAX_METADATA. */
 bool metadata_count(size_t *total, size_t size, Error *error);
 /* Keeps the first EXIF block, with or without JPEG's prefix, and takes the orientation from it. */
 bool metadata_set_exif(Metadata *metadata, const uint8_t *bytes, size_t size, Error *error);
-/* What the job's output is to carry. `metadata` must be freed even after a failure. */
-bool metadata_for_output(Metadata *metadata, const WriteJob *job, Error *error);
+/* For pixels that have become sRGB. */
+void metadata_forget_colour(Metadata *metadata);
 void metadata_free(Metadata *metadata);

@@ -1,7 +1,7 @@
 /* Writes NumPy's array format, version 1.0. */
 #include <stdio.h>
 
-#include "codec/writer.h"
+#include "codec/encoder.h"
 
 /* The format asks that the samples start at a multiple of 64 bytes. */
 enum { HEADER_SIZE = 128, PREFIX_SIZE = 10 };
@@ -9,7 +9,7 @@ enum { HEADER_SIZE = 128, PREFIX_SIZE = 10 };
 static bool start_npy(Writer *writer, Error *error)
 {
     static const char *const types[] = {"u1", "u2", "f4"};
-    const Shape *shape = &writer->job.shape;
+    const Shape *shape = &writer->request.shape;
     const char *order = shape->type == SAMPLE_U8 ? "|" : HOST_IS_BIG_ENDIAN ? ">" : "<";
     char last_axis[] = {',', ' ', (char)('0' + shape->channels), '\0'};
     char header[HEADER_SIZE] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE};
@@ -22,4 +22,12 @@ static bool start_npy(Writer *writer, Error *error)
     return writer_put(writer, header, sizeof header, error);
 }
 
-const Encoder npy_encoder = {.start = start_npy, .write_row = writer_put_row};
+const Format npy_format = {
+    .name = "npy",
+    .extensions = {"npy"},
+    .encoder = &(const Encoder){.start = start_npy, .write_row = writer_put_row},
+    .channels = {1, 2, 3, 4},
+    .deepest = SAMPLE_F32,
+    .keeps_units = true,
+    .encode_sample_ns = 0.3,
+};

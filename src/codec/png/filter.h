@@ -24,7 +24,8 @@ typedef struct FilterRow {
     size_t pixel_bytes; /* 1 to 8 */
 } FilterRow;
 
-/* The filter that leaves the smallest differences, judged on a part of the row. Spoils `out`. */
+/* The filter that leaves the smallest differences, judged on a part of the row. Overwrites `out`.
+ */
 PngFilter png_filter_choose(const FilterRow *row);
 void png_filter_apply(PngFilter filter, const FilterRow *row);
 void png_filter_undo(PngFilter filter, const FilterRow *row);

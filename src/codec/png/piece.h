@@ -1,4 +1,4 @@
-/* Some rows of a PNG, filtered and deflated into an IDAT chunk without regard to the others. */
+/* Some rows of a PNG, filtered and deflated into an IDAT chunk independently of the others. */
 #pragma once
 
 #include "codec/bytes.h"

@@ -1,9 +1,9 @@
 /* Reads PNG: plain rows by the fast reader, and everything else, or in doubt, by libpng. */
 #include <stdlib.h>
 
+#include "codec/decoder.h"
 #include "codec/png/library.h"
 #include "codec/png/read_fast.h"
-#include "codec/reader.h"
 
 typedef struct PngReader {
     PngSession session;

@@ -2,16 +2,16 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "codec/encoder.h"
 #include "codec/png/chunks.h"
 #include "codec/png/piece.h"
 #include "codec/png/write_header.h"
 #include "codec/ring.h"
-#include "codec/writer.h"
 
 #define PIECE_BYTES (512 * KIB)
 
 typedef struct PngWriter {
-    Ring ring;
+    WorkRing ring;
     PngPiece pieces[RING_SLOTS];
     PngPiece *open; /* being filled */
     const uint8_t *last_row;
@@ -24,8 +24,9 @@ static size_t rows_per_piece(const Shape *shape)
     return size_divide_up(shape->height, size_divide_up(shape_bytes(shape), PIECE_BYTES));
 }
 
-static size_t png_memory(const Shape *shape, const WriteSettings *settings)
+static size_t png_memory(const WriteRequest *request)
 {
+    const Shape *shape = &request->shape;
     size_t rows = size_min(shape->height, RING_SLOTS * rows_per_piece(shape));
     return 3 * rows * shape_row_bytes(shape) + 256 * KIB;
 }
@@ -33,9 +34,9 @@ static size_t png_memory(const Shape *shape, const WriteSettings *settings)
 static bool start_png(Writer *writer, Error *error)
 {
     PngWriter *self = writer->state;
-    const Shape *shape = &writer->job.shape;
+    const Shape *shape = &writer->request.shape;
     self->piece_rows = rows_per_piece(shape);
-    self->ring = ring_on(self->piece_rows < shape->height ? writer->job.pool : NULL);
+    self->ring = ring_on(self->piece_rows < shape->height ? writer->request.pool : NULL);
     self->adler = 1;
     return png_append_header(&writer->pending, shape, &writer->metadata, error);
 }
@@ -59,8 +60,8 @@ static bool open_piece(Writer *writer, Error *error)
     if (ring_is_full(&self->ring) && !put_oldest(writer, error))
         return false;
     PngPiece *piece = &self->pieces[ring_next_slot(&self->ring)];
-    piece->row_bytes = shape_row_bytes(&writer->job.shape);
-    piece->pixel_bytes = shape_pixel_bytes(&writer->job.shape);
+    piece->row_bytes = shape_row_bytes(&writer->request.shape);
+    piece->pixel_bytes = shape_pixel_bytes(&writer->request.shape);
     piece->level = writer->settings.compression;
     piece->is_first = writer->next_row == 0;
     piece->rows = 0;
@@ -78,13 +79,14 @@ static bool write_png_row(Writer *writer, const uint8_t *row, Error *error)
     if (!self->open && !open_piece(writer, error))
         return false;
     PngPiece *piece = self->open;
+    ASSERT(piece->rows < self->piece_rows);
     uint8_t *stored = png_piece_row(piece, ++piece->rows);
-    if (writer->job.shape.type == SAMPLE_U16)
+    if (writer->request.shape.type == SAMPLE_U16)
         copy_be16(stored, row, piece->row_bytes / 2);
     else
         memcpy(stored, row, piece->row_bytes);
     self->last_row = stored;
-    if (piece->rows == self->piece_rows || writer->next_row + 1 == writer->job.shape.height) {
+    if (piece->rows == self->piece_rows || writer->next_row + 1 == writer->request.shape.height) {
         ring_submit(&self->ring, &piece->work);
         self->open = NULL;
     }

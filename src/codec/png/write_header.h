@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/metadata/metadata.h"
+#include "core/image.h"
 
 /* May pad the metadata's buffers. */
 bool png_append_header(Buffer *out, const Shape *shape, Metadata *metadata, Error *error);

@@ -1,8 +1,8 @@
 /* Reads PBM, PGM, PPM (text or binary), PAM and PFM. */
 #include <stdlib.h>
 
+#include "codec/decoder.h"
 #include "codec/pnm/header.h"
-#include "codec/reader.h"
 
 typedef struct PnmReader {
     PnmHeader header;

@@ -1,33 +1,43 @@
 /* Writes binary PGM, PPM, PAM and PFM. */
 #include <stdio.h>
 
-#include "codec/writer.h"
+#include "codec/encoder.h"
 
 enum { HEADER_SIZE = 128 };
 
-static bool start_pnm(Writer *writer, Error *error)
+static int max_value(const Shape *shape)
+{
+    return shape->type == SAMPLE_U8 ? UINT8_MAX : UINT16_MAX;
+}
+
+static bool start_pam(Writer *writer, Error *error)
 {
     static const char *const tuple_types[] = {"GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"};
-    const Shape *shape = &writer->job.shape;
-    int max_value = shape->type == SAMPLE_U8 ? UINT8_MAX : UINT16_MAX;
+    const Shape *shape = &writer->request.shape;
     char text[HEADER_SIZE];
-    int length = 0;
-    if (writer->job.format == FORMAT_PAM || channels_have_alpha(shape->channels))
-        length = snprintf(text, sizeof text,
+    int length = snprintf(text, sizeof text,
                           "P7\nWIDTH %zu\nHEIGHT %zu\nDEPTH %d\nMAXVAL %d\nTUPLTYPE %s\nENDHDR\n",
-                          shape->width, shape->height, shape->channels, max_value,
+                          shape->width, shape->height, shape->channels, max_value(shape),
                           tuple_types[shape->channels - 1]);
-    else
-        length = snprintf(text, sizeof text, "P%c\n%zu %zu\n%d\n", shape->channels == 1 ? '5' : '6',
-                          shape->width, shape->height, max_value);
+    return writer_put(writer, text, (size_t)length, error);
+}
+
+static bool start_pnm(Writer *writer, Error *error)
+{
+    const Shape *shape = &writer->request.shape;
+    if (channels_have_alpha(shape->channels))
+        return start_pam(writer, error);
+    char text[HEADER_SIZE];
+    int length = snprintf(text, sizeof text, "P%c\n%zu %zu\n%d\n", shape->channels == 1 ? '5' : '6',
+                          shape->width, shape->height, max_value(shape));
     return writer_put(writer, text, (size_t)length, error);
 }
 
 static bool write_pnm_row(Writer *writer, const uint8_t *row, Error *error)
 {
-    if (writer->job.shape.type == SAMPLE_U8)
+    if (writer->request.shape.type == SAMPLE_U8)
         return writer_put_row(writer, row, error);
-    size_t size = shape_row_bytes(&writer->job.shape);
+    size_t size = shape_row_bytes(&writer->request.shape);
     uint8_t *room = writer_claim(writer, size, error);
     if (room)
         copy_be16(room, row, size / 2);
@@ -35,16 +45,17 @@ static bool write_pnm_row(Writer *writer, const uint8_t *row, Error *error)
 }
 
 const Encoder pnm_encoder = {.start = start_pnm, .write_row = write_pnm_row};
+const Encoder pam_encoder = {.start = start_pam, .write_row = write_pnm_row};
 
 /* PFM runs from the bottom up, so the image is gathered first. */
-static size_t pfm_memory(const Shape *shape, const WriteSettings *settings)
+static size_t pfm_memory(const WriteRequest *request)
 {
-    return shape_bytes(shape);
+    return shape_bytes(&request->shape);
 }
 
 static bool start_pfm(Writer *writer, Error *error)
 {
-    return image_allocate(writer->state, &writer->job.shape, error);
+    return image_allocate(writer->state, &writer->request.shape, error);
 }
 
 static bool write_pfm_row(Writer *writer, const uint8_t *row, Error *error)

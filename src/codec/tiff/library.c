@@ -120,7 +120,7 @@ static bool open_file(TiffFile *file, const char *mode, Error *error)
 bool tiff_open_input(TiffFile *file, const FileBytes *input, Error *error)
 {
     *file = (TiffFile){.size = input->size};
-    /* Not mapped; and the lists of strips are loaded only once the size has been checked. */
+    /* m: no memory map. D: load the lists of strips later, once the size has been checked. */
     return cursor_open(&file->cursor, input, error) && open_file(file, "rmD", error);
 }
 

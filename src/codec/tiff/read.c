@@ -1,7 +1,7 @@
 /* Reads the first image of a TIFF, a row of tiles or strips at a time. */
 #include <stdlib.h>
 
-#include "codec/reader.h"
+#include "codec/decoder.h"
 #include "codec/tiff/pixels.h"
 
 /* A block is a tile, a strip of one plane, or else a single row. */
@@ -79,7 +79,7 @@ static bool plan_blocks(TiffReader *self, size_t *total, Error *error)
     self->block_row_bytes = size_divide_up(row_bits, 8);
     self->blocks_across = size_divide_up(layout->shape.width, width);
     self->planes = layout->is_planar ? layout->used_samples : 1;
-    /* Otherwise a small image could get round the limit on pixels. */
+    /* Huge tiles would let a small image take any amount of memory. */
     if (!size_multiply(self->block_row_bytes, height, &self->block_bytes) ||
         !size_multiply(self->block_bytes, self->blocks_across * self->planes, total) ||
         *total / 4 > size_max(shape_bytes(&layout->shape), 16 * MIB))

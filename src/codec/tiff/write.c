@@ -1,8 +1,9 @@
-/* Writes TIFF in deflated strips. The file is made in memory, as its start points to its end. */
+/* Writes TIFF in deflated strips. The file is made in memory, because its header points to its end.
+ */
 #include <stdlib.h>
 
+#include "codec/encoder.h"
 #include "codec/tiff/library.h"
-#include "codec/writer.h"
 
 #define STRIP_BYTES (256 * KIB)
 /* Leaves room under 4 GiB for metadata and for data that does not shrink. */
@@ -14,9 +15,9 @@ typedef struct TiffWriter {
     uint8_t *row; /* libtiff's predictor may write into the row that it is given */
 } TiffWriter;
 
-static size_t tiff_memory(const Shape *shape, const WriteSettings *settings)
+static size_t tiff_memory(const WriteRequest *request)
 {
-    return shape_bytes(shape);
+    return shape_bytes(&request->shape);
 }
 
 #define SET(file, ...) (file)->api->TIFFSetField((file)->handle, __VA_ARGS__)
@@ -63,7 +64,7 @@ static bool set_metadata(const TiffFile *file, const Metadata *metadata)
 static bool start_tiff(Writer *writer, Error *error)
 {
     TiffWriter *self = writer->state;
-    const Shape *shape = &writer->job.shape;
+    const Shape *shape = &writer->request.shape;
     self->row = malloc(shape_row_bytes(shape));
     if (!self->row)
         return FAIL_MEMORY(error);
@@ -77,7 +78,7 @@ static bool write_tiff_row(Writer *writer, const uint8_t *row, Error *error)
 {
     TiffWriter *self = writer->state;
     const TiffFile *file = &self->file;
-    memcpy(self->row, row, shape_row_bytes(&writer->job.shape));
+    memcpy(self->row, row, shape_row_bytes(&writer->request.shape));
     tiff_clear_complaints();
     return file->api->TIFFWriteScanline(file->handle, self->row, (uint32_t)writer->next_row, 0) >
                0 ||

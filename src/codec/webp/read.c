@@ -4,8 +4,8 @@
 #include <webp/decode.h>
 #include <webp/demux.h>
 
+#include "codec/decoder.h"
 #include "codec/library.h"
-#include "codec/reader.h"
 
 #define WEBP_FUNCTIONS(X, api)                                                                     \
     X(api, WebPDemuxInternal)                                                                      \
@@ -28,7 +28,7 @@ typedef struct WebpReader {
     WebPIterator frame;
     Image canvas;
     size_t good_rows;
-    Error damage; /* to the others */
+    Error damage; /* why the rows after those are missing */
 } WebpReader;
 
 static bool take_chunk(Reader *reader, const char *name, size_t *total, Buffer *out, Error *error)
@@ -86,7 +86,7 @@ static bool open_webp(Reader *reader, Error *error)
         return false;
     if (self->frame.num_frames > 1)
         reader_warn_of_more_images(reader);
-    reader->is_lossless_webp = features.format == FORMAT_LOSSLESS;
+    reader->metadata.is_lossless = features.format == FORMAT_LOSSLESS;
     reader->file_channels = shape.channels;
     reader->file_bits = 8;
     reader->header.reader_bytes = self->file.size + shape_bytes(&shape) + 4 * width * height;

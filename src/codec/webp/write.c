@@ -2,9 +2,8 @@
 #include <webp/encode.h>
 #include <webp/mux.h>
 
+#include "codec/encoder.h"
 #include "codec/library.h"
-#include "codec/reader.h"
-#include "codec/writer.h"
 
 #define WEBP_FUNCTIONS(X, api)                                                                     \
     X(api, WebPConfigInitInternal)                                                                 \
@@ -20,17 +19,23 @@
     X(api, WebPFree)
 DEFINE_LIBRARY(webp, "libwebpmux.so.3", WEBP_FUNCTIONS);
 
-static size_t webp_memory(const Shape *shape, const WriteSettings *settings)
+static bool is_lossless(const WriteRequest *request)
+{
+    return request->settings->lossless || (request->metadata && request->metadata->is_lossless);
+}
+
+static size_t webp_memory(const WriteRequest *request)
 {
     enum { LOSSY_BYTES = 8, LOSSLESS_BYTES = 32 };
-    bool may_be_lossless = settings->lossless || channels_have_alpha(shape->channels);
+    const Shape *shape = &request->shape;
+    bool may_be_lossless = is_lossless(request) || channels_have_alpha(shape->channels);
     return shape->width * shape->height * (may_be_lossless ? LOSSLESS_BYTES : LOSSY_BYTES);
 }
 
 static bool start_webp(Writer *writer, Error *error)
 {
     return library_load(&webp_library, error) &&
-           image_allocate(writer->state, &writer->job.shape, error);
+           image_allocate(writer->state, &writer->request.shape, error);
 }
 
 static bool write_webp_row(Writer *writer, const uint8_t *row, Error *error)
@@ -49,8 +54,7 @@ static bool encode(Writer *writer, Buffer *coded, Error *error)
 {
     enum { LOSSLESS_EFFORT = 75 };
     Image *image = writer->state;
-    const Reader *origin = writer->job.origin;
-    bool lossless = writer->settings.lossless || (origin && origin->is_lossless_webp);
+    bool lossless = is_lossless(&writer->request);
     float quality = lossless ? LOSSLESS_EFFORT : (float)writer->settings.quality;
     WebPConfig config;
     WebPPicture picture;

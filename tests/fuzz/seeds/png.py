@@ -1,9 +1,18 @@
 """PNG files of each colour type, with metadata."""
 
+import io
 from collections.abc import Iterable
 
 from pictures import exif, picture, profile
+from PIL import Image
 from PIL.PngImagePlugin import PngInfo
+
+
+def flat_picture() -> bytes:
+    """A small file of several blocks, so that it is inflated on the pool."""
+    file = io.BytesIO()
+    Image.new("RGB", (500, 400), "teal").save(file, "png")
+    return file.getvalue()
 
 
 def seeds() -> Iterable[bytes]:
@@ -11,6 +20,7 @@ def seeds() -> Iterable[bytes]:
         file = picture(mode, "png", compress_level=0)
         yield file
         yield file[:28] + b"\1" + file[29:]  # claims to be interlaced
+    yield flat_picture()
     yield picture("P", "png", bits=2, transparency=b"\0\x80")
     yield picture("L", "png", transparency=7)
     info = PngInfo()

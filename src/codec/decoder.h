@@ -1,10 +1,22 @@
-/* A Reader as decoders see it. */
+/* What a format implements to be read, and the Reader as it sees it. */
 #pragma once
 
 #include "codec/cursor.h"
-#include "codec/format.h"
 #include "codec/metadata/colour.h"
-#include "codec/metadata/metadata.h"
+
+/* Each function may rely on those before it having succeeded, but close() always runs. */
+typedef struct Decoder {
+    const char *name;
+    size_t state_size; /* of reader->state, which starts zeroed */
+    /* Fills in the header and metadata. Calls reader_set_shape() before it takes much memory. */
+    bool (*open)(Reader *reader, Error *error);
+    /* If open() set header.coded: finds the data for a device, in a file in memory. */
+    bool (*find_coded)(Reader *reader, CodedSource *source);
+    bool (*start)(Reader *reader, Error *error);
+    bool (*read_row)(Reader *reader, uint8_t *row, Error *error);
+    bool (*finish)(Reader *reader, Error *error); /* optional: checks what follows the last row */
+    void (*close)(Reader *reader);                /* optional */
+} Decoder;
 
 struct Reader {
     RowSource source;
@@ -19,12 +31,10 @@ struct Reader {
     Header header;
     int file_channels, file_bits;
     bool is_cmyk; /* its rows are CMYK, as colour.h has them */
-    bool is_lossless_webp;
     Metadata metadata;
 
     Shape decoded; /* the header's, shrunk */
     size_t next_row;
-    bool drops_profile; /* it does not describe the rows that are handed out */
     Transform *transform;
     uint8_t *cmyk_row;
     bool found_damage, gave_up;
@@ -33,7 +43,7 @@ struct Reader {
 
 /* Checks the limits. */
 bool reader_set_shape(Reader *reader, Shape shape, Error *error);
-/* The first warning stands, but one of damage replaces any other kind. */
+/* The first warning is kept, unless damage is found later. */
 void reader_warn(Reader *reader, const char *text);
 void reader_warn_of_more_images(Reader *reader);
 /* Whether to go on after the loss of data that `error` describes; if so it becomes the warning. */

@@ -1,16 +1,17 @@
-/* JPEG files whose coded data comes from a device. */
+#include "codec/jpeg/write_coded.h"
+
 #include "codec/jpeg/markers.h"
 #include "codec/jpeg/metadata.h"
 #include "codec/jpeg/turbo.h"
-#include "codec/writer.h"
+#include "codec/metadata/output.h"
 
-/* The header that libjpeg-turbo writes for the job, found by letting it encode one pixel. */
-static bool model_header(const WriteJob *job, JpegHeader *header, Error *error)
+/* The header that libjpeg-turbo writes for the request, found by letting it encode one pixel. */
+static bool model_header(const WriteRequest *request, JpegHeader *header, Error *error)
 {
     static const uint8_t pixel[3];
     Buffer file = {0};
-    Compressor *compressor = compressor_open(&(Shape){1, 1, job->shape.channels, SAMPLE_U8},
-                                             job->settings, &file, error);
+    Compressor *compressor = compressor_open(&(Shape){1, 1, request->shape.channels, SAMPLE_U8},
+                                             request->settings, &file, error);
     bool made = compressor && compressor_write(compressor, pixel, error);
     compressor_close(compressor);
     Cursor cursor = cursor_over(file.bytes, file.size);
@@ -19,33 +20,30 @@ static bool model_header(const WriteJob *job, JpegHeader *header, Error *error)
     return made;
 }
 
-bool writer_coding(const WriteJob *job, unsigned formats, Coding *coding)
+bool jpeg_choose_coding(const WriteRequest *request, Coding *coding)
 {
-    const Shape *shape = &job->shape;
     JpegHeader header;
     Error unused;
-    bool is_possible = (formats & CODED_JPEG) && job->format == FORMAT_JPEG &&
-                       !needs_two_passes(job->settings) && shape->type == SAMPLE_U8 &&
-                       !channels_have_alpha(shape->channels) &&
-                       format_check_size(FORMAT_JPEG, shape, &unused) &&
-                       model_header(job, &header, &unused) && header.is_plain;
-    *coding = is_possible ? jpeg_coding(&header) : (Coding){CODED_NONE};
-    return is_possible;
+    if (needs_two_passes(request->settings) || !model_header(request, &header, &unused) ||
+        !header.is_plain)
+        return false;
+    *coding = jpeg_coding(&header);
+    return true;
 }
 
-static bool write_headers(const WriteJob *job, Error *error)
+static bool write_headers(const WriteRequest *request, Error *error)
 {
     JpegHeader header;
-    if (!model_header(job, &header, error))
+    if (!model_header(request, &header, error))
         return false;
-    store_be16(header.essentials + header.height_offset + 2, (uint32_t)job->shape.width);
+    store_be16(header.essentials + header.height_offset + 2, (uint32_t)request->shape.width);
     Metadata metadata;
     Buffer start = {0};
     Buffer essentials = {0};
-    ByteSink *sink = job->bytes;
-    bool ok = metadata_for_output(&metadata, job, error) &&
+    ByteSink *sink = request->bytes;
+    bool ok = metadata_for_output(&metadata, request, error) &&
               jpeg_append_start(&start, &metadata, error) &&
-              jpeg_append_essentials(&essentials, &header, job->shape.height, error) &&
+              jpeg_append_essentials(&essentials, &header, request->shape.height, error) &&
               sink->write(sink, start.bytes, start.size, error) &&
               sink->write(sink, essentials.bytes + START_MARKER_SIZE,
                           essentials.size - START_MARKER_SIZE, error);
@@ -55,12 +53,12 @@ static bool write_headers(const WriteJob *job, Error *error)
     return ok;
 }
 
-bool write_coded(const WriteJob *job, const CodedPiece *piece, Error *error)
+bool jpeg_write_coded(const WriteRequest *request, const CodedPiece *piece, Error *error)
 {
     static const uint8_t stuffing[] = {0};
     static const uint8_t end_marker[] = {0xff, MARKER_EOI};
-    ByteSink *sink = job->bytes;
-    if (piece->is_first && !write_headers(job, error))
+    ByteSink *sink = request->bytes;
+    if (piece->is_first && !write_headers(request, error))
         return false;
     for (size_t at = 0; at < piece->size;) {
         const uint8_t *full = memchr(piece->bytes + at, 0xff, piece->size - at);

@@ -1,0 +1,38 @@
+#include "codec/decoder.h"
+
+bool reader_set_shape(Reader *reader, Shape shape, Error *error)
+{
+    reader->header.shape = shape;
+    return shape_check(&shape, reader->settings.max_pixels, error);
+}
+
+void reader_warn(Reader *reader, const char *text)
+{
+    if (!reader->warning.text[0])
+        error_set(&reader->warning, "%s", text);
+}
+
+void reader_warn_of_more_images(Reader *reader)
+{
+    reader_warn(reader, "the file holds several images; only the first was read");
+}
+
+bool reader_tolerates(Reader *reader, const Error *error)
+{
+    if (!reader->settings.tolerant || reader->cursor.failure)
+        return false;
+    if (!reader->found_damage)
+        error_set(&reader->warning, "%s; kept what could be read", error->text);
+    reader->found_damage = true;
+    return true;
+}
+
+bool reader_load(Reader *reader, size_t offset, Buffer *buffer, Error *error)
+{
+    size_t size = reader->input.size - size_min(offset, reader->input.size);
+    if (!bytes_reserve(buffer, size, error))
+        return false;
+    reader->cursor.offset = offset;
+    buffer->size += cursor_read(&reader->cursor, buffer->bytes + buffer->size, size);
+    return !reader->cursor.failure || cursor_fail(&reader->cursor, error);
+}

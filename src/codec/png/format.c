@@ -1,0 +1,46 @@
+#include "codec/frame.h"
+#include "codec/png/chunks.h"
+
+extern const struct Decoder png_decoder;
+extern const struct Encoder png_encoder;
+
+static bool probe_png(Cursor *cursor)
+{
+    return CURSOR_HAS(cursor, 0, "\x89PNG");
+}
+
+static bool measure_png(FrameMeasure *frame, Error *error)
+{
+    Cursor *cursor = &frame->cursor;
+    cursor->offset += PNG_SIGNATURE_SIZE;
+    const uint8_t *head = cursor_peek(cursor, CHUNK_HEAD + 8);
+    if (head && memcmp(head + 4, "IHDR", 4) == 0) {
+        Shape shape = {load_be32(head + CHUNK_HEAD), load_be32(head + CHUNK_HEAD + 4), 1,
+                       SAMPLE_U8};
+        if (!frame_allow(frame, shape, error))
+            return false;
+    }
+    for (Chunk chunk; chunk_next(cursor, &chunk);)
+        if (chunk_is(&chunk, "IEND"))
+            return cursor_has_reached(cursor) || cursor_fail(cursor, error);
+    /* Only the end chunk may be missing, which the reader can tell. */
+    head = cursor_peek(cursor, CHUNK_HEAD);
+    if (head)
+        return memcmp(head, PNG_SIGNATURE, PNG_SIGNATURE_SIZE) == 0 ||
+               FAIL(error, "damaged PNG: bad chunk");
+    return (frame->at_end && cursor_has_reached(cursor)) || cursor_fail(cursor, error);
+}
+
+const Format png_format = {
+    .name = "png",
+    .extensions = {"png"},
+    .probe = probe_png,
+    .decoder = &png_decoder,
+    .measure = measure_png,
+    .encoder = &png_encoder,
+    .channels = {1, 2, 3, 4},
+    .deepest = SAMPLE_U16,
+    .max_profile = MAX_METADATA,
+    .decode_sample_ns = 4,
+    .encode_sample_ns = 7,
+};

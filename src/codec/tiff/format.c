@@ -1,0 +1,28 @@
+#include "codec/config.h"
+#include "codec/cursor.h"
+
+extern const struct Decoder tiff_decoder;
+extern const struct Encoder tiff_encoder;
+
+static bool probe_tiff(Cursor *cursor)
+{
+    return CURSOR_HAS(cursor, 0, "II*\0") || CURSOR_HAS(cursor, 0, "MM\0*") ||
+           CURSOR_HAS(cursor, 0, "II+\0") || CURSOR_HAS(cursor, 0, "MM\0+");
+}
+
+const Format tiff_format = {
+    .name = "tiff",
+    .extensions = {"tiff", "tif"},
+    .probe = probe_tiff,
+#ifdef TIFF_BUILT
+    .decoder = &tiff_decoder,
+    .encoder = &tiff_encoder,
+#else
+    .missing_library = "libtiff",
+#endif
+    .channels = {1, 2, 3, 4},
+    .deepest = SAMPLE_F32,
+    .max_profile = MAX_METADATA,
+    .decode_sample_ns = 4,
+    .encode_sample_ns = 7,
+};
