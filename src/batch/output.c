@@ -93,6 +93,8 @@ bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed
         return FAIL_MEMORY(error);
     outfile_begin(&output->file, output->name.text, &output->rules);
     output->write.bytes = &output->file.sink;
+    output->losses = 0;
+    output->write.losses = &output->losses;
     output->target = target;
     *target = (Target){
         .plan = plan,

@@ -17,6 +17,7 @@ typedef struct Output {
     OutRules rules;
     CachedPlan *plan;
     WriteRequest write;
+    unsigned losses; /* of metadata, once it is written */
     Writer *writer;
     OutFile file;
     Target *target; /* its part of the task, once there is one */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/format.h"
+#include "codec/loss.h"
 #include "codec/metadata/metadata.h"
 #include "core/pool.h"
 #include "core/rows.h"
@@ -78,6 +79,8 @@ bool reader_coded(Reader *reader, unsigned formats, CodedSource *source);
 const Metadata *reader_metadata(const Reader *reader);
 /* After the last row: NULL, or a warning about the file. */
 const char *reader_warning(const Reader *reader);
+/* After the last row: the Losses of any result. It may read the whole file, so ask only at need. */
+unsigned reader_losses(Reader *reader);
 
 /* ---- Streams ---- */
 
@@ -128,6 +131,7 @@ typedef struct WriteRequest {
     const Metadata *metadata; /* the input's, which outlives the writer; or NULL */
     ByteSink *bytes;
     Pool *pool;
+    unsigned *losses; /* or NULL; gains the Losses of metadata that was asked for and not written */
 } WriteRequest;
 
 typedef struct Writer Writer;

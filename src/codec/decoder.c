@@ -14,6 +14,7 @@ void reader_warn(Reader *reader, const char *text)
 
 void reader_warn_of_more_images(Reader *reader)
 {
+    reader->losses |= LOSS_PAGES;
     reader_warn(reader, "the file holds several images; only the first was read");
 }
 

@@ -15,6 +15,7 @@ typedef struct Decoder {
     bool (*start)(Reader *reader, Error *error);
     bool (*read_row)(Reader *reader, uint8_t *row, Error *error);
     bool (*finish)(Reader *reader, Error *error); /* optional: checks what follows the last row */
+    unsigned (*find_losses)(Reader *reader);      /* optional: those that take a search to find */
     void (*close)(Reader *reader);                /* optional */
 } Decoder;
 
@@ -32,6 +33,7 @@ struct Reader {
     int file_channels, file_bits;
     bool is_cmyk; /* its rows are CMYK, as colour.h has them */
     Metadata metadata;
+    unsigned losses; /* may grow as rows are read */
 
     Shape decoded; /* the header's, shrunk */
     size_t next_row;

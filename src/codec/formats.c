@@ -8,6 +8,7 @@
 
 #include "codec/config.h"
 #include "codec/sniff.h"
+#include "core/words.h"
 
 /* In the order in which they are probed and listed. */
 #define FORMATS(X) X(png) X(jpeg) X(pnm) X(pgm) X(ppm) X(pam) X(pfm) X(npy) X(webp) X(tiff)
@@ -52,13 +53,8 @@ FormatList format_list(FormatListKind kind)
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (kind == LIST_STREAMED ? formats[i]->measure != NULL : format_is_writable(formats[i]))
             words[count++] = kind == LIST_EXTENSIONS ? formats[i]->extensions[0] : formats[i]->name;
-    FormatList list = {""};
-    for (size_t i = 0, used = 0; i < count; i++, used = strlen(list.text))
-        snprintf(list.text + used, sizeof list.text - used, "%s%s",
-                 i == 0          ? ""
-                 : i + 1 < count ? ", "
-                                 : " or ",
-                 words[i]);
+    FormatList list;
+    words_join(list.text, sizeof list.text, words, count, " or ");
     return list;
 }
 

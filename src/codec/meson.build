@@ -1,6 +1,6 @@
 codec_sources = files(
-  'bytes.c', 'cursor.c', 'decoder.c', 'format.c', 'formats.c', 'library.c', 'reader.c', 'sniff.c',
-  'splitter.c', 'writer.c',
+  'bytes.c', 'cursor.c', 'decoder.c', 'format.c', 'formats.c', 'library.c', 'loss.c', 'reader.c',
+  'sniff.c', 'splitter.c', 'writer.c',
   'metadata/colour.c', 'metadata/exif.c', 'metadata/icc.c', 'metadata/metadata.c',
   'metadata/output.c',
   'jpeg/entropy.c', 'jpeg/format.c', 'jpeg/markers.c', 'jpeg/metadata.c', 'jpeg/read.c',

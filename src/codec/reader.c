@@ -98,6 +98,13 @@ const char *reader_warning(const Reader *reader)
     return reader->warning.text[0] ? reader->warning.text : NULL;
 }
 
+unsigned reader_losses(Reader *reader)
+{
+    return reader->losses | (reader->is_cmyk ? LOSS_INKS : 0) |
+           (reader->found_damage ? LOSS_DAMAGE : 0) |
+           (reader->decoder->find_losses ? reader->decoder->find_losses(reader) : 0);
+}
+
 bool reader_profile_is_lost(const Reader *reader, const Format *format, int channels)
 {
     return !reader->is_cmyk && !icc_suits(&reader->metadata.profile, format->max_profile, channels);
