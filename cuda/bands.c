@@ -1,14 +1,14 @@
-/* Images that do not fit the device: each pass runs band by band, between images on the host. */
+#include "cuda/bands.h"
+
 #include <stdlib.h>
 
 #include "core/clock.h"
 #include "core/pass_kinds.h"
-#include "cuda/task.h"
+#include "cuda/whole.h"
 
-/* Halves the band until there is room. The limit yields to a band of one row; the device may not.
- */
+/* Halves the band until there is room for it. */
 static bool run_pass(GpuWorkspace *workspace, Target *target, size_t index, const Image *in,
-                     const Image *out, size_t limit)
+                     const Image *out)
 {
     const Pass *whole = &target->plan->passes[index];
     size_t rows = whole->out.height;
@@ -23,7 +23,7 @@ static bool run_pass(GpuWorkspace *workspace, Target *target, size_t index, cons
         Plan plan = {.in = slice.pass.in, .out = slice.pass.out, 1, &slice.pass};
         Target part = {.plan = &plan, .sink = &sink.sink};
         Task task = {.source = &slice.source, .targets = &part, .target_count = 1};
-        attempt = run_whole(workspace, &task, rows > 1 ? limit : SIZE_MAX);
+        attempt = run_whole(workspace, &task, rows == 1);
         if (attempt == ATTEMPT_NO_ROOM)
             rows /= 2;
         for (Stage stage = STAGE_UPLOAD; stage <= STAGE_DOWNLOAD; stage++)
@@ -40,14 +40,14 @@ static bool allocate(GpuWorkspace *workspace, Image *image, const Shape *shape)
     return image_allocate(image, shape, &workspace->error) || workspace_out_of_memory(workspace);
 }
 
-static bool run_target(GpuWorkspace *workspace, Target *target, const Image *source, size_t limit)
+static bool run_target(GpuWorkspace *workspace, Target *target, const Image *source)
 {
     Image made = {0};
     bool sound = true;
     for (size_t i = 0; sound && i < target->plan->pass_count; i++) {
         Image next;
         sound = allocate(workspace, &next, &target->plan->passes[i].out) &&
-                run_pass(workspace, target, i, i ? &made : source, &next, limit);
+                run_pass(workspace, target, i, i ? &made : source, &next);
         image_free(&made);
         made = next;
     }
@@ -61,7 +61,20 @@ static bool run_target(GpuWorkspace *workspace, Target *target, const Image *sou
     return sound;
 }
 
-bool run_in_bands(GpuWorkspace *workspace, Task *task, size_t limit)
+size_t bands_host_bytes(const Task *task)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < task->target_count; i++) {
+        const Plan *plan = task->targets[i].plan;
+        for (size_t k = 0; k < plan->pass_count; k++) {
+            const Pass *pass = &plan->passes[k];
+            most = size_max(most, (k ? shape_bytes(&pass->in) : 0) + shape_bytes(&pass->out));
+        }
+    }
+    return shape_bytes(&task->targets[0].plan->in) + most;
+}
+
+bool run_in_bands(GpuWorkspace *workspace, Task *task)
 {
     Image source;
     if (!allocate(workspace, &source, &task->targets[0].plan->in))
@@ -73,7 +86,7 @@ bool run_in_bands(GpuWorkspace *workspace, Task *task, size_t limit)
     double decode_ms = clock_ms() - start;
     for (size_t i = 0; sound && i < task->target_count; i++) {
         task->targets[i].ms[STAGE_DECODE] = decode_ms;
-        sound = run_target(workspace, &task->targets[i], &source, limit);
+        sound = run_target(workspace, &task->targets[i], &source);
     }
     image_free(&source);
     return sound;

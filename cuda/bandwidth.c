@@ -1,7 +1,7 @@
 /* The rates of plain copies, for --self-test. */
 #include "cuda/workspace.h"
 
-/* Beyond any cache on the device; a part of it is enough for the bus. */
+/* The copy on the device must be larger than its caches. */
 #define DEVICE_BYTES (256 * MIB)
 #define BUS_BYTES (32 * MIB)
 #define REPEATS 5
@@ -32,14 +32,16 @@ bool gpu_measure_bandwidth(Backend *backend, GpuBandwidth *bandwidth, Error *err
     GpuWorkspace *workspace = workspace_open((Gpu *)backend, error);
     if (!workspace)
         return false;
-    Buffer *host = &workspace->bands[0].memory;
-    Buffer *device = &workspace->images;
+    Allocation *host = &workspace->staging[0].memory;
+    size_t bytes = size_max(size_min(DEVICE_BYTES, workspace->gpu->memory.budget / 2), BUS_BYTES);
     bool measured =
-        reserve_pinned(workspace, host, BUS_BYTES) && reserve_images(workspace, 2 * DEVICE_BYTES) &&
-        best_rate(workspace, device->data, host->data, BUS_BYTES, &bandwidth->upload) &&
-        best_rate(workspace, host->data, device->data, BUS_BYTES, &bandwidth->download) &&
-        best_rate(workspace, device->data + DEVICE_BYTES, device->data, DEVICE_BYTES,
-                  &bandwidth->device);
+        reserve_pinned(workspace, host, BUS_BYTES) && borrow_arena(workspace, 2 * bytes, true);
+    uint8_t *device = measured ? take_device_bytes(workspace, 2 * bytes) : NULL;
+    measured = measured &&
+               best_rate(workspace, device, host->data, BUS_BYTES, &bandwidth->upload) &&
+               best_rate(workspace, host->data, device, BUS_BYTES, &bandwidth->download) &&
+               best_rate(workspace, device + bytes, device, bytes, &bandwidth->device);
+    return_arena(workspace, measured);
     if (measured)
         bandwidth->device *= 2;
     else

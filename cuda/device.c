@@ -4,13 +4,12 @@
 
 #include "cuda/build_facts.h"
 #include "cuda/task.h"
-#include "cuda/transfer.h"
 
-/* The decoder takes a few ms however few images it is given, so many share that wait. */
-#define GROUP_TASKS 112
 #define GROUP_PIXELS (100 * MIB)
-/* A pixel of a group takes up to a dozen bytes; 16 workers then leave half of the memory free. */
-#define FREE_BYTES_PER_GROUP_PIXEL 400
+/* A pixel of a group takes up to a dozen bytes; 16 workers then take half of the budget. */
+#define BUDGET_PER_GROUP_PIXEL 400
+/* A quarter of a second on the slowest cards. A display's watchdog allows two seconds or more. */
+#define LAUNCH_STEPS ((size_t)4e9)
 
 const char *gpu_build(void)
 {
@@ -72,22 +71,25 @@ static void run(Workspace *workspace, Task *const *tasks, size_t count)
     run_tasks((GpuWorkspace *)workspace, tasks, count);
 }
 
-/* Rows only pass through, in bands that a group of tasks shares. */
 static size_t host_bytes(const Backend *backend, const Task *task)
 {
-    return task->coded.bytes ? task->coded.size : transfer_bytes(&task->targets[0].plan->in);
+    return task_host_bytes((const Gpu *)backend, task);
 }
 
 /* Only a device that keeps most threads waiting is the bottleneck. */
 static bool is_saturated(Backend *backend)
 {
     const Gpu *gpu = (Gpu *)backend;
-    return gpu->decoding >= size_max(gpu->workspaces * 3 / 4, 4);
+    return gpu->waiting >= size_max(gpu->workspaces * 3 / 4, 4);
 }
 
 static void close_gpu(Backend *backend)
 {
-    free(backend);
+    Gpu *gpu = (Gpu *)backend;
+    /* Every result has been delivered by now, so a call that fails here changes nothing. */
+    (void)cudaSetDevice(gpu->settings.index);
+    (void)memory_trim(&gpu->memory);
+    free(gpu);
 }
 
 static bool start_device(Gpu *gpu, int index, Error *error)
@@ -100,12 +102,21 @@ static bool start_device(Gpu *gpu, int index, Error *error)
             "starting", error) ||
         !cuda_check(cudaSetDevice(index), "starting", error))
         return false;
-    if (kernel_architecture(&architecture) != cudaSuccess)
+    cudaError_t loaded = kernel_architecture(&architecture);
+    if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction)
         return FAIL(error, "this build has no code for the %s (compute capability %d.%d)",
                     properties.name, properties.major, properties.minor);
+    size_t limit = gpu->settings.memory_limit ? gpu->settings.memory_limit : SIZE_MAX;
+    if (!cuda_check(loaded, "loading the kernels", error) ||
+        !cuda_check(memory_open(&gpu->memory, limit), "measuring its memory", error))
+        return false;
     gpu->settings.index = index;
-    gpu->multiprocessors = properties.multiProcessorCount;
-    gpu->shared_limit = properties.sharedMemPerBlockOptin;
+    bool smallest = gpu->settings.smallest_launches;
+    gpu->queue = (Queue){
+        .multiprocessors = smallest ? 1 : properties.multiProcessorCount,
+        .shared_limit = properties.sharedMemPerBlockOptin,
+        .launch_steps = smallest ? 0 : LAUNCH_STEPS,
+    };
     gpu->uses_tensor_cores = architecture >= 80 && !gpu->settings.plain_kernels;
     snprintf(gpu->backend.name, sizeof gpu->backend.name, "gpu:%d", index);
     snprintf(gpu->backend.description, sizeof gpu->backend.description, "%s, %s kernels",
@@ -123,15 +134,6 @@ static bool start_chosen_device(Gpu *gpu, Error *error)
         if ((index == GPU_FIRST_CAPABLE || index == i) && start_device(gpu, i, error))
             return true;
     return false;
-}
-
-static size_t group_pixels(void)
-{
-    size_t free_bytes = 0;
-    size_t total_bytes = 0;
-    if (cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess)
-        return 1;
-    return size_min(GROUP_PIXELS, free_bytes / FREE_BYTES_PER_GROUP_PIXEL + 1);
 }
 
 Backend *gpu_open(const GpuSettings *settings, Error *error)
@@ -157,7 +159,8 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
     if (settings->has_codecs) {
         gpu->backend.takes = gpu->backend.gives = CODED_JPEG;
         gpu->backend.group_tasks = GROUP_TASKS;
-        gpu->backend.group_pixels = group_pixels();
+        gpu->backend.group_pixels =
+            size_min(GROUP_PIXELS, gpu->memory.budget / BUDGET_PER_GROUP_PIXEL + 1);
     }
     return &gpu->backend;
 }

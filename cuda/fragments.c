@@ -46,16 +46,16 @@ static uint8_t *take_fragments(GpuWorkspace *workspace, size_t bytes)
 }
 
 /* One axis of a resize or a blur, as both kinds look from here. */
-typedef struct Axis {
+typedef struct FragmentAxis {
     const ResampleAxis *resample; /* NULL for a blur */
     const BlurAxis *blur;
     bool is_x;
     int outputs, taps, limbs;
-} Axis;
+} FragmentAxis;
 
-static Axis axis_of(const Pass *pass, bool is_x)
+static FragmentAxis axis_of(const Pass *pass, bool is_x)
 {
-    Axis axis = {.is_x = is_x, .outputs = (int)(is_x ? pass->out.width : pass->out.height)};
+    FragmentAxis axis = {.is_x = is_x, .outputs = (int)(is_x ? pass->out.width : pass->out.height)};
     if (pass->kind == PASS_BLUR) {
         axis.blur = is_x ? &pass->blur.x : &pass->blur.y;
         axis.taps = axis.blur->taps;
@@ -69,25 +69,25 @@ static Axis axis_of(const Pass *pass, bool is_x)
 }
 
 /* Along y a blur counts from its origin, so that tiles and bands start together. */
-static int first_input(const Axis *axis, int output)
+static int first_input(const FragmentAxis *axis, int output)
 {
     if (axis->resample)
         return axis->resample->first[output];
     return output + (axis->is_x ? axis->blur->origin : 0);
 }
 
-static int tile_first(const Axis *axis, int tile)
+static int tile_first(const FragmentAxis *axis, int tile)
 {
     return first_input(axis, tile * TENSOR_TILE) & (axis->is_x ? -8 : -TENSOR_TILE);
 }
 
-static int tile_outputs(const Axis *axis, int tile)
+static int tile_outputs(const FragmentAxis *axis, int tile)
 {
     int left = axis->outputs - tile * TENSOR_TILE;
     return left < TENSOR_TILE ? left : TENSOR_TILE;
 }
 
-static TensorAxis describe_axis(const Axis *axis, int strip_tiles)
+static TensorAxis describe_axis(const FragmentAxis *axis, int strip_tiles)
 {
     TensorAxis described = {.tiles = (int)size_divide_up((size_t)axis->outputs, TENSOR_TILE)};
     if (axis->blur) {
@@ -113,8 +113,8 @@ bool describe_tensor_separable(const Pass *pass, TensorSeparable *job)
     if ((!blurs && pass->kind != PASS_RESAMPLE) || !pass->fixed_point ||
         channels_have_alpha(pass->in.channels))
         return false;
-    Axis x = axis_of(pass, true);
-    Axis y = axis_of(pass, false);
+    FragmentAxis x = axis_of(pass, true);
+    FragmentAxis y = axis_of(pass, false);
     *job = (TensorSeparable){
         .in.shape = pass->in,
         .out.shape = pass->out,
@@ -127,23 +127,23 @@ bool describe_tensor_separable(const Pass *pass, TensorSeparable *job)
     return true;
 }
 
-static size_t tile_bytes(const Axis *axis, const TensorAxis *described)
+static size_t tile_bytes(const FragmentAxis *axis, const TensorAxis *described)
 {
     return (size_t)described->steps * (size_t)axis->limbs * FRAGMENT_BYTES;
 }
 
-static int distinct_tiles(const Axis *axis, const TensorAxis *described)
+static int distinct_tiles(const FragmentAxis *axis, const TensorAxis *described)
 {
     return axis->blur ? 1 : described->tiles;
 }
 
-static size_t axis_bytes(const Axis *axis, const TensorAxis *described)
+static size_t axis_bytes(const FragmentAxis *axis, const TensorAxis *described)
 {
     return table_bytes((size_t)described->tiles * sizeof(int32_t)) +
            (size_t)distinct_tiles(axis, described) * tile_bytes(axis, described);
 }
 
-static void fill_tile(const Axis *axis, int tile, uint8_t *fragments)
+static void fill_tile(const FragmentAxis *axis, int tile, uint8_t *fragments)
 {
     Placing *placing = axis->is_x ? place_along_x : place_along_y;
     for (int i = 0; i < tile_outputs(axis, tile); i++) {
@@ -156,7 +156,7 @@ static void fill_tile(const Axis *axis, int tile, uint8_t *fragments)
     }
 }
 
-static void stage_axis(GpuWorkspace *workspace, const Axis *axis, TensorAxis *described)
+static void stage_axis(GpuWorkspace *workspace, const FragmentAxis *axis, TensorAxis *described)
 {
     int32_t *first = take_table(workspace, (size_t)described->tiles * sizeof *first);
     for (int tile = 0; tile < described->tiles; tile++)
@@ -172,8 +172,8 @@ static void stage_axis(GpuWorkspace *workspace, const Axis *axis, TensorAxis *de
 
 bool stage_separable_fragments(GpuWorkspace *workspace, const Pass *pass, TensorSeparable *job)
 {
-    Axis x = axis_of(pass, true);
-    Axis y = axis_of(pass, false);
+    FragmentAxis x = axis_of(pass, true);
+    FragmentAxis y = axis_of(pass, false);
     if (!reserve_tables(workspace, axis_bytes(&x, &job->x) + axis_bytes(&y, &job->y)))
         return false;
     stage_axis(workspace, &x, &job->x);

@@ -11,7 +11,7 @@ typedef struct GpuSettings {
     bool has_codecs;
     /* Use the kernels for sm_75 even where tensor cores would do the work. */
     bool plain_kernels;
-    /* If not 0, an image that needs more device memory than this is filtered in bands. */
+    /* If not 0, the most device memory for images, in all. A larger image is filtered in bands. */
     size_t memory_limit;
     /* For tests: launch long kernels one block at a time. */
     bool smallest_launches;

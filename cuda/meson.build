@@ -41,15 +41,45 @@ foreach root : cuda_roots
   endforeach
 endforeach
 
-# Code for a major version's first chip runs on all its others.
+known_archs = []
+foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  known_archs += code.split('_')[1].to_int()
+endforeach
+
 gpu_archs = get_option('gpu_archs')
-if gpu_archs.length() == 0
-  gpu_archs = ['75']
-  foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-    arch = code.split('_')[1]
-    if arch.endswith('0') and arch.to_int() > 75
-      gpu_archs += arch
+if gpu_archs in [[], ['all']]
+  # Code for a major version's first chip runs on its others, except on those of a Jetson.
+  jetson_archs = host_machine.cpu_family() == 'aarch64' ? [87, 101] : []
+  wanted_archs = [75]
+  foreach arch : known_archs
+    if arch > 75 and (arch % 10 == 0 or arch in jetson_archs)
+      wanted_archs += arch
     endif
+  endforeach
+elif gpu_archs == ['native']
+  # For each GPU, the newest that nvcc knows and that is not too new. PTX for sm_75 runs on any.
+  smi = find_program('nvidia-smi', required: false)
+  query = ['--query-gpu=compute_cap', '--format=csv,noheader']
+  listing = smi.found() ? run_command(smi, query, check: false) : false
+  wanted_archs = []
+  foreach capability : smi.found() and listing.returncode() == 0 ? listing.stdout().split() : []
+    best = 75
+    foreach arch : known_archs
+      if arch > best and capability.version_compare('>= @0@.@1@'.format(arch / 10, arch % 10))
+        best = arch
+      endif
+    endforeach
+    wanted_archs += best
+  endforeach
+  wanted_archs = wanted_archs == [] ? [75] : wanted_archs
+else
+  wanted_archs = []
+endif
+if wanted_archs != []
+  # In order and without repeats: the last one gets the PTX.
+  gpu_archs = []
+  foreach arch : range(75, 200)
+    gpu_archs += arch in wanted_archs ? [arch.to_string()] : []
   endforeach
 endif
 
@@ -76,10 +106,12 @@ gpu_sources = files(
   'fragments.c',
   'jpeg/decode.c',
   'jpeg/encode.c',
+  'memory.c',
   'passes.c',
   'task.c',
   'trace.c',
   'transfer.c',
+  'whole.c',
   'workspace.c',
 )
 kernel_files = [

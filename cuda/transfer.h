@@ -1,4 +1,4 @@
-/* Rows between the codecs and the device, in bands that overlap with the codecs' work. */
+/* Rows between the codecs and the device, copied in parts while the codecs work. */
 #pragma once
 
 #include "cuda/chain.h"
@@ -9,22 +9,24 @@ size_t transfer_bytes(const Shape *shape);
 /* Reads the task's source into `image`. A source that fails is TASK_FAILED. */
 bool upload_source(GpuWorkspace *workspace, Task *task, const Image *image);
 
-/* Bytes on their way to one stretch of device memory. Zeros but for the first two to begin with. */
+/* Bytes on their way to consecutive device memory. Set the first three members and zero the rest.
+ */
 typedef struct Upload {
     GpuWorkspace *workspace;
     uint8_t *target;
-    size_t size; /* of all that was added */
+    size_t capacity;
+    size_t size; /* of all that was added; the caller advances it */
     size_t sent, turn;
-    double ms;
 } Upload;
 
-bool upload_add(Upload *upload, const uint8_t *bytes, size_t size);
-/* Called after a failure too. */
-bool upload_end(Upload *upload);
+/* Where to write the next bytes, and how many of them fit there. NULL on failure. */
+uint8_t *upload_room(Upload *upload, size_t *room);
+/* Queues what has been added. */
+bool upload_flush(Upload *upload);
 
 /*
  * Gives each chain's result to its target, and calls `delivered` after each, in order. If the
- * device fails, the rest get no such call.
+ * device fails, the rest get no such call. On success the queue is drained.
  */
 typedef void Delivered(void *context, const Chain *chain);
 bool download_results(GpuWorkspace *workspace, const Chain *chains, size_t count,

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A quarter of a second on the slowest cards. A display's watchdog allows two seconds or more. */
-#define LAUNCH_STEPS ((size_t)4e9)
+#include "core/clock.h"
+
+/* Waking from a sleep takes about as long as a small image does, so a lone thread polls first. */
+#define POLL_MS 1.5
 
 bool cuda_check(cudaError_t status, const char *doing, Error *error)
 {
@@ -17,8 +19,6 @@ bool workspace_check(GpuWorkspace *workspace, cudaError_t status, const char *do
     if (cuda_check(status, doing, &workspace->error))
         return true;
     workspace->fault = status == cudaErrorMemoryAllocation ? TASK_TOO_LARGE : TASK_DEVICE_FAILED;
-    /* The next launch would report an error that is left standing as its own. */
-    (void)cudaGetLastError();
     return false;
 }
 
@@ -35,6 +35,11 @@ static bool create_event(GpuWorkspace *workspace, cudaEvent_t *event)
                            "making an event");
 }
 
+static bool open_staging(GpuWorkspace *workspace, Staging *staging)
+{
+    return create_event(workspace, &staging->started) && create_event(workspace, &staging->copied);
+}
+
 static bool create_stream_and_events(GpuWorkspace *workspace)
 {
     Queue *queue = &workspace->queue;
@@ -45,10 +50,9 @@ static bool create_stream_and_events(GpuWorkspace *workspace)
         create_event(workspace, &workspace->drained);
     for (size_t i = 0; made && i < COUNT_OF(queue->events); i++)
         made = create_event(workspace, &queue->events[i]);
-    for (size_t i = 0; made && i < COUNT_OF(workspace->bands); i++)
-        made = create_event(workspace, &workspace->bands[i].started) &&
-               create_event(workspace, &workspace->bands[i].copied);
-    return made;
+    return made && open_staging(workspace, &workspace->staging[0]) &&
+           open_staging(workspace, &workspace->staging[1]) &&
+           open_staging(workspace, &workspace->verdicts);
 }
 
 GpuWorkspace *workspace_open(Gpu *gpu, Error *error)
@@ -60,9 +64,7 @@ GpuWorkspace *workspace_open(Gpu *gpu, Error *error)
     }
     gpu->workspaces++;
     workspace->gpu = gpu;
-    workspace->queue.multiprocessors = gpu->settings.smallest_launches ? 1 : gpu->multiprocessors;
-    workspace->queue.shared_limit = gpu->shared_limit;
-    workspace->queue.launch_steps = gpu->settings.smallest_launches ? 0 : LAUNCH_STEPS;
+    workspace->queue = gpu->queue;
     if (create_stream_and_events(workspace))
         return workspace;
     *error = workspace->error;
@@ -76,67 +78,63 @@ static void destroy_event(cudaEvent_t event)
         (void)cudaEventDestroy(event);
 }
 
+static void close_staging(Staging *staging)
+{
+    (void)cudaFreeHost(staging->memory.data);
+    destroy_event(staging->started);
+    destroy_event(staging->copied);
+}
+
 /* Every result has been delivered by now, so a call that fails here changes nothing. */
 void workspace_close(GpuWorkspace *workspace)
 {
     (void)cudaSetDevice(workspace->gpu->settings.index);
     workspace->gpu->workspaces--;
-    for (size_t i = 0; i < COUNT_OF(workspace->bands); i++) {
-        (void)cudaFreeHost(workspace->bands[i].memory.data);
-        destroy_event(workspace->bands[i].started);
-        destroy_event(workspace->bands[i].copied);
-    }
+    close_staging(&workspace->staging[0]);
+    close_staging(&workspace->staging[1]);
+    close_staging(&workspace->verdicts);
     for (size_t i = 0; i < COUNT_OF(workspace->queue.events); i++)
         destroy_event(workspace->queue.events[i]);
     destroy_event(workspace->drained);
     (void)cudaFreeHost(workspace->host_tables.data);
-    (void)cudaFree(workspace->device_tables.data);
-    (void)cudaFree(workspace->images.data);
     if (workspace->queue.stream)
         (void)cudaStreamDestroy(workspace->queue.stream);
     free(workspace);
+}
+
+cudaError_t await_event(GpuWorkspace *workspace, cudaEvent_t event)
+{
+    Gpu *gpu = workspace->gpu;
+    gpu->waiting++;
+    cudaError_t status = cudaErrorNotReady;
+    for (double end = clock_ms() + POLL_MS;
+         status == cudaErrorNotReady && gpu->running <= 1 && clock_ms() < end;)
+        status = cudaEventQuery(event);
+    if (status == cudaErrorNotReady)
+        status = cudaEventSynchronize(event);
+    gpu->waiting--;
+    return status;
 }
 
 bool workspace_drain(GpuWorkspace *workspace)
 {
     cudaError_t status = cudaEventRecord(workspace->drained, workspace->queue.stream);
     if (status == cudaSuccess)
-        status = cudaEventSynchronize(workspace->drained);
+        status = await_event(workspace, workspace->drained);
     return workspace_check(workspace, status, "filtering");
 }
 
-typedef struct Allocator {
-    cudaError_t (*allocate)(void **data, size_t size);
-    cudaError_t (*release)(void *data);
-} Allocator;
-
-/* Freeing stalls the whole device, so a buffer grows with room to spare if there is any. */
-static bool reserve(GpuWorkspace *workspace, Allocator allocator, Buffer *buffer, size_t size,
-                    size_t generous)
+bool reserve_pinned(GpuWorkspace *workspace, Allocation *pinned, size_t size)
 {
-    if (size <= buffer->size)
+    if (size <= pinned->size)
         return true;
-    void *data = buffer->data;
-    *buffer = (Buffer){0};
-    if (data && !workspace_check(workspace, allocator.release(data), "freeing memory"))
-        return false;
-    if (workspace_check(workspace, allocator.allocate(&data, generous), "taking memory"))
-        size = generous;
-    else if (!workspace_check(workspace, allocator.allocate(&data, size), "taking memory"))
-        return false;
-    *buffer = (Buffer){data, size};
-    return true;
-}
-
-bool reserve_pinned(GpuWorkspace *workspace, Buffer *buffer, size_t size)
-{
-    return reserve(workspace, (Allocator){cudaMallocHost, cudaFreeHost}, buffer, size,
-                   size_round_up(size, MIB));
-}
-
-static bool reserve_device(GpuWorkspace *workspace, Buffer *buffer, size_t size, size_t generous)
-{
-    return reserve(workspace, (Allocator){cudaMalloc, cudaFree}, buffer, size, generous);
+    cudaError_t status = pinned->data ? cudaFreeHost(pinned->data) : cudaSuccess;
+    void *data = NULL;
+    size = size_round_up(size, size < MIB ? 4 * KIB : MIB);
+    if (status == cudaSuccess)
+        status = cudaMallocHost(&data, size);
+    *pinned = status == cudaSuccess ? (Allocation){data, size} : (Allocation){0};
+    return workspace_check(workspace, status, "pinning memory");
 }
 
 size_t device_bytes(size_t size)
@@ -156,16 +154,35 @@ size_t device_image_bytes(const Shape *shape)
     return device_bytes(device_stride(shape) * shape->height + IMAGE_SLACK);
 }
 
-bool reserve_images(GpuWorkspace *workspace, size_t bytes)
+bool borrow_arena(GpuWorkspace *workspace, size_t bytes, bool cannot_shrink)
 {
-    workspace->images_used = 0;
-    return reserve_device(workspace, &workspace->images, bytes,
-                          bytes + size_min(bytes / 2, 256 * MIB));
+    Gpu *gpu = workspace->gpu;
+    ASSERT(!workspace->arena);
+    workspace->images_used = workspace->tables_used = workspace->tables_sent =
+        workspace->tables_reserved = 0;
+    workspace->images_reserved = bytes;
+    gpu->waiting++;
+    cudaError_t status = memory_borrow(&gpu->memory, bytes, cannot_shrink, &workspace->arena);
+    gpu->waiting--;
+    return workspace_check(workspace, status, "taking memory");
+}
+
+void return_arena(GpuWorkspace *workspace, bool is_drained)
+{
+    if (!workspace->arena)
+        return;
+    /* This follows a failure, whose cause is the one to report. */
+    if (!is_drained)
+        (void)cudaStreamSynchronize(workspace->queue.stream);
+    workspace->staging[0].in_flight = workspace->staging[1].in_flight = false;
+    memory_return(&workspace->gpu->memory, workspace->arena);
+    workspace->arena = NULL;
 }
 
 uint8_t *take_device_bytes(GpuWorkspace *workspace, size_t bytes)
 {
-    uint8_t *data = workspace->images.data + workspace->images_used;
+    ASSERT(workspace->arena && bytes <= workspace->images_reserved - workspace->images_used);
+    uint8_t *data = workspace->arena->images.data + workspace->images_used;
     workspace->images_used += bytes;
     return data;
 }
@@ -187,19 +204,26 @@ size_t table_bytes(size_t size)
 
 bool reserve_tables(GpuWorkspace *workspace, size_t bytes)
 {
-    size_t room = size_min(workspace->host_tables.size, workspace->device_tables.size);
-    if (workspace->tables_used + bytes <= room)
-        return true;
-    if (!workspace_drain(workspace))
-        return false;
-    workspace->tables_used = workspace->tables_sent = 0;
-    size_t size = size_round_up(bytes, 2 * MIB);
-    return reserve_pinned(workspace, &workspace->host_tables, size) &&
-           reserve_device(workspace, &workspace->device_tables, size, size);
+    Arena *arena = workspace->arena;
+    if (workspace->tables_used + bytes >
+        size_min(workspace->host_tables.size, arena->tables.size)) {
+        if (workspace->tables_used > 0 && !workspace_drain(workspace))
+            return false;
+        workspace->tables_used = workspace->tables_sent = 0;
+        size_t size = size_round_up(bytes, ARENA_TABLE_BYTES);
+        if (!reserve_pinned(workspace, &workspace->host_tables, size) ||
+            (size > arena->tables.size &&
+             !workspace_check(workspace, memory_grow_tables(&workspace->gpu->memory, arena, size),
+                              "taking memory")))
+            return false;
+    }
+    workspace->tables_reserved = workspace->tables_used + bytes;
+    return true;
 }
 
 void *take_table(GpuWorkspace *workspace, size_t size)
 {
+    ASSERT(table_bytes(size) <= workspace->tables_reserved - workspace->tables_used);
     void *table = workspace->host_tables.data + workspace->tables_used;
     workspace->tables_used += table_bytes(size);
     return table;
@@ -207,7 +231,7 @@ void *take_table(GpuWorkspace *workspace, size_t size)
 
 void *table_on_device(const GpuWorkspace *workspace, const void *table)
 {
-    return workspace->device_tables.data + ((const uint8_t *)table - workspace->host_tables.data);
+    return workspace->arena->tables.data + ((const uint8_t *)table - workspace->host_tables.data);
 }
 
 void *copy_table(GpuWorkspace *workspace, const void *values, size_t size)
@@ -222,7 +246,7 @@ bool send_tables(GpuWorkspace *workspace)
     size_t from = workspace->tables_sent;
     workspace->tables_sent = workspace->tables_used;
     cudaError_t status = cudaMemcpyAsync(
-        workspace->device_tables.data + from, workspace->host_tables.data + from,
+        workspace->arena->tables.data + from, workspace->host_tables.data + from,
         workspace->tables_used - from, cudaMemcpyHostToDevice, workspace->queue.stream);
     return workspace_check(workspace, status, "uploading weights");
 }
@@ -233,7 +257,7 @@ bool collect_launch_times(GpuWorkspace *workspace, double *ms)
     cudaError_t status = cudaSuccess;
     for (int i = 0; status == cudaSuccess && i < queue->timed_launches; i++) {
         float elapsed = 0;
-        status = cudaEventSynchronize(queue->events[2 * i + 1]);
+        status = await_event(workspace, queue->events[2 * i + 1]);
         if (status == cudaSuccess)
             status = cudaEventElapsedTime(&elapsed, queue->events[2 * i], queue->events[2 * i + 1]);
         *ms += elapsed;

@@ -1,43 +1,42 @@
-/* The GPU, and what one thread uses of it: a stream and a few buffers that only ever grow. */
+/* The GPU, and what one thread uses of it: a stream, pinned buffers and a borrowed arena. */
 #pragma once
-
-#include <stdatomic.h>
 
 #include "cuda/gpu.h"
 #include "cuda/kernels/kernels.h"
+#include "cuda/memory.h"
+
+/* Small images share their launches and their waits, up to this many. */
+enum { GROUP_TASKS = 112 };
 
 typedef struct Gpu {
     Backend backend;
     GpuSettings settings; /* with the index settled */
-    int multiprocessors;
-    size_t shared_limit;
+    Queue queue;          /* the device's limits, for each workspace to copy */
     bool uses_tensor_cores;
-    atomic_size_t workspaces,
-        decoding; /* how many are open, and how many of those wait for JPEGs */
+    DeviceMemory memory;
+    /* How many workspaces are open, how many of those run tasks, and how many wait for the device.
+     */
+    atomic_size_t workspaces, running, waiting;
 } Gpu;
 
-typedef struct Buffer {
-    uint8_t *data;
-    size_t size;
-} Buffer;
-
-/* Pinned memory that rows pass through; one band is copied while the other is filled or emptied. */
-typedef struct Band {
-    Buffer memory;
+/* Pinned memory for transfers. One is being copied while the host fills or empties the other. */
+typedef struct Staging {
+    Allocation memory;
     cudaEvent_t started, copied;
     bool in_flight;
-} Band;
+} Staging;
 
 typedef struct GpuWorkspace {
     Gpu *gpu;
     Queue queue;
     cudaEvent_t drained;
-    Band bands[2];
-    Buffer images; /* on the device */
-    size_t images_used;
-    /* Tables are written to pinned memory, and sent to the same offset on the device. */
-    Buffer host_tables, device_tables;
-    size_t tables_used, tables_sent;
+    Staging staging[2];
+    Staging verdicts; /* of the JPEG decoder */
+    Arena *arena;     /* NULL between runs */
+    size_t images_used, images_reserved;
+    /* Tables are written to pinned memory, and sent to the same offset in the arena. */
+    Allocation host_tables;
+    size_t tables_used, tables_sent, tables_reserved;
     /* Why the last call that returned false did. */
     TaskStatus fault;
     Error error;
@@ -51,24 +50,28 @@ bool workspace_out_of_memory(GpuWorkspace *workspace);
 
 GpuWorkspace *workspace_open(Gpu *gpu, Error *error);
 void workspace_close(GpuWorkspace *workspace);
-/* Sleeps until all that was queued is done. */
+cudaError_t await_event(GpuWorkspace *workspace, cudaEvent_t event);
+/* Waits until all that was queued is done. */
 bool workspace_drain(GpuWorkspace *workspace);
 
 /* Grows pinned memory that nothing is using. */
-bool reserve_pinned(GpuWorkspace *workspace, Buffer *buffer, size_t size);
+bool reserve_pinned(GpuWorkspace *workspace, Allocation *pinned, size_t size);
 
 /* Rounded up, so that what follows is aligned. */
 size_t device_bytes(size_t size);
 size_t device_stride(const Shape *shape);
 size_t device_image_bytes(const Shape *shape);
-/* Gives up all images and makes room for new ones. */
-bool reserve_images(GpuWorkspace *workspace, size_t bytes);
+/* Gets room for `bytes` of images, as memory_borrow() does. */
+bool borrow_arena(GpuWorkspace *workspace, size_t bytes, bool cannot_shrink);
+/* Gives up all images and tables, if there are any. Waits for the queue, unless it `is_drained`. */
+void return_arena(GpuWorkspace *workspace, bool is_drained);
 uint8_t *take_device_bytes(GpuWorkspace *workspace, size_t bytes);
 Image device_image_at(uint8_t *data, const Shape *shape);
 Image take_device_image(GpuWorkspace *workspace, const Shape *shape);
 
 /* What a table takes of the room that reserve_tables() makes. */
 size_t table_bytes(size_t size);
+/* Earlier tables stay valid only for the kernels that are already queued. */
 bool reserve_tables(GpuWorkspace *workspace, size_t bytes);
 /* Gives the table on the host, to be filled before send_tables(). */
 void *take_table(GpuWorkspace *workspace, size_t size);

@@ -10,12 +10,12 @@ constexpr uint32_t VALUE_LIMIT = 1 << 14;
 /* From here on its C code wraps a sample where its vector code clamps it. */
 constexpr uint32_t SAMPLE_LIMIT = 1 << 9;
 
-struct Shared {
+struct BlockShared {
     int16_t coefficients[BLOCK_SIZE][THREADS];
     uint8_t zigzag[BLOCK_SIZE];
 };
 
-/* Gathers bits that are set only if some value is not within plus or minus `limit`. */
+/* Not 0 if `value` is outside plus or minus `limit`, a power of two. Results can be ORed. */
 __device__ uint32_t beyond(int value, uint32_t limit)
 {
     return (value + limit) & ~(2 * limit - 1);
@@ -41,22 +41,22 @@ __device__ void inverse_dct(int *values, int step)
     }
 }
 
-/* Gives bits that are set if a coefficient is extreme. */
-__device__ uint32_t read_block(const ScanJob &job, int block, int component, Shared &shared)
+/* Returns non-zero if a coefficient is extreme. */
+__device__ uint32_t read_block(const ScanJob &job, int block, int component, BlockShared &shared)
 {
 #pragma unroll
     for (int i = 1; i < BLOCK_SIZE; i++)
         shared.coefficients[i][threadIdx.x] = 0;
     const BlockPlace place = job.places[block];
-    const uint8_t *quantiser = job.quantisers[component];
-    const HuffmanCode &code = job.ac_codes[component];
+    const uint8_t *quantiser = job.components[component].quantiser;
+    const HuffmanCode &code = job.codes[2 * component + 1];
     const int dc = (int16_t)place.dc * quantiser[0];
     shared.coefficients[0][threadIdx.x] = (int16_t)dc;
     uint32_t extreme = beyond(place.dc, VALUE_LIMIT) | beyond(dc, VALUE_LIMIT);
-    BitReader reader(job.data, place.bit);
+    ScanReader reader(job.data, place.bit);
     for (int last = 0; last < BLOCK_SIZE - 1;) {
         const uint32_t window = reader.window();
-        const Symbol symbol = find_symbol(code, window, true);
+        const ScanSymbol symbol = find_symbol(code, window, true);
         reader.skip(symbol.bits());
         last += symbol.advance();
         if (last < BLOCK_SIZE) {
@@ -71,12 +71,12 @@ __device__ uint32_t read_block(const ScanJob &job, int block, int component, Sha
 __global__ void __launch_bounds__(THREADS) decode_blocks_kernel(const ScanJob *jobs)
 {
     const ScanJob &job = jobs[blockIdx.y];
-    Shared &shared = *shared_memory<Shared>();
+    BlockShared &shared = *shared_memory<BlockShared>();
     if (threadIdx.x < BLOCK_SIZE)
         shared.zigzag[zigzag_rank(threadIdx.x / 8, threadIdx.x % 8)] = threadIdx.x;
     __syncthreads();
     const int block = blockIdx.x * THREADS + threadIdx.x;
-    if (block >= job.blocks || *job.verdict == VERDICT_DAMAGED)
+    if (block >= job.blocks || *job.verdict == SCAN_DAMAGED)
         return;
     const auto [component, x, y] = locate_block(job, block);
     const Image plane = job.planes[component];
@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(THREADS) decode_blocks_kernel(const ScanJob *j
                 make_uint2(words[0], words[1]);
     }
     if (extreme)
-        *job.verdict = VERDICT_EXTREME;
+        *job.verdict = SCAN_EXTREME;
 }
 
 } // namespace
@@ -120,6 +120,6 @@ cudaError_t launch_decode_blocks(Queue *queue, const ScanJob *host, const ScanJo
     int most = 0;
     for (size_t i = 0; i < count; i++)
         most = std::max(most, host[i].blocks);
-    Grid grid = {(size_t)divide_up(most, THREADS), count, THREADS, sizeof(Shared)};
+    Grid grid = {(size_t)divide_up(most, THREADS), count, THREADS, sizeof(BlockShared)};
     return launch(queue, decode_blocks_kernel, grid, device);
 }

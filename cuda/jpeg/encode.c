@@ -27,7 +27,7 @@ static Shape plane_shape(const Target *target, int component)
                    SAMPLE_U8};
 }
 
-/* A byte for each sample. Only noise at a high quality needs more, and is left to the CPU. */
+/* A scan gets a byte for each sample. Only noise at a high quality needs more; it goes as rows. */
 static size_t scan_room(const Target *target)
 {
     return device_bytes(64 * target_mcus(target).all_blocks + SCAN_ROW_BYTES);
@@ -74,7 +74,7 @@ static const EncoderTables *stage_tables(GpuWorkspace *workspace, const Target *
 }
 
 /* The targets that are coded together. The jobs and the runs' bits are among the tables. */
-typedef struct Encoding {
+typedef struct EncodeGroup {
     GpuWorkspace *workspace;
     Chain *chains;
     size_t chain_count;
@@ -82,19 +82,19 @@ typedef struct Encoding {
     size_t job_count;
     uint64_t *run_bits;
     size_t run_count;
-} Encoding;
+} EncodeGroup;
 
-static void stage_jobs(Encoding *encoding)
+static void stage_jobs(EncodeGroup *group)
 {
-    GpuWorkspace *workspace = encoding->workspace;
-    encoding->jobs = take_table(workspace, encoding->job_count * sizeof(EncodeJob));
-    encoding->run_bits = take_table(workspace, encoding->run_count * sizeof(uint64_t));
-    EncodeJob *job = encoding->jobs;
-    uint64_t *run_bits = encoding->run_bits;
+    GpuWorkspace *workspace = group->workspace;
+    group->jobs = take_table(workspace, group->job_count * sizeof(EncodeJob));
+    group->run_bits = take_table(workspace, group->run_count * sizeof(uint64_t));
+    EncodeJob *job = group->jobs;
+    uint64_t *run_bits = group->run_bits;
     const JpegCoding *coding = NULL;
     const EncoderTables *tables = NULL;
-    for (size_t i = 0; i < encoding->chain_count; i++) {
-        const Target *target = encoding->chains[i].target;
+    for (size_t i = 0; i < group->chain_count; i++) {
+        const Target *target = group->chains[i].target;
         if (!is_coded_here(target))
             continue;
         if (!coding || memcmp(coding->components, target->coding.jpeg.components,
@@ -103,7 +103,7 @@ static void stage_jobs(Encoding *encoding)
         coding = &target->coding.jpeg;
         Mcus mcus = target_mcus(target);
         *job = (EncodeJob){
-            .in = encoding->chains[i].result,
+            .in = group->chains[i].result,
             .subsampling = target->coding.jpeg.subsampling,
             .blocks = (int)mcus.all_blocks,
             .mcu_blocks = (int)mcus.blocks,
@@ -120,28 +120,27 @@ static void stage_jobs(Encoding *encoding)
     }
 }
 
-static bool measure_scans(const Encoding *encoding)
+static bool measure_scans(const EncodeGroup *group)
 {
-    GpuWorkspace *workspace = encoding->workspace;
+    GpuWorkspace *workspace = group->workspace;
     if (!send_tables(workspace))
         return false;
-    cudaError_t status =
-        launch_measure_scans(&workspace->queue, encoding->jobs,
-                             table_on_device(workspace, encoding->jobs), encoding->job_count);
+    cudaError_t status = launch_measure_scans(
+        &workspace->queue, group->jobs, table_on_device(workspace, group->jobs), group->job_count);
     if (status == cudaSuccess)
-        status = cudaMemcpyAsync(encoding->run_bits, table_on_device(workspace, encoding->run_bits),
-                                 encoding->run_count * sizeof(uint64_t), cudaMemcpyDeviceToHost,
+        status = cudaMemcpyAsync(group->run_bits, table_on_device(workspace, group->run_bits),
+                                 group->run_count * sizeof(uint64_t), cudaMemcpyDeviceToHost,
                                  workspace->queue.stream);
     return workspace_check(workspace, status, "encoding") && workspace_drain(workspace);
 }
 
 /* Turns the runs' lengths into their starts, and lays the scans one after another. */
-static void place_scans(const Encoding *encoding)
+static void place_scans(const EncodeGroup *group)
 {
-    EncodeJob *job = encoding->jobs;
-    uint64_t *run_bits = encoding->run_bits;
-    for (size_t i = 0; i < encoding->chain_count; i++) {
-        Chain *chain = &encoding->chains[i];
+    EncodeJob *job = group->jobs;
+    uint64_t *run_bits = group->run_bits;
+    for (size_t i = 0; i < group->chain_count; i++) {
+        Chain *chain = &group->chains[i];
         if (!is_coded_here(chain->target))
             continue;
         uint64_t bits = 0;
@@ -153,7 +152,7 @@ static void place_scans(const Encoding *encoding)
         size_t room = device_bytes(bytes + sizeof(uint32_t));
         if (room <= scan_room(chain->target)) {
             Shape shape = {SCAN_ROW_BYTES, size_divide_up(bytes, SCAN_ROW_BYTES), 1, SAMPLE_U8};
-            chain->result = device_image_at(take_device_bytes(encoding->workspace, room), &shape);
+            chain->result = device_image_at(take_device_bytes(group->workspace, room), &shape);
             chain->scan_bytes = bytes;
             job->scan = (uint32_t *)chain->result.data;
         }
@@ -161,48 +160,48 @@ static void place_scans(const Encoding *encoding)
     }
 }
 
-static bool write_scans(const Encoding *encoding)
+static bool write_scans(const EncodeGroup *group)
 {
-    GpuWorkspace *workspace = encoding->workspace;
+    GpuWorkspace *workspace = group->workspace;
     Queue *queue = &workspace->queue;
     uint8_t *scans = take_device_bytes(workspace, 0);
-    place_scans(encoding);
+    place_scans(group);
     size_t scan_bytes = (size_t)(take_device_bytes(workspace, 0) - scans);
     size_t changed =
-        (size_t)((uint8_t *)(encoding->run_bits + encoding->run_count) - (uint8_t *)encoding->jobs);
-    EncodeJob *jobs = table_on_device(workspace, encoding->jobs);
+        (size_t)((uint8_t *)(group->run_bits + group->run_count) - (uint8_t *)group->jobs);
+    EncodeJob *jobs = table_on_device(workspace, group->jobs);
     cudaError_t status =
-        cudaMemcpyAsync(jobs, encoding->jobs, changed, cudaMemcpyHostToDevice, queue->stream);
+        cudaMemcpyAsync(jobs, group->jobs, changed, cudaMemcpyHostToDevice, queue->stream);
     if (status == cudaSuccess)
         status = cudaMemsetAsync(scans, 0, scan_bytes, queue->stream);
     if (status == cudaSuccess)
-        status = launch_write_scans(queue, encoding->jobs, jobs, encoding->job_count);
+        status = launch_write_scans(queue, group->jobs, jobs, group->job_count);
     return workspace_check(workspace, status, "encoding");
 }
 
 bool jpeg_encode_results(GpuWorkspace *workspace, Chain *chains, size_t count)
 {
-    Encoding encoding = {.workspace = workspace, .chains = chains, .chain_count = count};
+    EncodeGroup group = {.workspace = workspace, .chains = chains, .chain_count = count};
     for (size_t i = 0; i < count; i++) {
         if (is_coded_here(chains[i].target)) {
-            encoding.job_count++;
-            encoding.run_count += run_count(chains[i].target);
+            group.job_count++;
+            group.run_count += run_count(chains[i].target);
         }
     }
-    if (encoding.job_count == 0 || encoding.job_count > MOST_JOBS)
+    if (group.job_count == 0 || group.job_count > MOST_JOBS)
         return true;
-    if (!reserve_tables(workspace, table_bytes(encoding.job_count * sizeof(EncodeJob)) +
-                                       table_bytes(encoding.run_count * sizeof(uint64_t)) +
-                                       encoding.job_count * table_bytes(sizeof(EncoderTables))))
+    if (!reserve_tables(workspace, table_bytes(group.job_count * sizeof(EncodeJob)) +
+                                       table_bytes(group.run_count * sizeof(uint64_t)) +
+                                       group.job_count * table_bytes(sizeof(EncoderTables))))
         return false;
     trace_begin("encode JPEG");
-    stage_jobs(&encoding);
+    stage_jobs(&group);
     double ms = 0;
     bool sound =
-        measure_scans(&encoding) && write_scans(&encoding) && collect_launch_times(workspace, &ms);
+        measure_scans(&group) && write_scans(&group) && collect_launch_times(workspace, &ms);
     trace_end();
     for (size_t i = 0; i < count; i++)
         if (chains[i].scan_bytes)
-            chains[i].target->ms[STAGE_ENCODE] += ms / (double)encoding.job_count;
+            chains[i].target->ms[STAGE_ENCODE] += ms / (double)group.job_count;
     return sound;
 }

@@ -69,7 +69,7 @@ __device__ void forward_dct(int *values, int step)
     }
 }
 
-struct Shared {
+struct EncoderShared {
     int16_t coefficients[BLOCK_SIZE][CODED_RUN]; /* in the zigzag order */
     EncoderTables tables;
     uint32_t reciprocals[2][BLOCK_SIZE];
@@ -77,7 +77,7 @@ struct Shared {
 };
 
 /* The DCT leaves its results eight times too large. The reciprocal is exact for 16 bits. */
-__device__ int quantise(const Shared &shared, int table, int rank, int value)
+__device__ int quantise(const EncoderShared &shared, int table, int rank, int value)
 {
     int size = __umulhi(abs(value) + 4 * shared.tables.quantisers[table][rank],
                         shared.reciprocals[table][rank]);
@@ -98,7 +98,8 @@ __device__ uint2 block_row(const EncodeJob &job, BlockSpot spot, int row)
 }
 
 /* A DC is only the sum of the samples, so it need not be fetched from another thread. */
-__device__ int previous_dc(const EncodeJob &job, const Shared &shared, int block, int component)
+__device__ int previous_dc(const EncodeJob &job, const EncoderShared &shared, int block,
+                           int component)
 {
     for (block--; block >= 0; block--) {
         const BlockSpot spot = locate_block(job, block);
@@ -115,9 +116,9 @@ __device__ int previous_dc(const EncodeJob &job, const Shared &shared, int block
     return 0;
 }
 
-/* Leaves the DC's difference and the others in shared memory; gives a bit for each that is not 0.
- */
-__device__ uint64_t transform_block(const EncodeJob &job, Shared &shared, int block, BlockSpot spot)
+/* Stores the quantised coefficients, the DC as a difference. Returns a mask of those not 0. */
+__device__ uint64_t transform_block(const EncodeJob &job, EncoderShared &shared, int block,
+                                    BlockSpot spot)
 {
     shared.coefficients[0][threadIdx.x] = 0;
     if (is_filler(job, spot))
@@ -148,7 +149,7 @@ __device__ uint64_t transform_block(const EncodeJob &job, Shared &shared, int bl
 
 /* Calls put(bits, count) for each symbol with its value. */
 template <typename Put>
-__device__ void code_block(const Shared &shared, int table, uint64_t present, Put put)
+__device__ void code_block(const EncoderShared &shared, int table, uint64_t present, Put put)
 {
     constexpr int END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0;
     auto put_symbol = [&](const uint32_t *codes, int value) {
@@ -172,7 +173,7 @@ __device__ void code_block(const Shared &shared, int table, uint64_t present, Pu
 }
 
 /* The sum over the threads up to and with this one. */
-__device__ int running_sum(Shared &shared, int own)
+__device__ int running_sum(EncoderShared &shared, int own)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
 #pragma unroll
@@ -189,7 +190,7 @@ __device__ int running_sum(Shared &shared, int own)
 }
 
 /* Neighbouring blocks share a word, so words are merged and not stored. */
-struct BitWriter {
+struct ScanWriter {
     uint32_t *word;
     int count;
     uint64_t held;
@@ -210,7 +211,7 @@ __global__ void __launch_bounds__(CODED_RUN) code_kernel(const EncodeJob *jobs, 
     const EncodeJob &job = jobs[blockIdx.y];
     if ((int)blockIdx.x * CODED_RUN >= job.blocks || (writes && !job.scan))
         return;
-    Shared &shared = *shared_memory<Shared>();
+    EncoderShared &shared = *shared_memory<EncoderShared>();
     for (int i = threadIdx.x; i < (int)sizeof(EncoderTables) / 4; i += CODED_RUN)
         reinterpret_cast<uint32_t *>(&shared.tables)[i] =
             reinterpret_cast<const uint32_t *>(job.tables)[i];
@@ -235,7 +236,7 @@ __global__ void __launch_bounds__(CODED_RUN) code_kernel(const EncodeJob *jobs, 
     if (!writes || block >= job.blocks)
         return;
     const uint64_t start = job.run_bits[blockIdx.x] + end - length;
-    BitWriter writer = {job.scan + start / 32, (int)(start % 32), 0};
+    ScanWriter writer = {job.scan + start / 32, (int)(start % 32), 0};
     code_block(shared, spot.component > 0, present,
                [&](uint32_t bits, int count) { writer.put(bits, count); });
     /* The last byte is filled with ones. */
@@ -248,7 +249,7 @@ __global__ void __launch_bounds__(CODED_RUN) code_kernel(const EncodeJob *jobs, 
 cudaError_t launch_coding(Queue *queue, const EncodeJob *host, const EncodeJob *device,
                           size_t count, bool writes)
 {
-    Grid grid = {0, count, CODED_RUN, sizeof(Shared)};
+    Grid grid = {0, count, CODED_RUN, sizeof(EncoderShared)};
     for (size_t i = 0; i < count; i++)
         grid.blocks = std::max(grid.blocks, (size_t)divide_up(host[i].blocks, CODED_RUN));
     return launch(queue, code_kernel, grid, device, writes);

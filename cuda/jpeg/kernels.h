@@ -24,32 +24,35 @@ typedef struct BlockPlace {
     int32_t dc;
 } BlockPlace;
 
-typedef enum Verdict {
-    VERDICT_SOUND,
-    VERDICT_DAMAGED, /* or too hard to follow */
-    VERDICT_EXTREME, /* values so large that decoders differ on them */
-} Verdict;
+typedef enum ScanVerdict {
+    SCAN_SOUND,
+    SCAN_DAMAGED, /* or it does not synchronise */
+    SCAN_EXTREME, /* values so large that decoders differ on them */
+} ScanVerdict;
 
 /* The scan of a baseline JPEG. */
 typedef struct ScanJob {
     const uint32_t *data; /* without stuffing or restart markers, and with SCAN_SLACK bytes after */
     const uint32_t *interval_ends; /* in bits; a scan without restarts is one interval */
+    uint32_t bits;
     int intervals, interval_blocks;
     int blocks, mcu_blocks, mcu_columns;
     Subsampling subsampling;
-    HuffmanTable tables[3][2]; /* of each component, DC and AC */
-    uint8_t quantisers[3][64];
+    ComponentTables components[3];
     Image planes[3];
     /* Made by launch_find_blocks(). */
-    HuffmanCode *ac_codes; /* of each component */
+    HuffmanCode *codes;        /* DC and AC of each component */
+    struct Stretch *stretches; /* stretch_bytes() of scratch memory */
     BlockPlace *places;
-    Verdict *verdict;
+    ScanVerdict *verdict; /* SCAN_SOUND to begin with */
 } ScanJob;
 
 enum { SCAN_SLACK = 16 };
 
+size_t stretch_bytes(size_t intervals, size_t scan_bytes);
 /* Follows all the coded data, and gives each scan its verdict. */
-cudaError_t launch_find_blocks(Queue *queue, const ScanJob *device, size_t count);
+cudaError_t launch_find_blocks(Queue *queue, const ScanJob *host, const ScanJob *device,
+                               size_t count);
 /* Fills the planes of the sound scans as libjpeg-turbo does, or changes their verdicts. */
 cudaError_t launch_decode_blocks(Queue *queue, const ScanJob *host, const ScanJob *device,
                                  size_t count);

@@ -12,6 +12,10 @@ typedef struct Mcus {
 
 static inline Mcus mcus_of(const Shape *shape, Subsampling subsampling)
 {
+    ASSERT(shape->type == SAMPLE_U8 && (shape->channels == 1 || shape->channels == 3));
+    int most = shape->channels == 1 ? 1 : 2;
+    ASSERT(subsampling.x >= 1 && subsampling.x <= most && subsampling.y >= 1 &&
+           subsampling.y <= most);
     size_t across = (size_t)subsampling.x;
     size_t down = (size_t)subsampling.y;
     size_t columns = size_divide_up(shape->width, 8 * across);

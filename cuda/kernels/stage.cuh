@@ -5,15 +5,15 @@
 #include "cuda/kernels/launch.cuh"
 
 /* Bytes `left` to `left + bytes` of each row; both are multiples of 16, and may lie outside. */
-struct Stage {
+struct StagedColumns {
     int left, bytes;
     int pitch;
     Border border;
 };
 
 /* Starts to copy what lies inside the image; rows above and below it come through the border. */
-__device__ inline void start_rows(const Image &image, const Stage &stage, uint8_t *tile, int top,
-                                  int rows)
+__device__ inline void start_rows(const Image &image, const StagedColumns &stage, uint8_t *tile,
+                                  int top, int rows)
 {
     constexpr int LANES = 8;
     const int begin = max(-stage.left, 0) + threadIdx.x % LANES * 16;
@@ -38,7 +38,7 @@ __device__ inline void start_rows(const Image &image, const Stage &stage, uint8_
 struct Margins {
     int before, after;
 
-    __device__ Margins(const Image &image, const Stage &stage, int reach)
+    __device__ Margins(const Image &image, const StagedColumns &stage, int reach)
     {
         int most = reach * image.shape.channels;
         int row_bytes = (int)image.shape.width * image.shape.channels;
@@ -53,7 +53,7 @@ struct Margins {
 };
 
 /* Fills the margins once the rows have arrived, from those rows where it can. */
-__device__ inline void fill_margins(const Image &image, const Stage &stage, Margins margins,
+__device__ inline void fill_margins(const Image &image, const StagedColumns &stage, Margins margins,
                                     uint8_t *tile, int top, int rows)
 {
     const int channels = image.shape.channels, width = (int)image.shape.width;

@@ -16,7 +16,7 @@ constexpr int SLICE_HEIGHT = 32;
 /* This and the stage's pitch are odd multiples of 16 bytes, which avoids bank conflicts. */
 constexpr int RESULT_PITCH = WARP_BYTES + 16;
 
-__host__ __device__ Stage stage_of(const TensorDense &job, int left)
+__host__ __device__ StagedColumns stage_of(const TensorDense &job, int left)
 {
     int start = job.first & ~15;
     int end = TILE_BYTES - TENSOR_TILE + job.first + job.steps * TENSOR_STEP;
@@ -112,7 +112,7 @@ __global__ void __launch_bounds__(WARPS *WARP, 4)
     const int2 corner = tile_corner(row_bytes, TILE_BYTES, tile_height, first_block);
     const int bottom = min(corner.y + tile_height, (int)job.out.shape.height);
     const int left = corner.x + warp * WARP_BYTES, rows = SLICE_HEIGHT + job.dense.height - 1;
-    const Stage stage = stage_of(job, corner.x);
+    const StagedColumns stage = stage_of(job, corner.x);
     const Margins margins(job.in, stage, job.dense.width / 2);
     uint8_t *staged = shared_memory<uint8_t>(), *arriving = staged + staged_bytes(job);
     uint8_t *results = arriving + staged_bytes(job) + warp * TENSOR_TILE * RESULT_PITCH;

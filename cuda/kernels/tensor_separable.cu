@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(MAX_THREADS, Filter::ONE_STEP ? 3 : 2)
     const int32_t *x_first = job.x.first + first_x_tile;
     const int left = __ldg(x_first) * CHANNELS & ~15;
     const int right = (__ldg(x_first + x_tiles - 1) + job.x.steps * TENSOR_STEP) * CHANNELS;
-    const Stage stage = {left, (right - left + 15) & ~15, pitch, job.border};
+    const StagedColumns stage = {left, (right - left + 15) & ~15, pitch, job.border};
     const Margins margins(job.in, stage, job.reach);
     uint8_t *staged = shared_memory<uint8_t>();
     uint32_t *ring = reinterpret_cast<uint32_t *>(staged + STAGES * STAGED_ROWS * pitch);

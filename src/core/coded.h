@@ -58,3 +58,9 @@ typedef struct CodedPiece {
     size_t size;
     bool is_first, is_last;
 } CodedPiece;
+
+/*
+ * Copies a JPEG's coded data without the zero after each 0xff, and advances `*in`. It stops at
+ * `end`, at a marker, or after `room` bytes, and returns how many it wrote. `out` may be `*in`.
+ */
+size_t jpeg_unstuff(uint8_t *out, size_t room, const uint8_t **in, const uint8_t *end);

@@ -1,6 +1,8 @@
 """The GPU writes the CPU's files. Starting it is slow, so each process gets many images."""
 
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import oracle
@@ -63,18 +65,59 @@ def test_each_family_of_kernels(gpu, gpufilter, pictures, options):
     assert not faults, str(faults)
 
 
-def test_an_image_larger_than_the_free_memory_goes_in_bands(gpu, gpufilter, tmp_path):
-    """As floats with alpha it takes 1 GiB, and a blur needs three of it."""
+def test_the_largest_kernels_take_several_launches(gpu, gpufilter, tmp_path):
+    weights = np.random.default_rng(1).integers(0, 9, (255, 255))
+    np.savetxt(tmp_path / "kernel.txt", weights, "%d")
+    inputs = written(tmp_path, {"large": encode(noise(2500, 2000, 1, np.uint16))})
+    expected, _ = outcomes(gpufilter, "-K kernel.txt -b 4001", inputs)
+    assert len(expected) == 1
+    assert outcomes(gpu, "-K kernel.txt -b 4001", inputs)[0] == expected
+
+
+@pytest.fixture
+def leave_free():
+    """Takes all the GPU's memory but so many MiB, of which CUDA itself needs up to 600."""
     if not os.environ.get("GPUFILTER_TEST_FULL_GPU"):
         pytest.skip("GPUFILTER_TEST_FULL_GPU is not set; this fills the GPU's memory")
     torch = pytest.importorskip("torch")
+    ballast = []
+
+    def take(mebibytes):
+        size = torch.cuda.mem_get_info()[0] - (mebibytes << 20)
+        ballast.append(torch.empty(max(size, 0), dtype=torch.uint8, device=0))
+
+    yield take
+    ballast.clear()
+    torch.cuda.empty_cache()
+
+
+def test_an_image_larger_than_the_free_memory_goes_in_bands(gpu, gpufilter, tmp_path, leave_free):
+    """As floats with alpha it takes 1 GiB, and a blur needs three of it."""
     inputs = written(tmp_path, {"large": encode(noise(8192, 8192, 4))})
     expected, _ = outcomes(gpufilter, "--linear -g 3", inputs)
-    ballast = torch.empty(torch.cuda.mem_get_info()[0] - (3 << 29), dtype=torch.uint8, device=0)
-    try:
-        actual, _ = outcomes(gpu, "--linear -g 3", inputs)
-    finally:
-        del ballast
-        torch.cuda.empty_cache()
+    leave_free(1536)
     assert len(expected) == 1
-    assert actual == expected
+    assert outcomes(gpu, "--linear -g 3", inputs)[0] == expected
+
+
+@pytest.mark.parametrize(("before", "during"), [(2048, 2048), (1024, 1024), (8192, 64)])
+def test_files_wait_for_memory(gpu, gpufilter, tmp_path, leave_free, before, during):
+    """All workers together would need several times what is free, which may shrink meanwhile."""
+    photo = oracle.saved(noise(500, 375).repeat(8, 0).repeat(8, 1), "JPEG")
+    files = {"0.jpg": photo, "0.ppm": encode(noise(6000, 5000, 3, np.uint16))}
+    originals = written(tmp_path, files)
+    inputs = [tmp_path / f"copy{number}" for number in range(300)]
+    for number, path in enumerate(inputs):
+        os.link(originals[number % 50 == 49], path)
+    options = "-j32 --linear -r 128x128"
+    expected, _ = outcomes(gpufilter, options, [inputs[0], inputs[49]])
+    leave_free(before)
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(outcomes, gpu, options, inputs, {"GPUFILTER_GPU_JPEG": "on"})
+        while not (run.done() or list(tmp_path.glob("out/copy*"))):
+            time.sleep(0.001)
+        if during < before:
+            leave_free(during)
+        actual, report = run.result()
+    assert len(actual) == len(inputs), values(report, "error", "failed")
+    assert set(actual.values()) == set(expected.values())

@@ -1,5 +1,7 @@
 """JPEG on the GPU: libjpeg-turbo's pixels and verdicts, and its very bytes."""
 
+from pathlib import Path
+
 import numpy as np
 import oracle
 import pytest
@@ -67,7 +69,11 @@ def test_jpeg_decoded_on_the_gpu(gpu, gpufilter, tmp_path, sampled_files, option
     files["turned"] = oracle.saved(noise(333, 77), "JPEG", exif=oracle.exif_orientation(6))
     inputs = written(tmp_path, files) + [path for path in corpus_files() if path.suffix != ".png"]
     expected, _ = outcomes(gpufilter, options, inputs)
-    actual, _ = outcomes(gpu, options, inputs, ON)
+    actual, report = outcomes(gpu, options, inputs, ON)
+    ordinary = ("444", "420", "422", "440", "large", "grey", "turned")
+    for name in files:
+        own = [line for line in report if Path(line["input"]).name == name]
+        assert (values(own, "decoder") == {"cuda"}) == name.startswith(ordinary), name
     assert len(expected) >= len(files)
     assert differences(expected, actual) == []
 
@@ -81,7 +87,8 @@ def test_jpeg_files_cut_short_fail_alone(gpu, gpufilter, tmp_path):
         files[f"cut-{number}"] = cut + b"\xff\xd9" * (number % 2)
     inputs = written(tmp_path, files)
     expected, _ = outcomes(gpufilter, "-r 50%", inputs)
-    actual, _ = outcomes(gpu, "-r 50%", inputs, ON)
+    actual, report = outcomes(gpu, "-r 50%", inputs, ON)
+    assert values(report, "decoder") == {"cuda"}
     assert [name[:4] for name in expected] == ["good"] * 24
     assert differences(expected, actual) == []
 
@@ -105,6 +112,25 @@ def test_the_decoder_takes_every_ordinary_file(gpu, gpufilter, tmp_path, spellin
     assert values(report, "decoder") == {"cuda"}
     assert len(expected) == len(files)
     assert differences(expected, actual) == []
+
+
+def test_large_scans_are_decoded_alone_and_in_groups(gpu, gpufilter, tmp_path):
+    """Each spans many thread blocks, with and without restarts. Flat areas synchronise slowly."""
+    cv2 = pytest.importorskip("cv2")
+    image = red_and_blue(2500, 1900)
+    image[:600] = 255
+    files = {}
+    for interval in (0, 1, 157, 9000):
+        restarts = [cv2.IMWRITE_JPEG_RST_INTERVAL, interval]
+        files[f"restarts-{interval}"] = cv2.imencode(".jpg", image, restarts)[1].tobytes()
+    files |= {f"copy-{n}": files[name] for n, name in enumerate(list(files) * 5)}
+    inputs = written(tmp_path, files)
+    for some in (inputs[:1], inputs[3:4], inputs):
+        expected, _ = outcomes(gpufilter, "-r 50%", some)
+        actual, report = outcomes(gpu, "-j1 -r 50%", some, ON)
+        assert values(report, "decoder") == {"cuda"}
+        assert len(expected) == len(some)
+        assert differences(expected, actual) == []
 
 
 def test_damaged_data_gets_the_verdict_and_the_pixels_of_the_cpu(gpu, gpufilter, tmp_path):

@@ -22,3 +22,16 @@ foreach name : unit_tests
     timeout: 900,
   )
 endforeach
+
+# It brings its own cudaMalloc(), so it needs CUDA's headers and no GPU.
+if has_cuda
+  test('gpu_memory',
+    executable('test_gpu_memory', 'test_gpu_memory.c', '../../cuda/memory.c',
+      c_args: cuda_flags,
+      include_directories: includes,
+      dependencies: system_dependencies,
+      build_by_default: false,
+    ),
+    protocol: 'tap',
+  )
+endif

@@ -119,13 +119,7 @@ bool entropy_unstuff(Buffer *data, const uint8_t *bytes, size_t size, Error *err
     data->size = 0;
     if (!bytes_reserve(data, size + ENTROPY_PADDING, error))
         return false;
-    for (size_t at = 0; at < size;) {
-        const uint8_t *stuffed = memchr(bytes + at, 0xff, size - at);
-        size_t count = stuffed ? (size_t)(stuffed - bytes) + 1 - at : size - at;
-        memmove(data->bytes + data->size, bytes + at, count);
-        data->size += count;
-        at += count + 1;
-    }
+    data->size = jpeg_unstuff(data->bytes, size, &bytes, bytes + size);
     memset(data->bytes + data->size, 0, ENTROPY_PADDING);
     return true;
 }

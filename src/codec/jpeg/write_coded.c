@@ -5,18 +5,36 @@
 #include "codec/jpeg/turbo.h"
 #include "codec/metadata/output.h"
 
-/* The header that libjpeg-turbo writes for the request, found by letting it encode one pixel. */
+/* All that decides the header which libjpeg-turbo writes, but for the image's size. */
+typedef struct ModelKey {
+    int channels, quality;
+    Subsampling subsampling;
+} ModelKey;
+
+/* That header, found by letting it encode one pixel. A thread keeps the last, for the next file. */
 static bool model_header(const WriteRequest *request, JpegHeader *header, Error *error)
 {
     static const uint8_t pixel[3];
+    static _Thread_local ModelKey last_key;
+    static _Thread_local JpegHeader last;
+    ModelKey key = {request->shape.channels, request->settings->quality,
+                    compressor_subsampling(&request->shape, request->settings)};
+    if (memcmp(&key, &last_key, sizeof key) == 0) {
+        *header = last;
+        return true;
+    }
     Buffer file = {0};
-    Compressor *compressor = compressor_open(&(Shape){1, 1, request->shape.channels, SAMPLE_U8},
-                                             request->settings, &file, error);
+    Compressor *compressor =
+        compressor_open(&(Shape){1, 1, key.channels, SAMPLE_U8}, request->settings, &file, error);
     bool made = compressor && compressor_write(compressor, pixel, error);
     compressor_close(compressor);
     Cursor cursor = cursor_over(file.bytes, file.size);
     made = made && jpeg_parse_header(&cursor, header, NULL, error);
     buffer_free(&file);
+    if (made) {
+        last_key = key;
+        last = *header;
+    }
     return made;
 }
 
