@@ -14,7 +14,8 @@ codec_sources = files(
   'webp/format.c',
 )
 
-libjpeg = dependency('libjpeg', version: '>= 2.0')
+# Before 2.0.3 it rounds 4:4:0 chroma differently from the GPU.
+libjpeg = dependency('libjpeg', version: '>= 2.0.3')
 codec_dependencies = [
   libjpeg,
   dependency('libpng', version: '>= 1.6'),
