@@ -119,7 +119,8 @@ static bool stage_scan(Upload *upload, const JpegJob *job, ScanJob *scan)
     };
     memcpy(scan->components, coding->components, sizeof scan->components);
     scan->codes = (HuffmanCode *)take_device_bytes(workspace, CODE_BYTES);
-    scan->stretches = (struct Stretch *)take_device_bytes(workspace, scratch_bytes(job, &layout));
+    scan->stretches =
+        (struct ScanStretch *)take_device_bytes(workspace, scratch_bytes(job, &layout));
     scan->places = (BlockPlace *)take_device_bytes(workspace, place_bytes(&layout));
     for (int c = 0; job->image.shape.channels > 1 && c < 3; c++) {
         Shape plane = plane_shape(job, c);

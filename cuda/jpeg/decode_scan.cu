@@ -43,7 +43,7 @@ struct alignas(16) BlockTally {
 };
 
 /* What the launches know of a stretch. */
-struct Stretch {
+struct ScanStretch {
     ScanPosition start, end;
     ScanPosition first_end; /* after the first launch; the second reads it and leaves it alone */
     BlockTally before, through; /* from the start of its thread block, without and with itself */
@@ -203,7 +203,7 @@ __global__ void __launch_bounds__(THREADS)
     const bool exists = index < count;
     const StretchBounds bounds = bounds_of(job, min(index, count - 1), stretch_bits);
     const bool follows_another = exists && index != bounds.first;
-    Stretch &stretch = job.stretches[min(index, count - 1)];
+    ScanStretch &stretch = job.stretches[min(index, count - 1)];
     ScanPosition start = {bounds.start_bit, 0, 0}, end = start;
     BlockTally tally = {};
     bool moved = exists && !is_second;
@@ -254,7 +254,7 @@ __global__ void __launch_bounds__(THREADS) record_kernel(const ScanJob *jobs, ui
         return;
 
     const StretchBounds bounds = bounds_of(job, index, stretch_bits);
-    const Stretch *stretches = job.stretches;
+    const ScanStretch *stretches = job.stretches;
     BlockTally tally = stretches[index].before - stretches[bounds.first].before;
 #pragma unroll 8
     for (int block = bounds.first / THREADS; block < (int)blockIdx.x; block++)
@@ -279,7 +279,7 @@ __global__ void __launch_bounds__(THREADS) record_kernel(const ScanJob *jobs, ui
 
 size_t stretch_bytes(size_t intervals, size_t scan_bytes)
 {
-    return stretch_count(intervals, 8 * scan_bytes, SHORT_STRETCH_BITS) * sizeof(Stretch);
+    return stretch_count(intervals, 8 * scan_bytes, SHORT_STRETCH_BITS) * sizeof(ScanStretch);
 }
 
 cudaError_t launch_find_blocks(Queue *queue, const ScanJob *host, const ScanJob *device,

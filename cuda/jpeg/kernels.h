@@ -41,8 +41,8 @@ typedef struct ScanJob {
     ComponentTables components[3];
     Image planes[3];
     /* Made by launch_find_blocks(). */
-    HuffmanCode *codes;        /* DC and AC of each component */
-    struct Stretch *stretches; /* stretch_bytes() of scratch memory */
+    HuffmanCode *codes;            /* DC and AC of each component */
+    struct ScanStretch *stretches; /* stretch_bytes() of scratch memory */
     BlockPlace *places;
     ScanVerdict *verdict; /* SCAN_SOUND to begin with */
 } ScanJob;

@@ -302,6 +302,7 @@ static Result describe(const void *context, size_t index)
         result.device = job->device->backend->name;
         result.decoder =
             job->task.decoder ? job->task.decoder : reader_header(job->reader)->decoder;
+        result.encoder = output->is_coded ? "cuda" : NULL;
         result.pass_ms = output->pass_ms;
         memcpy(result.ms, output->target->ms, sizeof result.ms);
     }

@@ -16,6 +16,7 @@ typedef struct Result {
     bool output_at_fault;         /* the message is about the output, not the input */
     const char *warning;          /* or NULL */
     const char *device, *decoder; /* NULL if it never ran */
+    const char *encoder;          /* NULL unless a GPU encoded it */
     const Plan *plan;             /* NULL if it never had one */
     const double *pass_ms;        /* for each pass, if timed */
     double ms[STAGE_COUNT];

@@ -17,7 +17,8 @@ static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t
 
 static bool write_piece(Target *target, const CodedPiece *piece, Error *error)
 {
-    const Output *output = (const Output *)target->sink;
+    Output *output = (Output *)target->sink;
+    output->is_coded = true;
     return write_coded(&output->write, piece, error);
 }
 
@@ -95,6 +96,7 @@ bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed
     output->write.bytes = &output->file.sink;
     output->losses = 0;
     output->write.losses = &output->losses;
+    output->is_coded = false;
     output->target = target;
     *target = (Target){
         .plan = plan,

@@ -19,6 +19,7 @@ typedef struct Output {
     WriteRequest write;
     unsigned losses; /* of metadata, once it is written */
     Writer *writer;
+    bool is_coded; /* by the backend, with no writer */
     OutFile file;
     Target *target; /* its part of the task, once there is one */
     double *pass_ms;

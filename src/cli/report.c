@@ -88,6 +88,8 @@ static void put_result(const Result *result, FILE *file)
         fputs(",\"width\":null,\"height\":null", file);
     put_member(",\"device\":", result->device, file);
     put_member(",\"decoder\":", result->decoder, file);
+    if (result->encoder)
+        put_member(",\"encoder\":", result->encoder, file);
     if (result->frame > 0)
         fprintf(file, ",\"frame\":%zu", result->frame);
     if (result->warning)

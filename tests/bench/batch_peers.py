@@ -4,9 +4,10 @@ Prints the seconds that the work took. libvips may shrink while it decodes, as i
 """
 
 import sys
+import time
 from pathlib import Path
 
-from cpu_libraries import LEAST_AMPLITUDE, seconds_in_processes
+from cpu_libraries import LEAST_AMPLITUDE, Pairs, seconds_in_processes
 
 
 def fitted(width: int, height: int) -> tuple[int, int]:
@@ -57,10 +58,39 @@ def with_pillow(job: str, source: str, output: str) -> None:
         result.save(output, quality=85)
 
 
+def seconds_with_nvjpeg(job: str, pairs: Pairs) -> float:
+    """torchvision hands a batch to nvJPEG, and the pixels stay on the GPU until it has encoded them."""
+    import torch
+    from torchvision import io
+
+    def convert(batch: Pairs) -> None:
+        files = [io.read_file(source) for source, _ in batch]
+        results = []
+        for image in io.decode_jpeg(files, device="cuda"):
+            width, height = fitted(image.shape[2], image.shape[1]) if job == "fit" else (224, 224)
+            mode = "bicubic" if job == "fit" else "bilinear"
+            small = torch.nn.functional.interpolate(
+                image[None].half(), (height, width), mode=mode, antialias=True
+            )
+            results.append(small[0].round_().clamp_(0, 255).byte())
+        for (_, output), data in zip(batch, io.encode_jpeg(results, quality=85), strict=True):
+            io.write_file(output, data.cpu())
+
+    size = 40 if job == "fit" else 250
+    convert(pairs[:size])
+    start = time.perf_counter()
+    for first in range(0, len(pairs), size):
+        convert(pairs[first : first + size])
+    return time.perf_counter() - start
+
+
 PEERS = {"pyvips": with_pyvips, "cv2": with_opencv, "PIL": with_pillow}
 
 if __name__ == "__main__":
     module, job, listing, folder = sys.argv[1:]
     names = Path(listing).read_text().splitlines()
     pairs = [(name, f"{folder}/{Path(name).name}") for name in names]
-    print(seconds_in_processes(module, PEERS[module], job, pairs))
+    if module == "torchvision":
+        print(seconds_with_nvjpeg(job, pairs))
+    else:
+        print(seconds_in_processes(module, PEERS[module], job, pairs))

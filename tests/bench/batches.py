@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times whole JPEG batches on a machine with a GPU, beside libvips, OpenCV and Pillow on all cores.
+"""Times whole JPEG batches on a machine with a GPU, beside libvips, OpenCV, Pillow and nvJPEG.
 
 gpufilter is timed as a whole process. The peers do a part of the files, pay nothing for starting,
 and are compared by their rates. A sample of our outputs must equal those of `-d cpu`.
@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
@@ -28,7 +28,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 FIT = ["-r", "1024x1024", "-m", "fit"]
-PEER_NAMES = {"pyvips": "libvips", "cv2": "OpenCV", "PIL": "Pillow"}
+PEER_NAMES = {"pyvips": "libvips", "cv2": "OpenCV", "PIL": "Pillow", "torchvision": "nvJPEG"}
 LEAST_PSNR = 28.0
 
 
@@ -38,15 +38,14 @@ class Batch:
     count: int
     peer_count: int
     options: list[str]
-    target: float
 
 
 BATCHES = {
-    "fit": [Batch("cameras", 8000, 240, FIT, 5)],
-    "small": [Batch("small", 200_000, 16000, ["-r", "224x224", "-i", "bilinear"], 5)],
+    "fit": [Batch("cameras", 8000, 240, FIT)],
+    "small": [Batch("small", 200_000, 16000, ["-r", "224x224", "-i", "bilinear"])],
     "blur": [
-        Batch("cameras", 2000, 80, ["-g", "8"], 4),
-        Batch("cameras", 2000, 80, ["-g", "8", "--fast"], 10),
+        Batch("cameras", 2000, 80, ["-g", "8"]),
+        Batch("cameras", 2000, 80, ["-g", "8", "--fast"]),
     ],
 }
 
@@ -122,6 +121,8 @@ class Bench:
         listing = self.listing(batch.files, batch.peer_count)
         rates = {}
         for module in filter(cpu_libraries.has, PEER_NAMES):
+            if (module, job) == ("torchvision", "blur"):
+                continue  # its Gaussian is not separable, which says nothing of nvJPEG
             self.clear_outputs()
             command = [
                 sys.executable,
@@ -147,7 +148,7 @@ class Bench:
             self.check_ours(batch, expected)
             work = f"{batch.count} *{batch.files}*, `{' '.join(batch.options)}`"
             ratio = rate / max(peers.values())
-            print_row(work, f"{rate:.0f}", listed, f"{ratio:.1f}x", f"{batch.target:g}x")
+            print_row(work, f"{rate:.0f}", listed, f"{ratio:.1f}x")
 
     def stages(self, batch: Batch) -> None:
         report = self.folder / "report"
@@ -159,6 +160,23 @@ class Bench:
             own = [line["ms"] for line in lines if line["device"] == device]
             means = [f"{statistics.mean(ms[stage] for ms in own):.3f}" for stage in own[0]]
             print_row(" ".join(batch.options), device, f"{count / len(lines):.0%}", *means)
+
+    def alone(self) -> None:
+        """One worker, and so little memory that each file is a group of its own."""
+        report = self.folder / "report"
+        with mock.patch.dict(os.environ, GPUFILTER_GPU_MEMORY="1024"):
+            self.seconds(self.listing("cameras", 200), *FIT, "-d", "gpu", "-j1", "--report", report)
+        lines = [json.loads(line) for line in report.read_text().splitlines()]
+        if {line["decoder"] for line in lines} != {"cuda"}:
+            sys.exit("the GPU did not decode every file")
+        originals = self.originals["cameras"]
+        for i, path in enumerate(originals):
+            own = [
+                line["ms"] for line in lines if int(Path(line["input"]).stem) % len(originals) == i
+            ]
+            stages = ("decode", "filter", "download", "encode")
+            medians = [f"{statistics.median(ms[stage] for ms in own):.2f}" for stage in stages]
+            print_row(path.stem, f"{path.stat().st_size / 1e6:.1f}", *medians)
 
     def choice(self, count: int) -> None:
         listing = self.listing("cameras", count)
@@ -172,17 +190,8 @@ class Bench:
         over = times["auto"] / min(times["cpu"], times["gpu"]) - 1
         print_row(str(count), *(f"{seconds:.3f}" for seconds in times.values()), f"{over:+.0%}")
 
-    def decoders(self) -> None:
-        batch = replace(BATCHES["fit"][0], count=1000)
-        listing = self.listing(batch.files, batch.count)
-        for choice in ("on", "engines", "off"):
-            with mock.patch.dict(os.environ, GPUFILTER_GPU_JPEG=choice):
-                seconds = self.seconds(listing, *batch.options, "-d", "gpu")
-            self.check_ours(batch, self.expected(batch))
-            print_row(f"`{choice}`", f"{seconds:.2f}")
-
     def repeat(self, corpus: Path, runs: int) -> None:
-        """Every tenth run uses nvJPEG. A run that hangs or differs ends the benchmark."""
+        """A run that hangs or differs ends the benchmark."""
         inputs = [*self.originals["cameras"], *self.originals["small"]]
         inputs += [*corpus.glob("jpeg/*"), *corpus.glob("pngsuite/[bx]*")]
         for i, path in enumerate(inputs[:40]):
@@ -190,7 +199,7 @@ class Bench:
             inputs.append(self.folder / f"cut{i}.jpg")
             inputs[-1].write_bytes(data[: len(data) * 3 // 4] + b"\xff\xd9" * (i % 2))
 
-        def outcome(device: str, decoder: str) -> tuple[int, dict[str, bytes]]:
+        def outcome(device: str) -> tuple[int, dict[str, bytes]]:
             self.clear_outputs()
             random.shuffle(inputs)
             command: list[str | Path] = [
@@ -204,15 +213,15 @@ class Bench:
                 "-t",
                 self.out,
             ]
-            environment = {**os.environ, "GPUFILTER_GPU_JPEG": decoder}
+            environment = {**os.environ, "GPUFILTER_GPU_JPEG": "on"}
             done = subprocess.run(
                 [*command, *inputs], env=environment, capture_output=True, timeout=60, check=False
             )
             return done.returncode, {path.name: path.read_bytes() for path in self.out.iterdir()}
 
-        expected = outcome("cpu", "off")
+        expected = outcome("cpu")
         for run in range(runs):
-            if outcome("gpu", "on" if run % 10 else "engines") != expected:
+            if outcome("gpu") != expected:
                 sys.exit(f"run {run} differs from -d cpu")
         bad = len(inputs) - len(expected[1])
         print(f"\n{runs} runs over {len(inputs)} files, {bad} of them bad, equal -d cpu.")
@@ -257,12 +266,12 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=default_program, help="or $GPUFILTER")
     corpus = os.environ.get("GPUFILTER_CORPUS")
     parser.add_argument("--corpus", type=Path, default=corpus, required=not corpus)
-    parts = [*BATCHES, "stages", "auto", "decoders", "repeat", "memory"]
+    parts = [*BATCHES, "stages", "alone", "auto", "repeat", "memory"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         bench = Bench(arguments.program.resolve(), arguments.corpus / "photos", Path(folder))
-        print_head("Images a second", "work", "gpufilter", "peers", "ratio", "target")
+        print_head("Images a second", "work", "gpufilter", "peers", "ratio")
         for job in BATCHES:
             if job in arguments.only:
                 bench.race(job)
@@ -272,13 +281,13 @@ def main() -> None:
             for batches in BATCHES.values():
                 for batch in batches:
                     bench.stages(batch)
+        if "alone" in arguments.only:
+            print_head("Median ms", "file", "MB", "decode", "filter", "download", "encode")
+            bench.alone()
         if "auto" in arguments.only:
             print_head("Seconds", "files", "`-d cpu`", "`-d gpu`", "`auto`", "over the better")
             for count in (1, 10, 100, 1000):
                 bench.choice(count)
-        if "decoders" in arguments.only:
-            print_head("1000 cameras files to 1024, `-d gpu`", "GPUFILTER_GPU_JPEG", "seconds")
-            bench.decoders()
         if "repeat" in arguments.only:
             bench.repeat(arguments.corpus, 50)
         if "memory" in arguments.only:

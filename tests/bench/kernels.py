@@ -65,7 +65,7 @@ class Work:
     interp: str = "lanczos"
     sigma: float = 0
     side: int = 0
-    target: str = ""
+    is_charted: bool = False
 
     def kernel(self) -> Pixels:
         if self.side:
@@ -83,7 +83,7 @@ class Work:
         return ["-g", str(self.sigma)]
 
     def peers(self, npp: Npp, pixels: Pixels) -> list[Contender]:
-        is_main = self.picture.channels == 3 and self.picture.bits == 8 and bool(self.target)
+        is_main = self.picture.channels == 3 and self.picture.bits == 8 and self.is_charted
         if not self.size:
             peers = npp.convolve(pixels, self.kernel())
             if self.sigma and is_main:
@@ -106,18 +106,18 @@ class Work:
 def all_work() -> list[Work]:
     full, quarter = Picture(), (2016, 1512)
     work = [
-        Work("Lanczos shrink by 4", size=quarter, target="2.5x a copy at most"),
-        Work("bicubic shrink by 4", size=quarter, interp="bicubic", target="3x PyTorch"),
-        Work("box shrink by 4", size=quarter, interp="box", target="1x NPP"),
-        *(Work(f"Gaussian, sigma {sigma}", sigma=sigma, target="4x NPP") for sigma in (1, 2, 8)),
-        Work("dense 3x3", side=3, target="1.3x NPP"),
-        Work("dense 5x5", side=5, target="1.3x NPP"),
-        Work("dense 15x15", side=15, target="3x NPP"),
+        Work("Lanczos shrink by 4", size=quarter, is_charted=True),
+        Work("bicubic shrink by 4", size=quarter, interp="bicubic", is_charted=True),
+        Work("box shrink by 4", size=quarter, interp="box", is_charted=True),
+        *(Work(f"Gaussian, sigma {sigma}", sigma=sigma, is_charted=True) for sigma in (1, 2, 8)),
+        Work("dense 3x3", side=3, is_charted=True),
+        Work("dense 5x5", side=5, is_charted=True),
+        Work("dense 15x15", side=15, is_charted=True),
         Work("Lanczos shrink by 3", size=(2688, 2016)),
-        Work("Lanczos to 37%", size=(2984, 2238), target="1.5x the shrink by 3 at most"),
-        Work("Lanczos to 300x400", size=(300, 400), target="1.5x the shrink by 4 at most"),
+        Work("Lanczos to 37%", size=(2984, 2238), is_charted=True),
+        Work("Lanczos to 300x400", size=(300, 400), is_charted=True),
         Work("Gaussian, sigma 50", sigma=50),
-        Work("Lanczos enlarge by 2", Picture(4032, 3024), (8064, 6048), target="2x NPP"),
+        Work("Lanczos enlarge by 2", Picture(4032, 3024), (8064, 6048), is_charted=True),
     ]
     odd = replace(full, width=8063, height=6047)
     for picture in (odd, replace(full, channels=1), Picture(1152, 864)):
@@ -127,7 +127,7 @@ def all_work() -> list[Work]:
         work.append(Work("dense 5x5", picture, side=5))
     for picture in (replace(full, channels=4), replace(full, bits=16)):
         work.append(Work("Lanczos shrink by 4", picture, quarter))
-        work += [Work(f"Gaussian, sigma {s}", picture, sigma=s, target="1x NPP") for s in (1, 2, 8)]
+        work += [Work(f"Gaussian, sigma {s}", picture, sigma=s, is_charted=True) for s in (1, 2, 8)]
     return work
 
 
@@ -180,14 +180,13 @@ def print_figures(figures: Figures) -> None:
         f"{ms:.3f}",
         f"{ms / figures.floor_ms:.1f}x",
         peers,
-        work.target,
     )
 
 
 def draw_chart(results: list[Figures], title: str, path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    rows = [figures for figures in results if figures.peers and figures.work.target]
+    rows = [figures for figures in results if figures.peers and figures.work.is_charted]
     figure, axes = plt.subplots(figsize=(8, 0.33 * len(rows) + 1), layout="constrained")
     names = [f"{row.work.name}, {row.work.picture.name().split()[1]}" for row in rows]
     ratios = [min(row.peers.values()) / row.ms for row in rows]
@@ -217,8 +216,8 @@ def main() -> None:
     largest = Picture().draw()
     copy_ms = gpu_peers.copy_ms(largest)
     print(f"{gpu}; times in ms; a device copy of {Picture().name()} takes {copy_ms:.3f}\n")
-    print_row("input", "work", "gpufilter", "over the floor", "peers", "target")
-    print_row(*["---"] * 6)
+    print_row("input", "work", "gpufilter", "over the floor", "peers")
+    print_row(*["---"] * 5)
     results = []
     for picture in dict.fromkeys(work.picture for work in chosen):
         pixels = picture.draw()

@@ -1,5 +1,6 @@
 """JPEG on the GPU: libjpeg-turbo's pixels and verdicts, and its very bytes."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -165,7 +166,13 @@ def test_jpeg_encoded_on_the_gpu(gpu, gpufilter, tmp_path, options):
     files |= {f"j{i}.jpg": oracle.saved(image, "JPEG") for i, image in enumerate(images)}
     inputs = written(tmp_path, files) + [path for path in corpus_files() if "kodim" in path.name]
     gpufilter(*options.split(), "-F", "jpeg", "-t", "cpu", *inputs)
-    gpu(*options.split(), "-F", "jpeg", "-t", "gpu", "-j3", *inputs, env=ON)
+    gpu(*options.split(), "-F", "jpeg", "-t", "gpu", "-j3", "--report", "report", *inputs, env=ON)
+    report = [json.loads(line) for line in (tmp_path / "report").read_text().splitlines()]
+    # Only noise whose scan takes over a byte for each sample is left to libjpeg-turbo.
+    left = [line for line in report if line.get("encoder") != "cuda"]
+    assert len(left) < len(inputs) / 2
+    for line in left:
+        assert (tmp_path / line["output"]).stat().st_size > line["width"] * line["height"], line
     expected, actual = (
         {path.name: path.read_bytes() for path in (tmp_path / device).iterdir()}
         for device in ("cpu", "gpu")
