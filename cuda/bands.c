@@ -20,7 +20,8 @@ static bool run_pass(GpuWorkspace *workspace, Target *target, size_t index, cons
     while (attempt != ATTEMPT_FAILED && rows > 0 && sink.next_row < whole->out.height) {
         Interval band = {sink.next_row, size_min(sink.next_row + rows, whole->out.height)};
         PassSlice slice = pass_slice(whole, in, band, table);
-        Plan plan = {.in = slice.pass.in, .out = slice.pass.out, 1, &slice.pass};
+        Plan plan = {
+            .in = slice.pass.in, .out = slice.pass.out, .pass_count = 1, .passes = &slice.pass};
         Target part = {.plan = &plan, .sink = &sink.sink};
         Task task = {.source = &slice.source, .targets = &part, .target_count = 1};
         attempt = run_whole(workspace, &task, rows == 1);

@@ -19,6 +19,13 @@ static bool can_share_launch(const Pass *pass)
                pass->out.width * pass->out.height <= SHARED_RESIZE_PIXELS;
     case PASS_BLUR:
     case PASS_DENSE:
+    case PASS_MEDIAN:
+    case PASS_MORPHOLOGY:
+    case PASS_BILATERAL:
+    case PASS_ROTATE:
+    case PASS_TONE:
+    case PASS_OVERLAY:
+    case PASS_MEASURE:
         break;
     }
     return false;
@@ -81,7 +88,16 @@ static cudaError_t launch_jobs(Queue *queue, PassJobs jobs, const Pass *original
     case PASS_BLUR:
         return launch_blur(queue, jobs.host, original);
     case PASS_DENSE:
-        return launch_dense(queue, jobs.host, original);
+        return original->dense.precise ? cudaErrorNotSupported
+                                       : launch_dense(queue, jobs.host, original);
+    case PASS_MEDIAN:
+    case PASS_MORPHOLOGY:
+    case PASS_BILATERAL:
+    case PASS_ROTATE:
+    case PASS_TONE:
+    case PASS_OVERLAY:
+    case PASS_MEASURE:
+        return cudaErrorNotSupported;
     }
     return cudaErrorInvalidValue;
 }

@@ -83,6 +83,7 @@ static unsigned traits_of(const Pass *pass)
            (kind == PASS_RESAMPLE && pass->resample.y_first ? TRAIT_Y_FIRST : 0) |
            (kind == PASS_BLUR && pass->blur.sharpens ? TRAIT_SHARPENS : 0) |
            (kind == PASS_DENSE && pass->dense.second ? TRAIT_TWO_KERNELS : 0) |
+           (kind == PASS_DENSE && pass->dense.precise ? TRAIT_PRECISE : 0) |
            (kind == PASS_DEPTH && pass->depth.curve.table ? TRAIT_CURVE : 0) |
            (kind == PASS_REMAP && pass->remap.transposed ? TRAIT_TRANSPOSED : 0) |
            (kind == PASS_REMAP && remap_fills(pass) ? TRAIT_FILLS : 0) |
@@ -98,19 +99,25 @@ static bool holds_pass(const Plan *plan, const Family *family)
     return false;
 }
 
+static double reference_cost(const Pass *pass)
+{
+    Neighbourhood around = pass_neighbourhood(pass);
+    double row = (double)pass->out.width * pass->out.channels;
+    double samples = row * (double)pass->out.height;
+    bool is_disk = pass->kind == PASS_MORPHOLOGY && pass->morphology.disk;
+    if (pass->kind == PASS_MEASURE)
+        return 2 * (double)(pass->in.width * pass->in.height) * pass->in.channels;
+    if (pass->kind == PASS_RESAMPLE || pass->kind == PASS_BLUR ||
+        (pass->kind == PASS_MORPHOLOGY && !is_disk))
+        return row * (double)pass->in.height * around.width + samples * (around.height + 2);
+    return samples * ((double)around.width * around.height + 2);
+}
+
 static double cost_of(const Plan *plan)
 {
     double cost = 0;
-    for (size_t i = 0; i < plan->pass_count; i++) {
-        const Pass *pass = &plan->passes[i];
-        Neighbourhood around = pass_neighbourhood(pass);
-        double row = (double)pass->out.width * pass->out.channels;
-        double half = row * (double)pass->in.height * (double)around.width;
-        if (pass->kind == PASS_DENSE)
-            cost += half * (double)around.height;
-        else
-            cost += half + row * (double)pass->out.height * (double)(around.height + 2);
-    }
+    for (size_t i = 0; i < plan->pass_count; i++)
+        cost += reference_cost(&plan->passes[i]);
     return cost;
 }
 

@@ -4,7 +4,7 @@
 #include "check/random.h"
 #include "plan/plan.h"
 
-enum { CASE_MAX_OUTPUTS = 3, CASE_MAX_STEPS = 4, CASE_MAX_WEIGHTS = 2048 };
+enum { CASE_MAX_OUTPUTS = 3, CASE_MAX_STEPS = 4, CASE_MAX_WEIGHTS = 2048, CASE_OVERLAY_SIDE = 150 };
 
 /* The samples of a family's inputs. */
 typedef enum Pixels {
@@ -22,6 +22,7 @@ typedef struct Case {
     PlanRequest request;
     Size sizes[CASE_MAX_STEPS][CASE_MAX_OUTPUTS];
     double weights[CASE_MAX_STEPS][CASE_MAX_WEIGHTS];
+    float overlay[CASE_OVERLAY_SIDE * CASE_OVERLAY_SIDE * 4]; /* room for pixels of any type */
     size_t output_count;
     Plan *plans[CASE_MAX_OUTPUTS];
     Image input;
@@ -51,6 +52,7 @@ enum {
     TRAIT_TRANSPOSED = 1 << 9,
     TRAIT_FILLS = 1 << 10,
     TRAIT_FLATTENS = 1 << 11,
+    TRAIT_PRECISE = 1 << 12,
 };
 
 extern const Family FAMILIES[];

@@ -1,5 +1,6 @@
 /* The families, and the recipes that each draws. */
 #include "check/case.h"
+#include "core/pixel_math.h"
 
 static Step *add_step(Case *drawn, StepKind kind)
 {
@@ -162,7 +163,8 @@ static void draw_gaussian(Case *drawn, Random *random)
 
 static void draw_box(Case *drawn, Random *random)
 {
-    add_step(drawn, STEP_BOX)->box = (int)random_scale(random, 2, one_in(random, 4) ? MAX_BOX : 40);
+    add_step(drawn, STEP_BOX)->side =
+        (int)random_scale(random, 2, one_in(random, 4) ? MAX_BOX : 40);
     sometimes_unweighted(drawn, random);
 }
 
@@ -247,6 +249,158 @@ static void draw_unweighted_blur(Case *drawn, Random *random)
     draw_blur(drawn, random);
 }
 
+/* Its terms cancel, or a bias takes back most of what a small divisor gave. */
+static void draw_cancelling_kernel(Case *drawn, Random *random)
+{
+    (one_in(random, 5) ? draw_magnitude : draw_kernel)(drawn, random);
+    Kernel *kernel = &drawn->recipe.steps[0].kernel;
+    double sum = 0;
+    for (int i = 0; i < kernel->width * kernel->height; i++)
+        sum += kernel->weights[i];
+    kernel->divisor = random_scale(random, 0.01, 1);
+    kernel->bias = -sum / kernel->divisor * sample_white(drawn->request.stored.type) *
+                   random_int(random, 0, 1);
+}
+
+/* ---- Nonlinear filters ---- */
+
+static int odd_side(Random *random, int least, int most)
+{
+    return (int)random_scale(random, least, most + 1) | 1;
+}
+
+static void draw_small_median(Case *drawn, Random *random)
+{
+    add_step(drawn, STEP_MEDIAN)->side = 2 * random_int(random, 1, 3) + 1;
+}
+
+static void draw_large_median(Case *drawn, Random *random)
+{
+    add_step(drawn, STEP_MEDIAN)->side = odd_side(random, 9, one_in(random, 2) ? MAX_MEDIAN : 19);
+}
+
+static void draw_median(Case *drawn, Random *random)
+{
+    (one_in(random, 2) ? draw_small_median : draw_large_median)(drawn, random);
+}
+
+static Element *add_element(Case *drawn, Random *random)
+{
+    return &add_step(drawn, one_in(random, 2) ? STEP_ERODE : STEP_DILATE)->element;
+}
+
+static void draw_rectangle(Case *drawn, Random *random)
+{
+    int most = one_in(random, 3) ? MAX_BOX : 33;
+    int width = odd_side(random, 1, most);
+    int height = one_in(random, 2) ? width : odd_side(random, 1, most);
+    *add_element(drawn, random) = (Element){width, height, false};
+}
+
+static void draw_disk(Case *drawn, Random *random)
+{
+    int side = odd_side(random, 2, one_in(random, 3) ? 2 * MAX_DISK_RADIUS + 1 : 21);
+    *add_element(drawn, random) = (Element){side, side, true};
+}
+
+static void draw_morphology(Case *drawn, Random *random)
+{
+    (one_in(random, 3) ? draw_disk : draw_rectangle)(drawn, random);
+}
+
+static void draw_bilateral(Case *drawn, Random *random)
+{
+    Step *step = add_step(drawn, STEP_BILATERAL);
+    step->sigma = random_scale(random, 0.2, one_in(random, 3) ? MAX_BILATERAL_SIGMA : 3);
+    step->range = random_scale(random, 0.01, 2) * sample_white(drawn->request.stored.type);
+    sometimes_unweighted(drawn, random);
+}
+
+static void draw_rotation(Case *drawn, Random *random)
+{
+    double most = one_in(random, 2) ? 10 : 360;
+    add_step(drawn, one_in(random, 3) ? STEP_STRAIGHTEN : STEP_ROTATE)->degrees =
+        one_in(random, 10) ? 45 : random_real(random, -most, most);
+    sometimes_unweighted(drawn, random);
+}
+
+static void draw_nearest_rotation(Case *drawn, Random *random)
+{
+    drawn->recipe.interp = INTERP_NEAREST;
+    draw_rotation(drawn, random);
+}
+
+/* ---- Tone, overlays and measuring ---- */
+
+static Quantity draw_level(Random *random, double least, double most)
+{
+    return (Quantity){random_real(random, least, most), true};
+}
+
+static void draw_one_tone(Case *drawn, Random *random)
+{
+    if (one_in(random, 6)) {
+        add_step(drawn, STEP_THRESHOLD)->quantity = draw_level(random, 0, 100);
+    } else if (one_in(random, 4)) {
+        add_step(drawn, STEP_INVERT);
+    } else {
+        Levels *levels = &add_step(drawn, STEP_LEVELS)->levels;
+        levels->black = draw_level(random, -10, 40);
+        levels->white = draw_level(random, 45, 110);
+        levels->gamma = one_in(random, 3) ? 1 : random_scale(random, 0.2, 5);
+    }
+}
+
+static void draw_tone(Case *drawn, Random *random)
+{
+    for (int left = random_int(random, 1, 3); left > 0; left--)
+        draw_one_tone(drawn, random);
+}
+
+static void draw_overlay(Case *drawn, Random *random)
+{
+    Overlay *overlay = &add_step(drawn, STEP_OVERLAY)->overlay;
+    *overlay = (Overlay){.pixels = (uint8_t *)drawn->overlay, .gravity = drawn->recipe.gravity};
+    Shape *shape = &overlay->shape;
+    shape->width = random_size(random, 1, CASE_OVERLAY_SIDE);
+    shape->height = random_size(random, 1, CASE_OVERLAY_SIDE);
+    shape->channels = random_int(random, 1, 4);
+    shape->type = (SampleType)random_int(random, SAMPLE_U8, SAMPLE_F32);
+    fill_pixels(&(Image){*shape, shape_row_bytes(shape), overlay->pixels}, false, random);
+    overlay->x = random_size(random, 0, 20);
+    overlay->y = random_size(random, 0, 20);
+    overlay->width_percent = one_in(random, 2) ? 0 : random_real(random, 10, 100);
+    overlay->opacity = one_in(random, 2) ? 1 : random_real(random, 0, 1);
+}
+
+static void draw_margin(Case *drawn, Random *random)
+{
+    add_step(drawn, STEP_MARGIN)->quantity = (Quantity){random_int(random, 0, 150), false};
+}
+
+/* The margin gives it something to find. */
+static void draw_trim(Case *drawn, Random *random)
+{
+    if (!one_in(random, 3))
+        draw_margin(drawn, random);
+    add_step(drawn, STEP_TRIM)->percent = one_in(random, 3) ? 0 : random_scale(random, 1, 100);
+}
+
+static void draw_normalize(Case *drawn, Random *random)
+{
+    bool counts = one_in(random, 2);
+    add_step(drawn, STEP_NORMALIZE)->percent = counts;
+    PlanRequest *request = &drawn->request;
+    if (counts && request->stored.type == SAMPLE_F32 && one_in(random, 2))
+        request->findings.all[request->findings.count++] =
+            (Finding){{sample_key(0.5F) >> 16}, {sample_key(one_in(random, 2) ? 0.5F : 1) >> 16}};
+}
+
+static void draw_measure(Case *drawn, Random *random)
+{
+    (one_in(random, 3) ? draw_trim : draw_normalize)(drawn, random);
+}
+
 /* ---- Samples, and all together ---- */
 
 static void draw_depth(Case *drawn, Random *random)
@@ -275,7 +429,9 @@ static void draw_linear(Case *drawn, Random *random)
 static void draw_any_step(Case *drawn, Random *random)
 {
     static void (*const STEPS[])(Case *, Random *) = {
-        draw_crop, draw_turn, draw_gaussian, draw_box, draw_sharpen, draw_kernel, draw_resize,
+        draw_crop,     draw_turn,     draw_gaussian,     draw_box,        draw_sharpen,
+        draw_kernel,   draw_resize,   draw_small_median, draw_morphology, draw_bilateral,
+        draw_rotation, draw_one_tone, draw_margin,
     };
     STEPS[random_size(random, 0, COUNT_OF(STEPS) - 1)](drawn, random);
 }
@@ -338,6 +494,29 @@ const Family FAMILIES[] = {
     {"kernel float", PIXELS_ANY, draw_kernel, PASS_DENSE, TRAIT_FLOAT, 0},
     {"kernel NaN", PIXELS_SPECIAL, draw_kernel, PASS_DENSE, TRAIT_FLOAT, 0},
     {"kernel magnitude", PIXELS_ANY, draw_magnitude, PASS_DENSE, TRAIT_TWO_KERNELS, 0},
+    {"kernel precise", PIXELS_ANY, draw_cancelling_kernel, PASS_DENSE, TRAIT_PRECISE, 0},
+    {"median 8-bit, small", PIXELS_8, draw_small_median, PASS_MEDIAN, 0, 0},
+    {"median 8-bit, large", PIXELS_8, draw_large_median, PASS_MEDIAN, 0, 0},
+    {"median", PIXELS_ANY, draw_median, PASS_MEDIAN, 0, 0},
+    {"median NaN", PIXELS_SPECIAL, draw_median, PASS_MEDIAN, 0, 0},
+    {"morphology 8-bit", PIXELS_8, draw_rectangle, PASS_MORPHOLOGY, 0, 0},
+    {"morphology", PIXELS_ANY, draw_rectangle, PASS_MORPHOLOGY, 0, 0},
+    {"morphology, disk", PIXELS_ANY, draw_disk, PASS_MORPHOLOGY, 0, 0},
+    {"morphology NaN", PIXELS_SPECIAL, draw_morphology, PASS_MORPHOLOGY, 0, 0},
+    {"bilateral 8-bit", PIXELS_8, draw_bilateral, PASS_BILATERAL, 0, 0},
+    {"bilateral", PIXELS_ANY, draw_bilateral, PASS_BILATERAL, 0, 0},
+    {"bilateral NaN", PIXELS_SPECIAL, draw_bilateral, PASS_BILATERAL, 0, 0},
+    {"rotate 8-bit", PIXELS_8, draw_rotation, PASS_ROTATE, TRAIT_FIXED, 0},
+    {"rotate", PIXELS_ANY, draw_rotation, PASS_ROTATE, 0, 0},
+    {"rotate NaN", PIXELS_SPECIAL, draw_rotation, PASS_ROTATE, 0, 0},
+    {"rotate nearest", PIXELS_ANY, draw_nearest_rotation, PASS_ROTATE, 0, 0},
+    {"tone", PIXELS_ANY, draw_tone, PASS_TONE, 0, 0},
+    {"tone NaN", PIXELS_SPECIAL, draw_tone, PASS_TONE, 0, 0},
+    {"overlay", PIXELS_ANY, draw_overlay, PASS_OVERLAY, 0, 0},
+    {"overlay NaN", PIXELS_SPECIAL, draw_overlay, PASS_OVERLAY, 0, 0},
+    {"trim", PIXELS_ANY, draw_trim, PASS_MEASURE, 0, 0},
+    {"normalize", PIXELS_ANY, draw_normalize, PASS_MEASURE, 0, 0},
+    {"measure NaN", PIXELS_SPECIAL, draw_measure, PASS_MEASURE, 0, 0},
     {"crop", PIXELS_ANY, draw_crop, PASS_REMAP, 0, 0},
     {"flip", PIXELS_ANY, draw_flip, PASS_REMAP, 0, 0},
     {"turn", PIXELS_ANY, draw_cropped_turn, PASS_REMAP, TRAIT_TRANSPOSED, 0},

@@ -76,7 +76,7 @@ bool take_box(Draft *draft, const Argument *argument, Error *error)
         return false;
     if (!parse_whole(argument->text, 1, MAX_BOX, &side))
         return FAIL(error, "expected a whole number from 1 to %d", MAX_BOX);
-    step->box = (int)side;
+    step->side = (int)side;
     return true;
 }
 

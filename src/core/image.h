@@ -24,6 +24,13 @@ typedef struct Image {
     uint8_t *data;
 } Image;
 
+/* How the picture in an output relates to the one that was stored. */
+typedef struct Framing {
+    double scale_x, scale_y; /* output pixels for each stored one, along the output's axes */
+    bool is_transposed;      /* to the nearest quarter turn */
+    bool is_moved;           /* by anything but scaling: turned, flipped, cropped or padded */
+} Framing;
+
 static inline size_t sample_bytes(SampleType type)
 {
     return (size_t)1 << type;

@@ -17,6 +17,10 @@ enum {
     CURVE_SEGMENT_BITS = 10,
     CURVE_FIRST_EXPONENT = -9,
     CURVE_SEGMENTS = 25 << CURVE_SEGMENT_BITS,
+    BILATERAL_DISTANCES = 3 * 255 + 1,
+    ROTATE_PHASE_BITS = 10,
+    ROTATE_SHIFT = 14, /* fractional bits of a rotation's weights */
+    ROTATE_MAX_TAPS = 4,
 };
 
 typedef enum Border {
@@ -164,6 +168,10 @@ typedef struct BlurPass {
  * is one chain of fmaf() from 0, however long, and the rows are added in order to a total that
  * starts at 0. Colour then goes through unweight() if it was weighted, or magnitude() if there are
  * two kernels, and ends in dense_finish(). A kept alpha is that under (width / 2, height / 2).
+ *
+ * A kernel whose terms cancel too far for float is `precise`. Its sums are doubles: one chain of
+ * fma() from 0 over all taps, row by row, with a weighted colour read as (double)colour * alpha.
+ * Colour ends in precise_finish(), and an alpha that is summed is cast to float.
  */
 typedef struct DensePass {
     int width, height;
@@ -176,7 +184,124 @@ typedef struct DensePass {
     float *real;   /* otherwise */
     float *second; /* NULL, or a second kernel; never with ALPHA_WEIGHTED */
     float gain, bias;
+    double *precise, *precise_second; /* NULL, or used in place of `real` and `second` */
+    double precise_gain, precise_bias;
 } DensePass;
+
+/*
+ * The middle sample of a square of odd side, in the order of sample_key(), for each channel by
+ * itself. A float ends in store_f32(), and a border of zeros is +0.
+ */
+typedef struct MedianPass {
+    Neighbourhood around;
+} MedianPass;
+
+/* As MedianPass, but the least or greatest sample of a rectangle of odd sides, or of a disk. */
+typedef struct MorphologyPass {
+    Neighbourhood around;
+    bool dilates;
+    bool disk; /* of radius width / 2, whose rows disk_reach() gives */
+} MorphologyPass;
+
+/*
+ * An average in float over a disk of radius width / 2, whose rows disk_reach() gives. The taps are
+ * taken row by row, from left to right. For each, with `centre` under (width / 2, height / 2):
+ *
+ *     distance = the sum, in the order of the colours, of fabsf(colour - centre's colour)
+ *     weight = space[tap] * range_weight(distance, range_scale), then * alpha if ALPHA_WEIGHTED
+ *     if !(weight > 0), both it and the tap's colours count as 0
+ *     total += weight, and for each colour sum = fmaf(weight, colour, sum); all start at 0
+ *
+ * A colour ends as sum / total if total > 0, else as the centre's. Alpha is the centre's. All of
+ * them go through store_*().
+ */
+typedef struct BilateralPass {
+    Neighbourhood around;
+    float *space; /* width * height, symmetric about both axes */
+    float range_scale;
+    float *range; /* for 8 bits, range_weight() of the first BILATERAL_DISTANCES; else NULL */
+} BilateralPass;
+
+/* An input position for each output (x, y): origin + x * per_x + y * per_y, in 2^-32 pixels. */
+typedef struct RotateAxis {
+    int64_t origin, per_x, per_y;
+} RotateAxis;
+
+/*
+ * Rotates by at most 45 degrees either way, so y.per_y is positive. An output reads taps * taps
+ * inputs from rotate_first() of its two positions on. An input outside the image is the nearest
+ * one inside if the pass `clamps`. Otherwise it is `fill`, and so is, bit for bit, an output all
+ * of whose inputs are outside.
+ *
+ * With one tap the pixel is copied. Fixed point: each axis has the weights of its rotate_phase(),
+ * a row ends in rotate_round_x(), and the sum of rows in rotate_round_y(). Float: the weights are
+ * rotate_weights(), and the sums are those of a ResamplePass.
+ */
+typedef struct RotatePass {
+    RotateAxis x, y;
+    int taps;         /* 1, 2 or 4 */
+    uint8_t fill[16]; /* one pixel */
+    bool clamps;
+    int16_t *fixed; /* ROTATE_MAX_TAPS for each phase, which add up to 1 << ROTATE_SHIFT */
+} RotatePass;
+
+/* For tone_apply(). */
+typedef struct ToneMap {
+    bool thresholds;
+    float black, range, exponent, white;
+} ToneMap;
+
+/*
+ * Changes each colour sample by itself, and copies alpha. An integer is looked up in `levels`. A
+ * float goes through each of `maps` in turn. Every float ends in store_f32().
+ */
+typedef struct TonePass {
+    uint16_t *levels; /* 256 for 8 bits and 65536 for 16; NULL for float */
+    ToneMap *maps;
+    size_t map_count;
+} TonePass;
+
+/*
+ * Lays `pixels` over a rectangle that lies inside the image, and may be empty in a slice. They are
+ * packed, and have the image's sample type and colours, and alpha. A pixel that lies under none,
+ * or under one whose alpha is not above 0, is copied bit for bit. Otherwise, an image without alpha
+ * is the background of flatten_*(), and one with alpha goes through over_*() and store_*().
+ */
+typedef struct OverlayPass {
+    size_t left, top, width, height;
+    uint8_t *pixels;
+    float white;
+} OverlayPass;
+
+/* A counted sample is a finite colour sample of a pixel that has no alpha, or alpha above 0. */
+typedef enum MeasureKind {
+    /*
+     * Four words: the greatest ~x, ~y, x + 1 and y + 1 of the pixels for which differs() holds
+     * against the corner, with y counted from the top of the group.
+     */
+    MEASURE_BOUNDS,
+    /* Two words: the greatest ~key and the greatest key, by sample_key(), of counted samples. */
+    MEASURE_RANGE,
+    /* How many counted samples have each key; of floats, each key >> 16. 256 or 65536 words. */
+    MEASURE_HISTOGRAM,
+    /* For floats. Word i * 65536 + k counts the samples whose key is prefix[i] * 65536 + k. */
+    MEASURE_FINE_HISTOGRAMS,
+} MeasureKind;
+
+/*
+ * Takes the figures that --trim and --normalize depend on. Output row i describes the group of
+ * `rows` input rows from i * rows on; the last group may be shorter. An output pixel is four 8-bit
+ * samples that hold one 32-bit word, in the machine's byte order. All words start at 0.
+ */
+typedef struct MeasurePass {
+    MeasureKind kind;
+    size_t rows;
+    float tolerance;
+    bool has_corner; /* only in a slice; otherwise the corner is input pixel (0, 0) */
+    float corner[4];
+    uint32_t prefix[2];
+    double left_out; /* the fraction at each end of a histogram; backends do not read it */
+} MeasurePass;
 
 /* Switches on this have no default, so a kind that one of them lacks does not compile. */
 typedef enum PassKind {
@@ -187,6 +312,13 @@ typedef enum PassKind {
     PASS_LERP,
     PASS_BLUR,
     PASS_DENSE,
+    PASS_MEDIAN,
+    PASS_MORPHOLOGY,
+    PASS_BILATERAL,
+    PASS_ROTATE,
+    PASS_TONE,
+    PASS_OVERLAY,
+    PASS_MEASURE,
 } PassKind;
 
 typedef struct Pass {
@@ -203,12 +335,29 @@ typedef struct Pass {
         LerpPass lerp;
         BlurPass blur;
         DensePass dense;
+        MedianPass median;
+        MorphologyPass morphology;
+        BilateralPass bilateral;
+        RotatePass rotate;
+        TonePass tone;
+        OverlayPass overlay;
+        MeasurePass measure;
     };
 } Pass;
+
+static inline Shape overlay_shape(const Pass *pass)
+{
+    Shape shape = pass->in;
+    shape.width = pass->overlay.width;
+    shape.height = pass->overlay.height;
+    shape.channels = channels_have_colour(shape.channels) ? 4 : 2;
+    return shape;
+}
 
 typedef struct Plan {
     uint64_t id; /* never used again in this process, unlike its address */
     Shape in, out;
     size_t pass_count; /* 0 if the output is the input */
     Pass *passes;
+    Framing framing;
 } Plan;

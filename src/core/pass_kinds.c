@@ -94,7 +94,50 @@ static void slice_remap(PassSlice *slice, Interval rows)
 
 static const PassDescriptor REMAP = {remap_tables, one_pixel, remap_rows, slice_remap, no_taps};
 
-/* ---- Resizes ---- */
+static void tone_tables(Pass *pass, TableVisitor *visit, void *context)
+{
+    VISIT(pass->tone.levels, pass->in.type == SAMPLE_U8 ? 256 : 65536);
+    VISIT(pass->tone.maps, pass->tone.map_count);
+}
+
+static double tone_taps(const Pass *pass)
+{
+    return 4 + 10 * (double)pass->tone.map_count;
+}
+
+static const PassDescriptor TONE = {tone_tables, one_pixel, same_row, slice_as_is, tone_taps};
+
+static void overlay_tables(Pass *pass, TableVisitor *visit, void *context)
+{
+    Shape shape = overlay_shape(pass);
+    VISIT(pass->overlay.pixels, shape_bytes(&shape));
+}
+
+static void slice_overlay(PassSlice *slice, Interval rows)
+{
+    OverlayPass *overlay = &slice->pass.overlay;
+    Shape shape = overlay_shape(&slice->pass);
+    size_t begin = size_max(overlay->top, rows.begin);
+    size_t end = size_min(overlay->top + overlay->height, rows.end);
+    if (begin >= end) {
+        overlay->top = overlay->height = 0;
+        return;
+    }
+    overlay->pixels += (begin - overlay->top) * shape_row_bytes(&shape);
+    overlay->top = begin - rows.begin;
+    overlay->height = end - begin;
+}
+
+static double overlay_taps(const Pass *pass)
+{
+    return 8 * (double)(pass->overlay.width * pass->overlay.height) /
+           (double)(pass->out.width * pass->out.height);
+}
+
+static const PassDescriptor OVERLAY = {overlay_tables, one_pixel, same_row, slice_overlay,
+                                       overlay_taps};
+
+/* ---- Resizes and rotations ---- */
 
 /* Gives the slice the input rows from the first that it needs to the last. */
 static void slice_input(PassSlice *slice, Interval rows)
@@ -189,6 +232,49 @@ static double every_neighbour(const Pass *pass)
 static const PassDescriptor LERP = {lerp_tables, lerp_neighbourhood, lerp_input_rows, slice_lerp,
                                     every_neighbour};
 
+static void rotate_tables(Pass *pass, TableVisitor *visit, void *context)
+{
+    VISIT(pass->rotate.fixed, ROTATE_MAX_TAPS << ROTATE_PHASE_BITS);
+}
+
+static Neighbourhood rotate_neighbourhood(const Pass *pass)
+{
+    return (Neighbourhood){.width = pass->rotate.taps, .height = pass->rotate.taps};
+}
+
+static Interval rotate_rows(const Pass *pass, size_t y)
+{
+    const RotatePass *rotate = &pass->rotate;
+    int64_t last = (int64_t)pass->out.width - 1;
+    bool descends = rotate->y.per_x > 0;
+    int top =
+        rotate_first(rotate_position(&rotate->y, descends ? 0 : last, (int64_t)y), rotate->taps);
+    int bottom =
+        rotate_first(rotate_position(&rotate->y, descends ? last : 0, (int64_t)y), rotate->taps) +
+        rotate->taps - 1;
+    int height = (int)pass->in.height;
+    return (Interval){(size_t)border_index(top, height, BORDER_REPLICATE),
+                      (size_t)border_index(bottom, height, BORDER_REPLICATE) + 1};
+}
+
+static void slice_rotate(PassSlice *slice, Interval rows)
+{
+    RotatePass *rotate = &slice->pass.rotate;
+    slice->pass.in.height = slice->image->shape.height;
+    slice_input(slice, rows);
+    rotate->x.origin = rotate_position(&rotate->x, 0, (int64_t)rows.begin);
+    rotate->y.origin =
+        rotate_position(&rotate->y, 0, (int64_t)rows.begin) - ((int64_t)slice->first_row << 32);
+}
+
+static double rotate_taps(const Pass *pass)
+{
+    return pass->rotate.taps == 1 ? 10 : pass->fixed_point ? 60 : 4 * every_neighbour(pass);
+}
+
+static const PassDescriptor ROTATE = {rotate_tables, rotate_neighbourhood, rotate_rows,
+                                      slice_rotate, rotate_taps};
+
 /* ---- Passes with a border rule ---- */
 
 static Interval neighbouring_rows(const Pass *pass, size_t y)
@@ -246,6 +332,8 @@ static void dense_tables(Pass *pass, TableVisitor *visit, void *context)
     VISIT(dense->fixed, dense->width * dense->height);
     VISIT(dense->real, dense->width * dense->height);
     VISIT(dense->second, dense->width * dense->height);
+    VISIT(dense->precise, dense->width * dense->height);
+    VISIT(dense->precise_second, dense->width * dense->height);
 }
 
 static Neighbourhood dense_neighbourhood(const Pass *pass)
@@ -262,11 +350,112 @@ static void slice_dense(PassSlice *slice, Interval rows)
 
 static double dense_taps(const Pass *pass)
 {
-    return every_neighbour(pass) * (pass->dense.second ? 2 : 1);
+    const DensePass *dense = &pass->dense;
+    return every_neighbour(pass) * (dense->precise ? 4 : 1) *
+           (dense->second || dense->precise_second ? 2 : 1);
 }
 
 static const PassDescriptor DENSE = {dense_tables, dense_neighbourhood, neighbouring_rows,
                                      slice_dense, dense_taps};
+
+static Neighbourhood median_neighbourhood(const Pass *pass)
+{
+    return pass->median.around;
+}
+
+static void slice_median(PassSlice *slice, Interval rows)
+{
+    slice_neighbours(slice, &slice->pass.median.around.origin_y);
+}
+
+static double median_taps(const Pass *pass)
+{
+    double side = pass->median.around.width;
+    if (side <= 7) /* a sorting network */
+        return side * side * side * (double)sample_bytes(pass->in.type) / 7;
+    return pass->in.type == SAMPLE_U8 ? 150 : 300 + 30 * side;
+}
+
+static const PassDescriptor MEDIAN = {no_tables, median_neighbourhood, neighbouring_rows,
+                                      slice_median, median_taps};
+
+static Neighbourhood morphology_neighbourhood(const Pass *pass)
+{
+    return pass->morphology.around;
+}
+
+static void slice_morphology(PassSlice *slice, Interval rows)
+{
+    slice_neighbours(slice, &slice->pass.morphology.around.origin_y);
+}
+
+static double morphology_taps(const Pass *pass)
+{
+    double work = pass->morphology.disk ? 0.4 * pass->morphology.around.width
+                                        : 0.4 * log2(every_neighbour(pass));
+    return work * (double)sample_bytes(pass->in.type);
+}
+
+static const PassDescriptor MORPHOLOGY = {no_tables, morphology_neighbourhood, neighbouring_rows,
+                                          slice_morphology, morphology_taps};
+
+static void bilateral_tables(Pass *pass, TableVisitor *visit, void *context)
+{
+    BilateralPass *bilateral = &pass->bilateral;
+    VISIT(bilateral->space, bilateral->around.width * bilateral->around.height);
+    VISIT(bilateral->range, BILATERAL_DISTANCES);
+}
+
+static Neighbourhood bilateral_neighbourhood(const Pass *pass)
+{
+    return pass->bilateral.around;
+}
+
+static void slice_bilateral(PassSlice *slice, Interval rows)
+{
+    slice_neighbours(slice, &slice->pass.bilateral.around.origin_y);
+}
+
+static double bilateral_taps(const Pass *pass)
+{
+    return every_neighbour(pass) * 8 / pass->in.channels;
+}
+
+static const PassDescriptor BILATERAL = {bilateral_tables, bilateral_neighbourhood,
+                                         neighbouring_rows, slice_bilateral, bilateral_taps};
+
+/* ---- Measuring ---- */
+
+static Neighbourhood measure_neighbourhood(const Pass *pass)
+{
+    return (Neighbourhood){.width = (int)pass->in.width, .height = (int)pass->measure.rows};
+}
+
+/* The corner, which every group needs too, is left to the backend. */
+static Interval measure_rows(const Pass *pass, size_t y)
+{
+    size_t rows = pass->measure.rows;
+    return (Interval){y * rows, size_min((y + 1) * rows, pass->in.height)};
+}
+
+static void slice_measure(PassSlice *slice, Interval rows)
+{
+    const Image *image = slice->image;
+    slice->pass.in.height = image->shape.height;
+    slice_input(slice, rows);
+    slice->pass.measure.has_corner = true;
+    for (int c = 0; c < image->shape.channels; c++)
+        slice->pass.measure.corner[c] = sample_at(image->data, image->shape.type, (size_t)c);
+}
+
+static double measure_taps(const Pass *pass)
+{
+    double each = pass->measure.kind <= MEASURE_RANGE ? 2 : 10;
+    return each * every_neighbour(pass) * pass->in.channels / (4 * (double)pass->out.width);
+}
+
+static const PassDescriptor MEASURE = {no_tables, measure_neighbourhood, measure_rows,
+                                       slice_measure, measure_taps};
 
 /* ---- Any kind ---- */
 
@@ -287,6 +476,20 @@ static const PassDescriptor *descriptor_of(const Pass *pass)
         return &BLUR;
     case PASS_DENSE:
         return &DENSE;
+    case PASS_MEDIAN:
+        return &MEDIAN;
+    case PASS_MORPHOLOGY:
+        return &MORPHOLOGY;
+    case PASS_BILATERAL:
+        return &BILATERAL;
+    case PASS_ROTATE:
+        return &ROTATE;
+    case PASS_TONE:
+        return &TONE;
+    case PASS_OVERLAY:
+        return &OVERLAY;
+    case PASS_MEASURE:
+        return &MEASURE;
     }
     assertion_failed("a known kind of pass", __FILE__, __LINE__);
 }

@@ -1,6 +1,7 @@
 /* The arithmetic on single samples that C and CUDA code share, so that their results are equal. */
 #pragma once
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -52,15 +53,44 @@ PIXEL_MATH uint16_t store_u16(float value)
     return (uint16_t)round_clamped(value, 65535.0F);
 }
 
-/* Processors disagree on which NaN an operation yields, so only one is ever stored. */
-PIXEL_MATH float store_f32(float value)
+PIXEL_MATH uint32_t float_bits(float value)
 {
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
-    if ((bits & 0x7fffffffU) > 0x7f800000U)
-        bits = 0x7fc00000U;
-    memcpy(&value, &bits, sizeof bits);
+    return bits;
+}
+
+PIXEL_MATH float float_of_bits(uint32_t bits)
+{
+    float value = 0;
+    memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+/* Processors disagree on which NaN an operation yields, so only one is ever stored. */
+PIXEL_MATH float store_f32(float value)
+{
+    uint32_t bits = float_bits(value);
+    return float_of_bits((bits & 0x7fffffffU) > 0x7f800000U ? 0x7fc00000U : bits);
+}
+
+PIXEL_MATH float sample_at(const void *row, SampleType type, size_t index)
+{
+    if (type == SAMPLE_U8)
+        return ((const uint8_t *)row)[index];
+    if (type == SAMPLE_U16)
+        return ((const uint16_t *)row)[index];
+    return ((const float *)row)[index];
+}
+
+PIXEL_MATH void store_at(void *row, SampleType type, size_t index, float value)
+{
+    if (type == SAMPLE_U8)
+        ((uint8_t *)row)[index] = store_u8(value);
+    else if (type == SAMPLE_U16)
+        ((uint16_t *)row)[index] = store_u16(value);
+    else
+        ((float *)row)[index] = store_f32(value);
 }
 
 PIXEL_MATH uint8_t resample_round(int32_t sum)
@@ -111,15 +141,24 @@ PIXEL_MATH float dense_finish(float colour, const DensePass *dense)
     return (dense->absolute ? fabsf(scaled) : scaled) + dense->bias;
 }
 
+/* `other` is the sum of alpha if colour is `weighted`, else that of the second kernel, if any. */
+PIXEL_MATH float precise_finish(double sum, double other, bool weighted, const DensePass *dense)
+{
+    if (weighted)
+        sum = other > 0 ? sum / other : 0;
+    else if (dense->precise_second)
+        sum = sqrt(fma(other, other, sum * sum));
+    sum *= dense->precise_gain;
+    return (float)((dense->absolute ? fabs(sum) : sum) + dense->precise_bias);
+}
+
 /* The table has equal steps within each power of two; its last segment runs on for ever. */
 PIXEL_MATH float curve_apply(const Curve *curve, float value)
 {
     if (!(value > curve->knee))
         return value * curve->slope;
     const int fraction_bits = 23 - CURVE_SEGMENT_BITS;
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    bits -= (uint32_t)(127 + CURVE_FIRST_EXPONENT) << 23;
+    uint32_t bits = float_bits(value) - ((uint32_t)(127 + CURVE_FIRST_EXPONENT) << 23);
     uint32_t segment = bits >> fraction_bits;
     if (segment >= CURVE_SEGMENTS)
         segment = CURVE_SEGMENTS - 1;
@@ -158,4 +197,139 @@ PIXEL_MATH uint32_t luma_integer(uint32_t red, uint32_t green, uint32_t blue)
 PIXEL_MATH float luma_float(float red, float green, float blue)
 {
     return store_f32(fmaf(0.299F, red - green, fmaf(0.114F, blue - green, green)));
+}
+
+/* Orders all floats: -0 comes before +0, and NaN after infinity. An integer is its own key. */
+PIXEL_MATH uint32_t sample_key(float value)
+{
+    uint32_t bits = float_bits(store_f32(value));
+    return bits >> 31 ? ~bits : bits | 0x80000000U;
+}
+
+PIXEL_MATH float sample_of_key(uint32_t key)
+{
+    return float_of_bits(key >> 31 ? key & 0x7fffffffU : ~key);
+}
+
+/* The greatest dx with dx * dx + dy * dy <= radius * radius. */
+PIXEL_MATH int disk_reach(int radius, int dy)
+{
+    return (int)sqrtf((float)(radius * radius - dy * dy));
+}
+
+/* For exponents from -125 to 127, within 3e-7. Unlike exp2f(), it is the same on every device. */
+PIXEL_MATH float power_of_two(float exponent)
+{
+    const float rounder = 12582912.0F; /* adding it leaves the nearest integer in the low bits */
+    float rounded = exponent + rounder;
+    float rest = exponent - (rounded - rounder);
+    float power = fmaf(0.00132647273F, rest, 0.00967151299F);
+    power =
+        fmaf(fmaf(fmaf(fmaf(power, rest, 0.0555073358F), rest, 0.240222424F), rest, 0.693147004F),
+             rest, 1.0F);
+    return float_of_bits(float_bits(power) + (float_bits(rounded) << 23));
+}
+
+/* The base 2 logarithm of a positive, normal float, by the series of atanh. */
+PIXEL_MATH float logarithm(float value)
+{
+    int32_t octave = (int32_t)(float_bits(value) - float_bits(0.70710678F)) >> 23;
+    float near_one = float_of_bits(float_bits(value) - ((uint32_t)octave << 23));
+    float ratio = (near_one - 1.0F) / (near_one + 1.0F);
+    float square = ratio * ratio;
+    float series = fmaf(fmaf(fmaf(1.0F / 7, square, 0.2F), square, 1.0F / 3), square, 1.0F);
+    return fmaf(ratio * series, 2.88539008F, (float)octave);
+}
+
+/* It ends at 2^-60, so that no product of weights is denormal and slow. NaN gives 0. */
+PIXEL_MATH float range_weight(float distance, float range_scale)
+{
+    float scaled = distance * range_scale;
+    float square = scaled * scaled;
+    return square < 60.0F ? power_of_two(-square) : 0.0F;
+}
+
+PIXEL_MATH int64_t rotate_position(const RotateAxis *axis, int64_t x, int64_t y)
+{
+    return axis->origin + x * axis->per_x + y * axis->per_y;
+}
+
+PIXEL_MATH int rotate_first(int64_t position, int taps)
+{
+    return (int)(position >> 32) - (taps == 4);
+}
+
+PIXEL_MATH uint32_t rotate_phase(int64_t position)
+{
+    return (uint32_t)position >> (32 - ROTATE_PHASE_BITS);
+}
+
+/* For 2 taps a straight line, and for 4 Keys' cubic with a = -0.5. */
+PIXEL_MATH void rotate_weights(int64_t position, int taps, float *weights)
+{
+    float t = (float)(int32_t)((uint32_t)position >> 8) * (1.0F / 16777216);
+    if (taps == 2) {
+        weights[0] = 1.0F - t;
+        weights[1] = t;
+        return;
+    }
+    weights[0] = fmaf(fmaf(-0.5F, t, 1.0F), t, -0.5F) * t;
+    weights[1] = fmaf(fmaf(1.5F, t, -2.5F), t * t, 1.0F);
+    weights[2] = fmaf(fmaf(-1.5F, t, 2.0F), t, 0.5F) * t;
+    weights[3] = fmaf(0.5F, t, -0.5F) * (t * t);
+}
+
+/* Keeps 6 fractional bits, and fits 16. */
+PIXEL_MATH int32_t rotate_round_x(int32_t sum)
+{
+    return (sum + 128) >> 8;
+}
+
+PIXEL_MATH uint8_t rotate_round_y(int32_t sum)
+{
+    return clamp_u8((sum + (1 << 19)) >> 20);
+}
+
+/* Floats are not clamped, so the power keeps the sign of a value below black. */
+PIXEL_MATH float tone_apply(const ToneMap *map, float value)
+{
+    if (map->thresholds)
+        return value > map->black ? map->white : 0.0F;
+    float level = (value - map->black) / map->range;
+    float size = fabsf(level);
+    if (map->exponent != 1.0F && size >= FLT_MIN && size <= FLT_MAX) {
+        float exponent = logarithm(size) * map->exponent;
+        exponent = exponent < -125.0F ? -125.0F : exponent > 127.0F ? 127.0F : exponent;
+        level = copysignf(power_of_two(exponent), level);
+    }
+    return fmaf(level, map->white, 0.0F);
+}
+
+/* Porter and Duff's "over" on straight alpha: first the part of the lower alpha that shows. */
+PIXEL_MATH float over_showing(float upper_alpha, float lower_alpha, float white)
+{
+    return lower_alpha * (1.0F - upper_alpha / white);
+}
+
+PIXEL_MATH float over_alpha(float upper_alpha, float showing)
+{
+    return upper_alpha + showing;
+}
+
+PIXEL_MATH float over_colour(float upper, float upper_alpha, float lower, float showing)
+{
+    return fmaf(upper, upper_alpha, lower * showing) / over_alpha(upper_alpha, showing);
+}
+
+/* The colour of an invisible pixel is not compared, and NaN is like NaN alone. */
+PIXEL_MATH bool differs(const float *pixel, const float *corner, int channels, float tolerance)
+{
+    int last = channels - 1;
+    bool invisible = channels % 2 == 0 && !(pixel[last] > 0.0F && corner[last] > 0.0F);
+    bool found = false;
+    for (int c = 0; c < channels; c++)
+        if (c == last || !invisible)
+            found |= fabsf(pixel[c] - corner[c]) > tolerance ||
+                     (pixel[c] != pixel[c]) != (corner[c] != corner[c]);
+    return found;
 }

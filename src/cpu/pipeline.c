@@ -66,6 +66,20 @@ static size_t sweeps_of_pass(Sweep *sweeps)
     case PASS_BLUR:
     case PASS_DENSE:
         return sweeps_of_convolution(sweeps);
+    case PASS_MEDIAN:
+        return sweeps_of_median(sweeps);
+    case PASS_MORPHOLOGY:
+        return sweeps_of_morphology(sweeps);
+    case PASS_BILATERAL:
+        return sweeps_of_bilateral(sweeps);
+    case PASS_ROTATE:
+        return sweeps_of_rotate(sweeps);
+    case PASS_TONE:
+        return sweeps_of_tone(sweeps);
+    case PASS_OVERLAY:
+        return sweeps_of_overlay(sweeps);
+    case PASS_MEASURE:
+        return sweeps_of_measure(sweeps);
     }
     assertion_failed("a known kind of pass", __FILE__, __LINE__);
 }

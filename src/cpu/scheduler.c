@@ -46,6 +46,8 @@ static bool is_ready(const Scheduler *scheduler, const Node *node)
                                        node->claimed - node->done >= MAX_RUNNING * node->band_rows
                                  : node->running > 0)
         return false;
+    if (node->sweep.first_band_alone && node->running > 0 && node->done == node->rows.begin)
+        return false;
     Interval rows = node_band(node, node->claimed);
     if (node->input && node_window(node, rows).end > node->input->done)
         return false;

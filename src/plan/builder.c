@@ -12,10 +12,11 @@ typedef struct Table {
 
 typedef struct OwnedPlan {
     Plan plan;
+    PlanOrigin origin;
     Table *tables;
 } OwnedPlan;
 
-Plan *plan_allocate(const Shape *in, Error *error)
+Plan *plan_allocate(const PlanOrigin *origin, const Shape *in, Error *error)
 {
     static atomic_uint_fast64_t last_id;
     OwnedPlan *owned = calloc(1, sizeof *owned);
@@ -24,7 +25,14 @@ Plan *plan_allocate(const Shape *in, Error *error)
         return NULL;
     }
     owned->plan = (Plan){.id = atomic_fetch_add(&last_id, 1) + 1, .in = *in, .out = *in};
+    owned->plan.framing.scale_x = owned->plan.framing.scale_y = 1;
+    owned->origin = *origin;
     return &owned->plan;
+}
+
+const PlanOrigin *plan_origin(const Plan *plan)
+{
+    return &((const OwnedPlan *)plan)->origin;
 }
 
 void plan_free(Plan *plan)
@@ -81,4 +89,16 @@ AlphaRule builder_smoothing_rule(const Builder *builder)
     bool weighted =
         channels_have_alpha(builder->shape.channels) && builder->recipe->compat != COMPAT_OPENCV;
     return weighted ? ALPHA_WEIGHTED : ALPHA_PLAIN;
+}
+
+Pass *builder_last(const Builder *builder, PassKind kind)
+{
+    const Plan *plan = builder->plan;
+    Pass *last = plan->pass_count ? &plan->passes[plan->pass_count - 1] : NULL;
+    return last && last->kind == kind ? last : NULL;
+}
+
+double builder_unit(const Builder *builder)
+{
+    return (double)builder->white / sample_white(builder->request->stored.type);
 }

@@ -242,9 +242,48 @@ static bool fill_float_dense(Builder *builder, const ScaledKernel *scaled, Dense
         if (dense->second)
             dense->second[i % width * width + i / width] = dense->real[i];
     }
-    double unit = builder->white / sample_white(builder->request->stored.type);
+    double unit = (float)builder_unit(builder);
     dense->gain = (float)fmax(fmin(scaled->gain * norm, FLT_MAX), -FLT_MAX);
     dense->bias = (float)fmax(fmin(kernel->bias * unit, FLT_MAX), -FLT_MAX);
+    return true;
+}
+
+/* Whether rounding in float could move a result by as much as quantised weights may. */
+static bool cancels_too_far(const Builder *builder, const ScaledKernel *scaled)
+{
+    const Kernel *kernel = scaled->kernel;
+    const PlanRequest *request = builder->request;
+    double magnitudes = 0;
+    bool whole = builder->shape.type != SAMPLE_F32 && !scaled->smooths;
+    for (size_t i = 0; i < scaled->count; i++) {
+        magnitudes += fabs(kernel->weights[i]);
+        whole = whole && kernel->weights[i] == nearbyint(kernel->weights[i]);
+    }
+    bool sums_exactly = whole && magnitudes * builder->white <= 1 / FLT_EPSILON * 2;
+    double largest = 0;
+    for (size_t i = 0; i < scaled->count; i++)
+        largest += fabs(scaled->weights[i] * scaled->gain);
+    largest *= fmax(sample_white(request->stored.type), sample_white(request->out_type));
+    double roundings = sums_exactly ? 1 : kernel->width + kernel->height;
+    return sqrt(roundings) * largest * FLT_EPSILON / 2 > QUANTISING_ALLOWANCE;
+}
+
+static bool fill_precise_dense(Builder *builder, const ScaledKernel *scaled, DensePass *dense)
+{
+    const Kernel *kernel = scaled->kernel;
+    size_t width = (size_t)kernel->width;
+    if (kernel->with_transpose &&
+        !(dense->precise_second = builder_table(builder, scaled->count, sizeof(double))))
+        return false;
+    double norm = scaled->smooths ? scaled->sum : 1;
+    dense->precise = scaled->weights;
+    for (size_t i = 0; i < scaled->count; i++) {
+        dense->precise[i] /= norm;
+        if (dense->precise_second)
+            dense->precise_second[i % width * width + i / width] = dense->precise[i];
+    }
+    dense->precise_gain = scaled->gain * norm;
+    dense->precise_bias = kernel->bias * builder_unit(builder);
     return true;
 }
 
@@ -267,7 +306,10 @@ static bool add_dense(Builder *builder, const ScaledKernel *scaled)
     };
     pass->fixed_point = pass->in.type == SAMPLE_U8 && !channels_have_alpha(pass->in.channels) &&
                         !kernel->with_transpose && quantise_dense(scaled, fixed, &pass->dense);
-    return pass->fixed_point || fill_float_dense(builder, scaled, &pass->dense);
+    if (pass->fixed_point)
+        return true;
+    return (cancels_too_far(builder, scaled) ? fill_precise_dense
+                                             : fill_float_dense)(builder, scaled, &pass->dense);
 }
 
 bool add_kernel(Builder *builder, const Kernel *kernel)

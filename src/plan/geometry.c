@@ -54,7 +54,7 @@ static long aligned_offset(const Recipe *recipe, Align align, size_t axis, size_
     return slack / 2 + to_even;
 }
 
-static bool check_result(const Builder *builder, Extent extent, size_t max_pixels)
+bool check_result(const Builder *builder, Extent extent, size_t max_pixels)
 {
     /* No sample is wider than this one, whatever the later steps make of the image. */
     Shape shape = {extent.width, extent.height, 4, SAMPLE_F32};
@@ -70,13 +70,7 @@ static bool add_padding(Builder *builder, Extent canvas)
     if (width == canvas.width && height == canvas.height)
         return true;
     uint8_t rgba[4];
-    padding_colour(builder, rgba);
-    int channels = builder->shape.channels;
-    bool colour =
-        channels_have_colour(channels) || (channels_have_colour(builder->request->out_channels) &&
-                                           (rgba[0] != rgba[1] || rgba[1] != rgba[2]));
-    bool alpha = channels_have_alpha(channels) || rgba[3] != 255;
-    return add_channels(builder, (colour ? 3 : 1) + alpha, false) &&
+    return prepare_padding(builder, rgba) &&
            add_canvas(builder, aligned_offset(recipe, recipe->gravity.x, width, canvas.width),
                       aligned_offset(recipe, recipe->gravity.y, height, canvas.height),
                       canvas.width, canvas.height, rgba);
@@ -103,6 +97,8 @@ bool add_resize(Builder *builder, const Size *size, bool of_input)
         !check_result(builder, to, uncropped_limit) ||
         !add_resample(builder, to.width, to.height, of_input))
         return false;
+    builder->plan->framing.scale_x *= (double)to.width / (double)from.width;
+    builder->plan->framing.scale_y *= (double)to.height / (double)from.height;
     if (mode == MODE_COVER)
         return add_crop(builder, &(Crop){.width = frame.width, .height = frame.height}) &&
                settle_view(builder);
@@ -130,6 +126,32 @@ bool add_crop(Builder *builder, const Crop *crop)
                                : aligned_offset(recipe, recipe->gravity.y, height, window.height);
     if (x < 0 || y < 0 || (size_t)x + window.width > width || (size_t)y + window.height > height)
         return add_canvas(builder, x, y, window.width, window.height, (uint8_t[]){0, 0, 0, 255});
-    view_crop(&builder->view, (size_t)x, (size_t)y, window.width, window.height);
+    add_inner_crop(builder, (size_t)x, (size_t)y, window.width, window.height);
     return true;
+}
+
+bool add_aspect_crop(Builder *builder, Aspect aspect)
+{
+    double width = (double)view_width(&builder->view);
+    double height = (double)view_height(&builder->view);
+    Crop crop = {
+        .width = (size_t)fmax(fmin(height * aspect.width / aspect.height + 0.5, width), 1),
+        .height = (size_t)fmax(fmin(width * aspect.height / aspect.width + 0.5, height), 1),
+    };
+    return add_crop(builder, &crop);
+}
+
+bool add_margin(Builder *builder, Quantity margin)
+{
+    Extent from = {view_width(&builder->view), view_height(&builder->view)};
+    double longer = (double)size_max(from.width, from.height);
+    size_t pixels =
+        (size_t)((margin.is_percent ? longer * margin.value / 100 : margin.value) + 0.5);
+    if (pixels == 0)
+        return true;
+    Extent to = {from.width + 2 * pixels, from.height + 2 * pixels};
+    uint8_t rgba[4];
+    return check_result(builder, to, builder->recipe->max_pixels) &&
+           prepare_padding(builder, rgba) &&
+           add_canvas(builder, -(long)pixels, -(long)pixels, to.width, to.height, rgba);
 }

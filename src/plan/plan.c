@@ -1,11 +1,16 @@
+#include <string.h>
+
 #include "plan/builder.h"
+#include "plan/measure.h"
 
 bool plan_request_equal(const PlanRequest *a, const PlanRequest *b)
 {
     return shape_equal(&a->stored, &b->stored) && a->orientation == b->orientation &&
            a->decode_shrink == b->decode_shrink && a->size_index == b->size_index &&
            a->out_type == b->out_type && a->out_channels == b->out_channels &&
-           a->keeps_units == b->keeps_units;
+           a->keeps_units == b->keeps_units && a->omits_weights == b->omits_weights &&
+           a->findings.count == b->findings.count &&
+           memcmp(a->findings.all, b->findings.all, a->findings.count * sizeof(Finding)) == 0;
 }
 
 static bool add_step(Builder *builder, const Step *step)
@@ -20,13 +25,39 @@ static bool add_step(Builder *builder, const Step *step)
     case STEP_GAUSSIAN:
         return add_gaussian(builder, step->sigma);
     case STEP_BOX:
-        return add_box(builder, step->box);
+        return add_box(builder, step->side);
     case STEP_SHARPEN:
         return add_sharpen(builder, step->sigma, step->amount);
     case STEP_KERNEL:
         return add_kernel(builder, &step->kernel);
+    case STEP_MEDIAN:
+        return add_median(builder, step->side);
+    case STEP_ERODE:
+    case STEP_DILATE:
+        return add_morphology(builder, step->element, step->kind == STEP_DILATE);
+    case STEP_BILATERAL:
+        return add_bilateral(builder, step->sigma, step->range);
+    case STEP_LEVELS:
+        return add_levels(builder, &step->levels);
+    case STEP_NORMALIZE:
+        return add_normalize(builder, step->percent);
+    case STEP_THRESHOLD:
+        return add_threshold(builder, step->quantity);
+    case STEP_INVERT:
+        return add_invert(builder);
+    case STEP_OVERLAY:
+        return add_overlay(builder, &step->overlay);
+    case STEP_ASPECT:
+        return add_aspect_crop(builder, step->aspect);
+    case STEP_TRIM:
+        return add_trim(builder, step->percent);
+    case STEP_MARGIN:
+        return add_margin(builder, step->quantity);
+    case STEP_ROTATE:
+    case STEP_STRAIGHTEN:
+        return add_rotation(builder, step->degrees, step->kind == STEP_STRAIGHTEN);
     case STEP_TURN:
-        view_turn(&builder->view, step->turn);
+        add_turn(builder, step->turn);
         break;
     }
     return true;
@@ -39,11 +70,11 @@ static bool add_steps(Builder *builder)
     if (recipe->compat == COMPAT_TORCHVISION && channels_have_alpha(channels) &&
         !add_channels(builder, channels - 1, false))
         return false;
-    view_turn(&builder->view, builder->request->orientation);
-    for (size_t i = 0; i < recipe->step_count; i++)
+    add_turn(builder, builder->request->orientation);
+    for (size_t i = 0; i < recipe->step_count && !plan_measures(builder->plan); i++)
         if (!add_step(builder, &recipe->steps[i]))
             return false;
-    return settle_view(builder) && add_output_conversion(builder);
+    return plan_measures(builder->plan) || (settle_view(builder) && add_output_conversion(builder));
 }
 
 Plan *plan_create(const Recipe *recipe, const PlanRequest *request, Error *error)
@@ -54,7 +85,7 @@ Plan *plan_create(const Recipe *recipe, const PlanRequest *request, Error *error
     Builder builder = {
         .recipe = recipe,
         .request = request,
-        .plan = plan_allocate(&in, error),
+        .plan = plan_allocate(&(PlanOrigin){recipe, *request}, &in, error),
         .error = error,
         .shape = in,
         .white = sample_white(in.type),

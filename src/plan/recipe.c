@@ -1,5 +1,7 @@
 #include "plan/recipe.h"
 
+#include <math.h>
+
 bool recipe_visit_tables(Recipe *recipe, TableVisitor *visit, void *context)
 {
     if (recipe->step_count > MAX_STEPS)
@@ -17,6 +19,13 @@ bool recipe_visit_tables(Recipe *recipe, TableVisitor *visit, void *context)
             if (width > MAX_KERNEL_SIDE || height > MAX_KERNEL_SIDE)
                 return false;
             kernel->weights = visit(context, kernel->weights, width * height * sizeof(double));
+        } else if (step->kind == STEP_OVERLAY) {
+            Overlay *overlay = &step->overlay;
+            const Shape *shape = &overlay->shape;
+            if (size_max(shape->width, shape->height) > MAX_SIDE || (size_t)shape->channels > 4 ||
+                (size_t)shape->type > SAMPLE_F32)
+                return false;
+            overlay->pixels = visit(context, overlay->pixels, shape_bytes(shape));
         }
     }
     return true;
@@ -37,15 +46,22 @@ size_t recipe_output_count(const Recipe *recipe)
     return list ? list->count : 1;
 }
 
-static bool pads(const Recipe *recipe)
+size_t recipe_measuring_steps(const Recipe *recipe)
 {
-    for (size_t i = 0; recipe->mode == MODE_PAD && i < recipe->step_count; i++) {
-        const Step *step = &recipe->steps[i];
-        for (size_t k = 0; step->kind == STEP_RESIZE && k < step->resize.count; k++)
-            if (step->resize.sizes[k].width && step->resize.sizes[k].height)
+    size_t count = 0;
+    for (size_t i = 0; i < recipe->step_count; i++)
+        count += recipe->steps[i].kind == STEP_TRIM || recipe->steps[i].kind == STEP_NORMALIZE;
+    return count;
+}
+
+static bool pads(const Recipe *recipe, const Step *step)
+{
+    if (step->kind == STEP_RESIZE && recipe->mode == MODE_PAD)
+        for (size_t i = 0; i < step->resize.count; i++)
+            if (step->resize.sizes[i].width && step->resize.sizes[i].height)
                 return true;
-    }
-    return false;
+    return (step->kind == STEP_MARGIN && step->quantity.value > 0) ||
+           (step->kind == STEP_ROTATE && fmod(step->degrees, 90) != 0);
 }
 
 int recipe_output_channels(const Recipe *recipe, int input_channels, bool holds_alpha)
@@ -53,12 +69,18 @@ int recipe_output_channels(const Recipe *recipe, int input_channels, bool holds_
     bool torchvision = recipe->compat == COMPAT_TORCHVISION;
     bool colour = torchvision || channels_have_colour(input_channels);
     bool alpha = !torchvision && channels_have_alpha(input_channels);
-    if (recipe->has_background) {
-        const uint8_t *rgba = recipe->background;
-        bool padded = pads(recipe);
-        if (padded || (alpha && !holds_alpha))
-            colour = colour || rgba[0] != rgba[1] || rgba[1] != rgba[2];
-        alpha = alpha || (padded && rgba[3] != 255);
+    const uint8_t *rgba = recipe->background;
+    bool tinted = recipe->has_background && (rgba[0] != rgba[1] || rgba[1] != rgba[2]);
+    bool flattens_to_colour = tinted && alpha && !holds_alpha;
+    for (const Step *step = recipe->steps; step < recipe->steps + recipe->step_count; step++) {
+        if (step->kind == STEP_THRESHOLD) {
+            colour = false;
+        } else if (step->kind == STEP_OVERLAY) {
+            colour = colour || channels_have_colour(step->overlay.shape.channels);
+        } else if (recipe->has_background && pads(recipe, step)) {
+            colour = colour || tinted;
+            alpha = alpha || rgba[3] != 255;
+        }
     }
-    return (colour ? 3 : 1) + (alpha && holds_alpha);
+    return (colour || flattens_to_colour ? 3 : 1) + (alpha && holds_alpha);
 }

@@ -4,7 +4,9 @@
 #include "core/pass_kinds.h"
 
 enum { MAX_STEPS = 64, MAX_SIGMA = 1000, MAX_BOX = 4001, MAX_KERNEL_SIDE = 255 };
-enum { MAX_SIZES = 1 << 16 }; /* more than fit in one argument */
+enum { MAX_MEDIAN = 101, MAX_DISK_RADIUS = 127, MAX_BILATERAL_SIGMA = 16 };
+enum { MAX_MEASURING_STEPS = 8 }; /* --trim and --normalize together */
+enum { MAX_SIZES = 1 << 16 };     /* more than fit in one argument */
 
 typedef enum Mode { MODE_EXACT, MODE_FIT, MODE_OUTSIDE, MODE_COVER, MODE_PAD } Mode;
 
@@ -63,14 +65,58 @@ typedef struct Kernel {
     bool absolute;
 } Kernel;
 
+/* What erosion and dilation look at. */
+typedef struct Element {
+    int width, height; /* odd */
+    bool disk;
+} Element;
+
+typedef struct Aspect {
+    double width, height;
+} Aspect;
+
+/* A number of pixels or of the input's sample units, or else a percentage. */
+typedef struct Quantity {
+    double value;
+    bool is_percent;
+} Quantity;
+
+typedef struct Levels {
+    Quantity black, white;
+    double gamma;
+} Levels;
+
+typedef struct Overlay {
+    Shape shape;
+    uint8_t *pixels; /* packed, upright and in the image's colour space */
+    Gravity gravity;
+    size_t x, y;          /* from the edges of that gravity, or right and down from the centre */
+    double width_percent; /* 0 to keep its size */
+    double opacity;       /* from 0 to 1 */
+} Overlay;
+
 typedef enum StepKind {
     STEP_RESIZE,
     STEP_CROP,
+    STEP_ASPECT,
+    STEP_TRIM,
+    STEP_MARGIN,
+    STEP_TURN,
+    STEP_ROTATE,
+    STEP_STRAIGHTEN,
     STEP_GAUSSIAN,
     STEP_BOX,
     STEP_SHARPEN,
     STEP_KERNEL,
-    STEP_TURN,
+    STEP_MEDIAN,
+    STEP_ERODE,
+    STEP_DILATE,
+    STEP_BILATERAL,
+    STEP_LEVELS,
+    STEP_NORMALIZE,
+    STEP_THRESHOLD,
+    STEP_INVERT,
+    STEP_OVERLAY,
 } StepKind;
 
 typedef struct Step {
@@ -78,13 +124,21 @@ typedef struct Step {
     union {
         Resize resize;
         Crop crop;
+        Aspect aspect;
+        double percent;    /* of STEP_TRIM and STEP_NORMALIZE */
+        Quantity quantity; /* of STEP_MARGIN and STEP_THRESHOLD */
+        Turn turn;
+        double degrees; /* clockwise */
         struct {
             double sigma;
             double amount; /* of STEP_SHARPEN */
+            double range;  /* of STEP_BILATERAL */
         };
-        int box;
+        int side; /* of STEP_BOX and STEP_MEDIAN */
         Kernel kernel;
-        Turn turn;
+        Element element;
+        Levels levels;
+        Overlay overlay;
     };
 } Step;
 
@@ -105,8 +159,8 @@ typedef struct Recipe {
 } Recipe;
 
 /*
- * Visits each array that the recipe points to, all of which are free of pointers but for the text
- * of a size. Fails, and visits no further, at a count that is past its limit.
+ * Visits each array that a plan reads, which leaves out only the text of a size.
+ * Fails, and visits no further, at a count that is past its limit.
  */
 bool recipe_visit_tables(Recipe *recipe, TableVisitor *visit, void *context);
 
@@ -116,11 +170,14 @@ bool recipe_is_valid(const Recipe *recipe);
 /* The -r step that lists several sizes, else the last -r step, else NULL. */
 const Resize *recipe_size_list(const Recipe *recipe);
 
+/* How many steps depend on the pixels. */
+size_t recipe_measuring_steps(const Recipe *recipe);
+
 /* How many outputs each input has. */
 size_t recipe_output_count(const Recipe *recipe);
 
 /*
  * The output's channels where the user names none: the input's, with what is needed to show the
- * background that was asked for, and without alpha if the output cannot hold it.
+ * background and the overlays, grey after a threshold, and without alpha if it cannot be held.
  */
 int recipe_output_channels(const Recipe *recipe, int input_channels, bool holds_alpha);

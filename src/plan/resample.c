@@ -119,7 +119,8 @@ static bool fill_axis(Builder *builder, const Scaling *scaling, bool fixed_point
     bool allocated = axis->first && (axis->fixed || axis->real) && weights;
     for (size_t i = 0; allocated && i < scaling->out; i++) {
         Range window = window_of(scaling, i);
-        weigh_window(scaling, i, window, weights);
+        if (!builder->request->omits_weights)
+            weigh_window(scaling, i, window, weights);
         store_window(axis, scaling, i, window, weights);
     }
     free(weights);

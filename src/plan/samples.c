@@ -68,13 +68,19 @@ static float output_white(const PlanRequest *request)
     return sample_white(as_input ? request->stored.type : request->out_type);
 }
 
-bool enter_working_depth(Builder *builder)
+bool enter_encoded_depth(Builder *builder)
 {
     const PlanRequest *request = builder->request;
-    if (builder->recipe->linear)
-        return add_depth(builder, SAMPLE_F32, 1, true);
+    if (builder->linear)
+        return add_depth(builder, SAMPLE_F32, 1, false);
     return request->out_type <= builder->shape.type ||
            add_depth(builder, request->out_type, output_white(request), false);
+}
+
+bool enter_working_depth(Builder *builder)
+{
+    return builder->recipe->linear ? add_depth(builder, SAMPLE_F32, 1, true)
+                                   : enter_encoded_depth(builder);
 }
 
 /* The background where nothing can show through it: laid over white. */
@@ -86,7 +92,7 @@ static void opaque_background(const Recipe *recipe, uint8_t rgba[4])
     rgba[3] = 255;
 }
 
-void padding_colour(const Builder *builder, uint8_t rgba[4])
+bool prepare_padding(Builder *builder, uint8_t rgba[4])
 {
     const Recipe *recipe = builder->recipe;
     if (!channels_have_alpha(builder->request->out_channels))
@@ -95,14 +101,19 @@ void padding_colour(const Builder *builder, uint8_t rgba[4])
         memcpy(rgba, recipe->background, 4);
     else
         memset(rgba, 0, 4);
+    int channels = builder->shape.channels;
+    bool colour =
+        channels_have_colour(channels) || (channels_have_colour(builder->request->out_channels) &&
+                                           (rgba[0] != rgba[1] || rgba[1] != rgba[2]));
+    bool alpha = channels_have_alpha(channels) || rgba[3] != 255;
+    return add_channels(builder, (colour ? 3 : 1) + alpha, false);
 }
 
-static float sample_of(const Builder *builder, uint32_t level, bool is_alpha)
+float sample_of_level(const Builder *builder, double level, bool is_alpha)
 {
-    double value = level / 255.0;
     if (builder->linear && !is_alpha)
-        value = value <= SRGB_KNEE ? value / SRGB_SLOPE : srgb_power(value);
-    return (float)(value * builder->white);
+        level = level <= SRGB_KNEE ? level / SRGB_SLOPE : srgb_power(level);
+    return (float)(level * builder->white);
 }
 
 void encode_pixel(const Builder *builder, const uint8_t rgba[4], uint8_t *pixel)
@@ -114,15 +125,14 @@ void encode_pixel(const Builder *builder, const uint8_t rgba[4], uint8_t *pixel)
                          : channels_have_colour(shape->channels)
                              ? rgba[c]
                              : luma_integer(rgba[0], rgba[1], rgba[2]);
-        float value = sample_of(builder, level, is_alpha);
-        uint16_t deep = store_u16(value);
-        uint8_t *sample = pixel + (size_t)c * sample_bytes(shape->type);
-        if (shape->type == SAMPLE_U8)
-            *sample = store_u8(value);
-        else if (shape->type == SAMPLE_U16)
-            memcpy(sample, &deep, sizeof deep);
-        else
-            memcpy(sample, &value, sizeof value);
+        float value = sample_of_level(builder, level / 255.0, is_alpha);
+        union {
+            uint16_t deep;
+            float real;
+        } sample; /* `pixel` need not be aligned */
+        size_t bytes = sample_bytes(shape->type);
+        store_at(&sample, shape->type, 0, value);
+        memcpy(pixel + (size_t)c * bytes, &sample, bytes);
     }
 }
 
@@ -140,7 +150,7 @@ bool add_channels(Builder *builder, int channels, bool flattens)
     bool grey = !channels_have_colour(pass->in.channels) && !channels_have_colour(channels);
     for (int c = 0; c < 3; c++) {
         uint32_t level = grey ? luma_integer(rgba[0], rgba[1], rgba[2]) : rgba[c];
-        pass->channels.background[c] = sample_of(builder, level, false);
+        pass->channels.background[c] = sample_of_level(builder, level / 255.0, false);
     }
     pass->channels.flattens =
         flattens && channels_have_alpha(pass->in.channels) && !channels_have_alpha(channels);

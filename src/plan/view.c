@@ -35,14 +35,25 @@ void view_turn(View *view, Turn turn)
         turn == TURN_FLIP_V || turn == TURN_180 || turn == TURN_270 || turn == TURN_TRANSVERSE;
 }
 
+void add_turn(Builder *builder, Turn turn)
+{
+    Framing *framing = &builder->plan->framing;
+    view_turn(&builder->view, turn);
+    if (turn >= TURN_TRANSPOSE)
+        *framing = (Framing){framing->scale_y, framing->scale_x, !framing->is_transposed, true};
+    framing->is_moved |= turn != TURN_NONE;
+}
+
 static void narrow(Range *range, size_t offset, size_t length)
 {
     range->start += range->reversed ? range->length - offset - length : offset;
     range->length = length;
 }
 
-void view_crop(View *view, size_t x, size_t y, size_t width, size_t height)
+void add_inner_crop(Builder *builder, size_t x, size_t y, size_t width, size_t height)
 {
+    View *view = &builder->view;
+    builder->plan->framing.is_moved |= width < view_width(view) || height < view_height(view);
     narrow(across(view), x, width);
     narrow(down(view), y, height);
 }
@@ -95,9 +106,10 @@ static Pass *add_remap(Builder *builder, const char *name, Positions x, Position
 /* A resize need not compute what is cropped away after it. */
 static void crop_last_resample(Builder *builder)
 {
-    Plan *plan = builder->plan;
-    Pass *pass = plan->pass_count ? &plan->passes[plan->pass_count - 1] : NULL;
-    if (!pass || (pass->kind != PASS_RESAMPLE && pass->kind != PASS_LERP))
+    Pass *pass = builder_last(builder, PASS_RESAMPLE);
+    if (!pass)
+        pass = builder_last(builder, PASS_LERP);
+    if (!pass)
         return;
     View *view = &builder->view;
     if (pass->kind == PASS_RESAMPLE) {
@@ -129,6 +141,7 @@ bool add_canvas(Builder *builder, long x, long y, size_t width, size_t height,
                 const uint8_t rgba[4])
 {
     crop_last_resample(builder);
+    builder->plan->framing.is_moved = true;
     Pass *pass = add_remap(builder, "pad", (Positions){(double)x, 1, width},
                            (Positions){(double)y, 1, height});
     if (pass)

@@ -31,6 +31,20 @@
     X(convert_depth, "depth", float *a, const DepthPass *b, int c, size_t d)                       \
     X(convert_channels, "channels", const void *a, const Pass *b, void *c)                         \
     X(convert_channels_u8, "channels", const uint8_t *a, const Pass *b, uint8_t *c)                \
+    X(sum_precise, "kernel precise", const Pass *a, const double *b, Lines c, Interval d,          \
+      double *e)                                                                                   \
+    X(floats_to_keys, "median NaN", void *a, size_t b)                                             \
+    X(keys_to_floats, "morphology NaN", void *a, size_t b)                                         \
+    X(extreme, "morphology", const Pass *a, Lines b, size_t c, Interval d, uint8_t *e)             \
+    X(median_by_network, "median 8-bit, small", const MedianRows *a)                               \
+    X(median_by_histogram, "median 8-bit, large", const MedianRows *a)                             \
+    X(median_by_ranks, "median", const MedianRows *a)                                              \
+    X(bilateral, "bilateral", const Pass *a, Lines b, size_t c, size_t d, float *e)                \
+    X(rotate_u8, "rotate 8-bit", const Pass *a, SlantedRun b, uint8_t *c)                          \
+    X(rotate_f32, "rotate", const Pass *a, SlantedRun b, float *c)                                 \
+    X(tone, "tone", const Pass *a, const void *b, void *c)                                         \
+    X(overlay, "overlay", const Pass *a, const void *b, const void *c, void *d)                    \
+    X(key_range, "normalize", const Pass *a, const void *b, uint32_t *c)                           \
     X(reverse, "flip", const uint8_t *a, size_t b, uint8_t *c, size_t d)                           \
     X(transpose, "turn", Lines a, size_t b, size_t c, uint8_t *const *d, size_t e)
 

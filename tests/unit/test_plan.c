@@ -12,7 +12,7 @@ static Plan *plan_of(Recipe recipe, Shape stored, Turn orientation)
 {
     Error error;
     recipe.max_pixels = DEFAULT_MAX_PIXELS;
-    PlanRequest request = {stored, orientation, 1, 0, stored.type, stored.channels, false};
+    PlanRequest request = {stored, orientation, 1, 0, stored.type, .out_channels = stored.channels};
     return plan_create(&recipe, &request, &error);
 }
 

@@ -2,31 +2,17 @@
 #include "core/pixel_math.h"
 #include "cpu/kernels/sets.h"
 
-/* A sample travels as 32 bits: an integer's value, or a float's bits. */
-static inline float as_float(uint32_t bits)
-{
-    float value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static inline uint32_t as_bits(float value)
-{
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
+/* Here a sample is 32 bits: the value of an integer, or the bits of a float. */
 SPECIALISED uint32_t sample_of(SampleType type, float value)
 {
-    return type == SAMPLE_F32 ? as_bits(value) : (uint32_t)value;
+    return type == SAMPLE_F32 ? float_bits(value) : (uint32_t)value;
 }
 
 SPECIALISED uint32_t get(SampleType type, const void *row, size_t index)
 {
     return type == SAMPLE_U8    ? ((const uint8_t *)row)[index]
            : type == SAMPLE_U16 ? ((const uint16_t *)row)[index]
-                                : as_bits(((const float *)row)[index]);
+                                : float_bits(((const float *)row)[index]);
 }
 
 SPECIALISED void put(SampleType type, void *row, size_t index, uint32_t sample)
@@ -36,15 +22,15 @@ SPECIALISED void put(SampleType type, void *row, size_t index, uint32_t sample)
     else if (type == SAMPLE_U16)
         ((uint16_t *)row)[index] = (uint16_t)sample;
     else
-        ((float *)row)[index] = as_float(sample);
+        ((float *)row)[index] = float_of_bits(sample);
 }
 
 SPECIALISED uint32_t flatten(SampleType type, uint32_t colour, uint32_t alpha, uint32_t background,
                              uint32_t white)
 {
     if (type == SAMPLE_F32)
-        return as_bits(flatten_float(as_float(colour), as_float(alpha), as_float(background),
-                                     as_float(white)));
+        return float_bits(flatten_float(float_of_bits(colour), float_of_bits(alpha),
+                                        float_of_bits(background), float_of_bits(white)));
     /* Dividing by a constant is a multiplication. */
     return flatten_integer(colour, alpha, background, (uint32_t)sample_white(type));
 }
@@ -52,7 +38,8 @@ SPECIALISED uint32_t flatten(SampleType type, uint32_t colour, uint32_t alpha, u
 SPECIALISED uint32_t luma(SampleType type, const uint32_t rgb[3])
 {
     if (type == SAMPLE_F32)
-        return as_bits(luma_float(as_float(rgb[0]), as_float(rgb[1]), as_float(rgb[2])));
+        return float_bits(
+            luma_float(float_of_bits(rgb[0]), float_of_bits(rgb[1]), float_of_bits(rgb[2])));
     return luma_integer(rgb[0], rgb[1], rgb[2]);
 }
 

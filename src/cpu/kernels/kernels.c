@@ -3,20 +3,19 @@
 
 typedef struct KernelSet {
     const char *name;
-    EnterKernels *parts[6];
+    EnterKernels *parts[11];
 } KernelSet;
 
+#define COMMON_PARTS(set)                                                                          \
+    enter_samples_##set, enter_channels_##set, enter_resample_##set, enter_sums_##set,             \
+        enter_order_##set, enter_median_##set, enter_bilateral_##set, enter_rotate_##set,          \
+        enter_tone_##set
+
 static const KernelSet SETS[] = {
-    [SIMD_PORTABLE] = {"portable C",
-                       {enter_samples_portable, enter_channels_portable, enter_resample_portable,
-                        enter_sums_portable}},
+    [SIMD_PORTABLE] = {"portable C", {COMMON_PARTS(portable)}},
 #ifdef __x86_64__
-    [SIMD_AVX2] = {"AVX2",
-                   {enter_samples_avx2, enter_channels_avx2, enter_resample_avx2, enter_sums_avx2,
-                    enter_pixels_avx2, enter_floats_avx2}},
-    [SIMD_AVX512] = {"AVX-512",
-                     {enter_samples_avx512, enter_channels_avx512, enter_resample_avx512,
-                      enter_sums_avx512, enter_pixels_avx512, enter_floats_avx512}},
+    [SIMD_AVX2] = {"AVX2", {COMMON_PARTS(avx2), enter_pixels_avx2, enter_floats_avx2}},
+    [SIMD_AVX512] = {"AVX-512", {COMMON_PARTS(avx512), enter_pixels_avx512, enter_floats_avx512}},
 #endif
 };
 

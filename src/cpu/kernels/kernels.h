@@ -68,6 +68,25 @@ typedef struct FloatSum {
 
 typedef const uint8_t *const *Lines;
 
+/* Rows of a median. `in` has side - 1 more lines than `out`, of keys, with their borders. */
+typedef struct MedianRows {
+    const Pass *pass;
+    Lines in;
+    uint8_t *const *out;
+    size_t count;
+    void *scratch; /* MEDIAN_SCRATCH_BYTES */
+} MedianRows;
+
+enum { NETWORK_MAX_SIDE = 7, MEDIAN_SCRATCH_BYTES = 1280 * 1024 };
+enum { BILATERAL_PIXELS = 64 };
+
+/* Output pixels of a rotation, side by side, whose inputs all lie in `lines`. */
+typedef struct SlantedRun {
+    Lines lines;
+    int64_t x, y; /* of the first, within `lines` */
+    size_t pixels;
+} SlantedRun;
+
 /* A `count` is of samples, unless it is said otherwise. */
 typedef struct Kernels {
     const char *name;
@@ -96,6 +115,28 @@ typedef struct Kernels {
     void (*finish_dense)(const float *in, const DensePass *dense, float *out, size_t count);
     void (*convert_depth)(float *samples, const DepthPass *depth, int channels, size_t count);
     void (*convert_channels)(const void *in, const Pass *pass, void *out);
+    void (*sum_precise)(const Pass *pass, const double *weights, Lines lines, Interval samples,
+                        double *out);
+
+    /* Keys are the integers of sample_key(). These two work in place. */
+    void (*floats_to_keys)(void *samples, size_t count);
+    void (*keys_to_floats)(void *samples, size_t count);
+    /* The least or greatest key of the lines, from `bytes.begin` on. `out` may be lines[0]. */
+    void (*extreme)(const Pass *pass, Lines lines, size_t line_count, Interval bytes, uint8_t *out);
+    void (*median_by_network)(const MedianRows *rows);
+    void (*median_by_histogram)(const MedianRows *rows); /* 8 bits */
+    void (*median_by_ranks)(const MedianRows *rows);     /* 16 and 32 bits */
+    /* BILATERAL_PIXELS from `x` on. A line has a plane of `plane` floats for each channel. */
+    void (*bilateral)(const Pass *pass, Lines lines, size_t plane, size_t x, float *out);
+    void (*rotate_u8)(const Pass *pass, SlantedRun run, uint8_t *out);
+    void (*rotate_f32)(const Pass *pass, SlantedRun run, float *out); /* still weighted */
+    void (*tone)(const Pass *pass, const void *in, void *out);
+    void (*overlay)(const Pass *pass, const void *upper, const void *lower, void *out);
+    /* Raises the two words of MEASURE_RANGE by one row. */
+    void (*key_range)(const Pass *pass, const void *row, uint32_t *words);
+    /* Sets a flag for each pixel, by differs(). */
+    void (*compare)(const Pass *pass, const void *in, const float *corner, size_t pixels,
+                    uint8_t *flags);
 
     /* For pixels of up to 4 bytes; NULL in a set that cannot beat the general way. */
     void (*convert_channels_u8)(const uint8_t *in, const Pass *pass, uint8_t *out);

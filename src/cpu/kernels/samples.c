@@ -106,6 +106,36 @@ static void convert_depth(float *samples, const DepthPass *depth, int channels, 
         samples[i] = depth_convert(&local, samples[i], has_alpha && (i & last) == last);
 }
 
+SPECIALISED void add_precise(size_t channels, double weight, const float *restrict in,
+                             double *restrict sums, size_t count)
+{
+    for (size_t i = 0; i < count / channels; i++) {
+        const float *pixel = in + i * channels;
+        for (size_t c = 0; c < channels; c++) {
+            double value = c == channels - 1 ? pixel[c] : (double)pixel[c] * pixel[channels - 1];
+            sums[i * channels + c] = fma(weight, value, sums[i * channels + c]);
+        }
+    }
+}
+
+static void sum_precise(const Pass *pass, const double *weights, Lines lines, Interval samples,
+                        double *out)
+{
+    size_t count = interval_length(samples);
+    memset(out, 0, count * sizeof *out);
+    for (int row = 0; row < pass->dense.height; row++) {
+        const float *in = (const float *)lines[row] + samples.begin;
+        for (int column = 0; column < pass->dense.width; column++, in += pass->in.channels) {
+            if (pass->alpha != ALPHA_WEIGHTED)
+                add_precise(1, *weights++, in, out, count);
+            else if (pass->in.channels == 2)
+                add_precise(2, *weights++, in, out, count);
+            else
+                add_precise(4, *weights++, in, out, count);
+        }
+    }
+}
+
 static void lerp_down(const int32_t *upper, const int32_t *lower, const LerpTap *tap,
                       uint8_t *restrict out, size_t count)
 {
@@ -126,5 +156,6 @@ void FOR_THIS_SET(enter_samples)(Kernels *kernels)
     kernels->magnitude = magnitude_row;
     kernels->finish_dense = finish_dense;
     kernels->convert_depth = convert_depth;
+    kernels->sum_precise = sum_precise;
     kernels->lerp_down = lerp_down;
 }

@@ -19,11 +19,19 @@
      : (channels) == 3 ? function(3, __VA_ARGS__)                                                  \
                        : function(4, __VA_ARGS__))
 
+#define WITH_CONSTANT_TYPE(type, function, ...)                                                    \
+    ((type) == SAMPLE_U8    ? function(SAMPLE_U8, __VA_ARGS__)                                     \
+     : (type) == SAMPLE_U16 ? function(SAMPLE_U16, __VA_ARGS__)                                    \
+                            : function(SAMPLE_F32, __VA_ARGS__))
+
+#define UNROLLED _Pragma("GCC unroll 8")
+
 typedef void EnterKernels(Kernels *kernels);
 
-EnterKernels enter_samples_portable, enter_samples_avx2, enter_samples_avx512;
-EnterKernels enter_channels_portable, enter_channels_avx2, enter_channels_avx512;
-EnterKernels enter_resample_portable, enter_resample_avx2, enter_resample_avx512;
-EnterKernels enter_sums_portable, enter_sums_avx2, enter_sums_avx512;
-EnterKernels enter_pixels_avx2, enter_pixels_avx512;
-EnterKernels enter_floats_avx2, enter_floats_avx512;
+#define IN_X86_SETS(name) name##_avx2, name##_avx512
+#define IN_ALL_SETS(name) name##_portable, IN_X86_SETS(name)
+
+EnterKernels IN_ALL_SETS(enter_samples), IN_ALL_SETS(enter_channels), IN_ALL_SETS(enter_resample);
+EnterKernels IN_ALL_SETS(enter_sums), IN_ALL_SETS(enter_order), IN_ALL_SETS(enter_median);
+EnterKernels IN_ALL_SETS(enter_bilateral), IN_ALL_SETS(enter_rotate), IN_ALL_SETS(enter_tone);
+EnterKernels IN_X86_SETS(enter_pixels), IN_X86_SETS(enter_floats);

@@ -4,7 +4,7 @@
  * always whole here, never a slice.
  */
 #include "core/pixel_math.h"
-#include "cpu/sweeps/sweep.h"
+#include "cpu/sweeps/border.h"
 #include "cpu/sweeps/taps.h"
 
 enum {
@@ -62,31 +62,16 @@ static void list_blur_taps(Sweep *sweep, Footprint footprint, const BlurAxis *ax
 
 /* ---- The first sweep ---- */
 
-static void add_border(uint8_t *row, const Pass *pass, int from, int to)
-{
-    ptrdiff_t size = (ptrdiff_t)wide_pixel_bytes(pass);
-    Border border = pass_neighbourhood(pass).border;
-    for (int x = from; x < to; x++) {
-        int source = border_index(x, (int)pass->in.width, border);
-        if (source < 0)
-            memset(row + x * size, 0, (size_t)size);
-        else
-            memcpy(row + x * size, row + source * size, (size_t)size);
-    }
-}
-
 static void widen_row(const Sweep *sweep, const uint8_t *in, uint8_t *out)
 {
     const Pass *pass = sweep->pass;
     Neighbourhood around = pass_neighbourhood(pass);
-    int width = (int)pass->in.width;
     void *row = out + (size_t)-around.origin_x * wide_pixel_bytes(pass);
     if (pass->fixed_point)
         sweep->kernels->widen(in, row, row_samples(&pass->in));
     else
         load_filtered(sweep, in, row, row_samples(&pass->in));
-    add_border(row, pass, around.origin_x, 0);
-    add_border(row, pass, width, width + around.origin_x + around.width - 1);
+    add_border(pass, out, wide_pixel_bytes(pass));
 }
 
 static void widen_rows(const Sweep *sweep, const SweepBand *band)
@@ -151,7 +136,46 @@ static void prepare_down(Sweep *sweep)
 /* Two strips of floats. The functions that finish `sums` say which has the result. */
 typedef struct Strips {
     float *sums, *other;
+    double *precise; /* two more, for a kernel that is precise */
 } Strips;
+
+static bool is_precise(const Pass *pass)
+{
+    return pass->kind == PASS_DENSE && pass->dense.precise;
+}
+
+static size_t precise_bytes(const Pass *pass)
+{
+    return is_precise(pass) ? 2 * sizeof(double[STRIP]) : 0;
+}
+
+static const float *kept_alpha(const Pass *pass, Lines lines, Interval samples)
+{
+    const float *middle = (const float *)lines[pass->dense.height / 2];
+    return middle + pass->dense.width / 2 * pass->in.channels + samples.begin;
+}
+
+static const float *sum_precisely(const Sweep *sweep, Lines lines, Interval samples, Strips strips)
+{
+    const Pass *pass = sweep->pass;
+    const DensePass *dense = &pass->dense;
+    const double *sums = strips.precise;
+    double *second = strips.precise + STRIP;
+    sweep->kernels->sum_precise(pass, dense->precise, lines, samples, strips.precise);
+    if (dense->precise_second)
+        sweep->kernels->sum_precise(pass, dense->precise_second, lines, samples, second);
+    bool weighted = pass->alpha == ALPHA_WEIGHTED;
+    size_t last = (size_t)pass->in.channels - 1;
+    size_t count = interval_length(samples);
+    for (size_t i = 0; i < count; i++) {
+        double other = weighted ? sums[i | last] : dense->precise_second ? second[i] : 0;
+        strips.sums[i] = precise_finish(sums[i], other, weighted, dense);
+    }
+    for (size_t i = last; channels_have_alpha(pass->in.channels) && i < count; i += last + 1)
+        strips.sums[i] =
+            pass->alpha == ALPHA_KEPT ? kept_alpha(pass, lines, samples)[i] : (float)sums[i];
+    return strips.sums;
+}
 
 static const float *finish_blur(const Sweep *sweep, Lines lines, Interval samples, Strips strips)
 {
@@ -175,10 +199,7 @@ static const float *finish_dense(const Sweep *sweep, Lines lines, Interval sampl
     const DensePass *dense = &pass->dense;
     const Kernels *kernels = sweep->kernels;
     size_t count = samples.end - samples.begin;
-    const float *alpha = strips.sums;
-    if (pass->alpha == ALPHA_KEPT)
-        alpha = (const float *)lines[dense->height / 2] + dense->width / 2 * pass->in.channels +
-                samples.begin;
+    const float *alpha = pass->alpha == ALPHA_KEPT ? kept_alpha(pass, lines, samples) : strips.sums;
     if (dense->second) {
         FloatSum second = sweep->floats;
         second.weights = dense->second;
@@ -202,6 +223,10 @@ static void make_strip(const Sweep *sweep, Lines lines, Interval samples, Strips
         kernels->sum_i16(&sweep->integers, lines, samples, out);
         return;
     }
+    if (is_precise(pass)) {
+        kernels->store(sum_precisely(sweep, lines, samples, strips), pass->out.type, out, count);
+        return;
+    }
     kernels->sum_f32(&sweep->floats, lines, samples, strips.sums);
     if (pass->alpha == ALPHA_WEIGHTED)
         kernels->unweigh_colour(strips.sums, pass->in.channels, count);
@@ -220,23 +245,18 @@ static size_t strip_samples(const Pass *pass)
 static void sum_down(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;
-    Neighbourhood around = pass_neighbourhood(pass);
     uint8_t *scratch = band->scratch;
     Strips strips = {.sums = carve(&scratch, STRIP * sizeof(float))};
     strips.other = carve(&scratch, STRIP * sizeof(float));
-    const uint8_t **lines = (const uint8_t **)scratch;
-    int rows = (int)(band->rows.end - band->rows.begin);
-    for (int i = 0; i < rows + around.height - 1; i++) {
-        int y = border_index((int)band->rows.begin + around.origin_y + i, (int)pass->in.height,
-                             around.border);
-        lines[i] = y < 0 ? zero_row(sweep) : ring_row(band->in, (size_t)y);
-    }
+    strips.precise = carve(&scratch, precise_bytes(pass));
+    Lines lines = bordered_lines(sweep, band, zero_row(sweep), scratch);
+    size_t rows = interval_length(band->rows);
     size_t samples = row_samples(&pass->out);
     size_t strip = strip_samples(pass);
     for (size_t x = 0; x < samples; x += strip)
-        for (int i = 0; i < rows; i++)
+        for (size_t i = 0; i < rows; i++)
             make_strip(sweep, lines + i, (Interval){x, size_min(x + strip, samples)}, strips,
-                       ring_row(band->out, band->rows.begin + (size_t)i));
+                       ring_row(band->out, band->rows.begin + i));
 }
 
 size_t sweeps_of_convolution(Sweep *sweeps)
@@ -259,8 +279,8 @@ size_t sweeps_of_convolution(Sweep *sweeps)
     Sweep *second = &sweeps[1];
     second->row_cost = samples * footprint.width * footprint.height;
     second->least_rows = DOWN_ROWS;
-    second->scratch_bytes = 2 * padded(STRIP * sizeof(float)) +
-                            padded((MAX_BAND_ROWS + footprint.height) * sizeof(Lines));
+    second->scratch_bytes = 2 * padded(STRIP * sizeof(float)) + padded(precise_bytes(pass)) +
+                            bordered_lines_bytes(pass);
     second->table_bytes = padded(taps_bytes(footprint)) + halfway_bytes(pass);
     second->prepare = prepare_down;
     second->reads_many_rows = true;

@@ -1,4 +1,4 @@
-/* Changes of depth and of channels. */
+/* Passes that treat each pixel alone: depth, channels, tone and overlays. */
 #include "core/pixel_math.h"
 #include "cpu/sweeps/sweep.h"
 
@@ -83,5 +83,43 @@ size_t sweeps_of_channels(Sweep *sweeps)
 {
     sweeps->run = convert_channels;
     sweeps->row_cost = 4 * row_samples(&sweeps->pass->in);
+    return 1;
+}
+
+static void change_tone(const Sweep *sweep, const SweepBand *band)
+{
+    const Kernels *kernels = sweep->kernels;
+    for (size_t y = band->rows.begin; y < band->rows.end; y++)
+        kernels->tone(sweep->pass, ring_row(band->in, y), ring_row(band->out, y));
+}
+
+size_t sweeps_of_tone(Sweep *sweeps)
+{
+    sweeps->run = change_tone;
+    sweeps->row_cost = 8 * sweeps->row_bytes;
+    return 1;
+}
+
+static void lay_over(const Sweep *sweep, const SweepBand *band)
+{
+    const Pass *pass = sweep->pass;
+    const OverlayPass *overlay = &pass->overlay;
+    Shape upper = overlay_shape(pass);
+    size_t left = overlay->left * shape_pixel_bytes(&pass->in);
+    ASSERT(overlay->left + overlay->width <= pass->in.width);
+    for (size_t y = band->rows.begin; y < band->rows.end; y++) {
+        const uint8_t *in = ring_row(band->in, y);
+        uint8_t *out = memcpy(ring_row(band->out, y), in, sweep->row_bytes);
+        if (y >= overlay->top && y - overlay->top < overlay->height)
+            sweep->kernels->overlay(pass,
+                                    overlay->pixels + (y - overlay->top) * shape_row_bytes(&upper),
+                                    in + left, out + left);
+    }
+}
+
+size_t sweeps_of_overlay(Sweep *sweeps)
+{
+    sweeps->run = lay_over;
+    sweeps->row_cost = 4 * sweeps->row_bytes;
     return 1;
 }

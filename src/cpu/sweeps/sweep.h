@@ -33,6 +33,7 @@ struct Sweep {
     size_t least_rows;        /* bands should be multiples of this; 0 for any */
     size_t scratch_bytes;     /* for each band under way */
     bool reads_many_rows;     /* those of pass_input_rows(), rather than row y for row y */
+    bool first_band_alone;    /* the others wait for it */
     size_t table_bytes;
     uint8_t *table;
 
@@ -59,6 +60,13 @@ size_t sweeps_of_remap(Sweep *sweeps);
 size_t sweeps_of_resample(Sweep *sweeps);
 size_t sweeps_of_lerp(Sweep *sweeps);
 size_t sweeps_of_convolution(Sweep *sweeps);
+size_t sweeps_of_median(Sweep *sweeps);
+size_t sweeps_of_morphology(Sweep *sweeps);
+size_t sweeps_of_bilateral(Sweep *sweeps);
+size_t sweeps_of_rotate(Sweep *sweeps);
+size_t sweeps_of_tone(Sweep *sweeps);
+size_t sweeps_of_overlay(Sweep *sweeps);
+size_t sweeps_of_measure(Sweep *sweeps);
 
 static inline size_t row_samples(const Shape *shape)
 {
@@ -79,12 +87,12 @@ static inline void *carve(uint8_t **memory, size_t bytes)
     return piece;
 }
 
-/* Samples as float filters read them. */
+/* Samples as float filters read them. A precise kernel weights them itself. */
 static inline void load_filtered(const Sweep *sweep, const void *in, float *out, size_t count)
 {
     const Pass *pass = sweep->pass;
     sweep->kernels->load(in, pass->in.type, out, count);
-    if (pass->alpha == ALPHA_WEIGHTED)
+    if (pass->alpha == ALPHA_WEIGHTED && !(pass->kind == PASS_DENSE && pass->dense.precise))
         sweep->kernels->weigh_colour(out, pass->in.channels, count);
 }
 

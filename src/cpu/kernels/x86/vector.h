@@ -6,8 +6,6 @@
 
 #include "cpu/kernels/sets.h"
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 /* A vector is made of parts of 16 bytes, and most shuffles stay within each part. */
 #ifdef __AVX512BW__
 typedef __m512i Ints;

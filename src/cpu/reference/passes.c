@@ -1,79 +1,6 @@
 #include "cpu/reference.h"
 
-#include <stdlib.h>
-
-#include "core/pixel_math.h"
-
-/* One sample of an image. A position of -1 lies in a border of zeros. */
-typedef struct SamplePlace {
-    int x, y, channel;
-} SamplePlace;
-
-/* Makes one sample of `out`. `half` is the result of the first axis, for a pass that has two. */
-typedef struct Operands {
-    const Pass *pass;
-    const Image *in, *half;
-} Operands;
-typedef float SampleRule(const Operands *operands, SamplePlace at);
-
-/* Floats hold every sample and every rounded sum exactly. */
-static float get(const Image *image, int x, int y, int channel)
-{
-    if (x < 0 || y < 0)
-        return 0;
-    const void *row = image_row(image, (size_t)y);
-    size_t index = (size_t)x * (size_t)image->shape.channels + (size_t)channel;
-    if (image->shape.type == SAMPLE_U8)
-        return ((const uint8_t *)row)[index];
-    if (image->shape.type == SAMPLE_U16)
-        return ((const uint16_t *)row)[index];
-    return ((const float *)row)[index];
-}
-
-static void put(const Image *image, SamplePlace at, float value)
-{
-    void *row = image_row(image, (size_t)at.y);
-    size_t index = (size_t)at.x * (size_t)image->shape.channels + (size_t)at.channel;
-    if (image->shape.type == SAMPLE_U8)
-        ((uint8_t *)row)[index] = store_u8(value);
-    else if (image->shape.type == SAMPLE_U16)
-        ((uint16_t *)row)[index] = store_u16(value);
-    else
-        ((float *)row)[index] = store_f32(value);
-}
-
-static void fill(const Image *out, SampleRule *rule, const Operands *operands)
-{
-    for (int y = 0; y < (int)out->shape.height; y++)
-        for (int x = 0; x < (int)out->shape.width; x++)
-            for (int channel = 0; channel < out->shape.channels; channel++)
-                put(out, (SamplePlace){x, y, channel},
-                    rule(operands, (SamplePlace){x, y, channel}));
-}
-
-static bool is_alpha(const Shape *shape, int channel)
-{
-    return channels_have_alpha(shape->channels) && channel == shape->channels - 1;
-}
-
-static SamplePlace alpha_of(const Pass *pass, SamplePlace at)
-{
-    return (SamplePlace){at.x, at.y, pass->in.channels - 1};
-}
-
-static bool is_weighted(const Pass *pass, int channel)
-{
-    return pass->alpha == ALPHA_WEIGHTED && !is_alpha(&pass->in, channel);
-}
-
-/* A sample as a filter reads it. Only the pass's own input is weighted: `half` already is. */
-static float get_filtered(const Operands *operands, const Image *image, int x, int y, int channel)
-{
-    float value = get(image, x, y, channel);
-    if (image == operands->in && is_weighted(operands->pass, channel))
-        return value * get(image, x, y, image->shape.channels - 1);
-    return value;
-}
+#include "cpu/reference/samples.h"
 
 /* ---- Single pixels ---- */
 
@@ -260,13 +187,18 @@ static bool separable(const Pass *pass, const Image *in, const Image *out, Error
 
 /* ---- Dense kernels ---- */
 
+static SamplePlace dense_tap(const Pass *pass, SamplePlace at, int column, int row)
+{
+    const DensePass *dense = &pass->dense;
+    Neighbourhood around = {dense->width, dense->height, dense->origin_x, dense->origin_y,
+                            dense->border};
+    return neighbour(pass, around, at, column, row);
+}
+
 static float dense_value(const Operands *operands, SamplePlace at, int column, int row)
 {
-    const DensePass *dense = &operands->pass->dense;
-    const Shape *shape = &operands->in->shape;
-    int x = border_index(at.x + dense->origin_x + column, (int)shape->width, dense->border);
-    int y = border_index(at.y + dense->origin_y + row, (int)shape->height, dense->border);
-    return get_filtered(operands, operands->in, x, y, at.channel);
+    at = dense_tap(operands->pass, at, column, row);
+    return get_filtered(operands, operands->in, at.x, at.y, at.channel);
 }
 
 static float dense_fixed_sample(const Operands *operands, SamplePlace at)
@@ -293,12 +225,42 @@ static float dense_sum(const Operands *operands, const float *weights, SamplePla
     return total;
 }
 
+static double precise_sum(const Operands *operands, const double *weights, SamplePlace at)
+{
+    const Pass *pass = operands->pass;
+    double sum = 0;
+    for (int i = 0; i < pass->dense.width * pass->dense.height; i++) {
+        SamplePlace tap = dense_tap(pass, at, i % pass->dense.width, i / pass->dense.width);
+        double value = get(operands->in, tap.x, tap.y, at.channel);
+        if (is_weighted(pass, at.channel))
+            value *= get(operands->in, tap.x, tap.y, pass->in.channels - 1);
+        sum = fma(weights[i], value, sum);
+    }
+    return sum;
+}
+
+static float precise_sample(const Operands *operands, SamplePlace at)
+{
+    const Pass *pass = operands->pass;
+    const DensePass *dense = &pass->dense;
+    double sum = precise_sum(operands, dense->precise, at);
+    if (is_alpha(&pass->in, at.channel))
+        return (float)sum;
+    bool weighted = pass->alpha == ALPHA_WEIGHTED;
+    double other = weighted ? precise_sum(operands, dense->precise, alpha_of(pass, at))
+                   : dense->precise_second ? precise_sum(operands, dense->precise_second, at)
+                                           : 0;
+    return precise_finish(sum, other, weighted, dense);
+}
+
 static float dense_float_sample(const Operands *operands, SamplePlace at)
 {
     const Pass *pass = operands->pass;
     const DensePass *dense = &pass->dense;
     if (pass->alpha == ALPHA_KEPT && is_alpha(&pass->in, at.channel))
         return dense_value(operands, at, dense->width / 2, dense->height / 2);
+    if (dense->precise)
+        return precise_sample(operands, at);
     float value = dense_sum(operands, dense->real, at);
     if (is_alpha(&pass->in, at.channel))
         return value;
@@ -307,6 +269,22 @@ static float dense_float_sample(const Operands *operands, SamplePlace at)
     else if (dense->second)
         value = magnitude(value, dense_sum(operands, dense->second, at));
     return dense_finish(value, dense);
+}
+
+static bool morphology(const Pass *pass, const Image *in, const Image *out, Error *error)
+{
+    Image half;
+    Operands operands = {pass, in, &half};
+    if (pass->morphology.disk) {
+        fill(out, disk_sample, &operands);
+        return true;
+    }
+    if (!image_allocate(&half, &pass->in, error))
+        return false;
+    fill(&half, row_extreme_sample, &operands);
+    fill(out, column_extreme_sample, &operands);
+    image_free(&half);
+    return true;
 }
 
 bool reference_pass(const Pass *pass, const Image *in, const Image *out, Error *error)
@@ -331,6 +309,26 @@ bool reference_pass(const Pass *pass, const Image *in, const Image *out, Error *
     case PASS_RESAMPLE:
     case PASS_BLUR:
         return separable(pass, in, out, error);
+    case PASS_MEDIAN:
+        fill(out, median_sample, &operands);
+        break;
+    case PASS_MORPHOLOGY:
+        return morphology(pass, in, out, error);
+    case PASS_BILATERAL:
+        fill(out, bilateral_sample, &operands);
+        break;
+    case PASS_ROTATE:
+        reference_rotate(pass, in, out);
+        break;
+    case PASS_TONE:
+        fill(out, tone_sample, &operands);
+        break;
+    case PASS_OVERLAY:
+        reference_overlay(pass, in, out);
+        break;
+    case PASS_MEASURE:
+        reference_measure(pass, in, out);
+        break;
     }
     return true;
 }

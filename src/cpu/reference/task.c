@@ -54,6 +54,8 @@ size_t reference_bytes(const Task *task)
         for (size_t k = 0; k < plan->pass_count; k++) {
             const Pass *pass = &plan->passes[k];
             Shape half = {pass->out.width, pass->in.height, pass->in.channels, SAMPLE_F32};
+            if (pass->kind == PASS_MEASURE)
+                half.height = 0;
             largest = size_max(largest, shape_bytes(&pass->in) + shape_bytes(&half) +
                                             shape_bytes(&pass->out));
         }

@@ -1,0 +1,74 @@
+/* The bilateral filter, as loops over pixels that the compiler vectorises. */
+#include "core/pixel_math.h"
+#include "cpu/kernels/sets.h"
+
+typedef struct BilateralSums {
+    float total[BILATERAL_PIXELS];
+    float colours[3][BILATERAL_PIXELS];
+} BilateralSums;
+
+SPECIALISED void add_tap(size_t colours, bool weighted, const float *restrict tap,
+                         const float *restrict centre, size_t plane, float space, float range_scale,
+                         BilateralSums *restrict sums)
+{
+    for (size_t i = 0; i < BILATERAL_PIXELS; i++) {
+        float values[3];
+        float distance = 0;
+        UNROLLED
+        for (size_t c = 0; c < colours; c++) {
+            values[c] = tap[c * plane + i];
+            float difference = fabsf(values[c] - centre[c * plane + i]);
+            distance = c ? distance + difference : difference;
+        }
+        float weight = space * range_weight(distance, range_scale);
+        if (weighted)
+            weight *= tap[colours * plane + i];
+        uint32_t counts = weight > 0 ? UINT32_MAX : 0;
+        weight = float_of_bits(float_bits(weight) & counts);
+        sums->total[i] += weight;
+        UNROLLED
+        for (size_t c = 0; c < colours; c++)
+            sums->colours[c][i] =
+                fmaf(weight, float_of_bits(float_bits(values[c]) & counts), sums->colours[c][i]);
+    }
+}
+
+SPECIALISED void average(int channels, const Pass *pass, Lines lines, size_t plane, size_t x,
+                         float *restrict out)
+{
+    const BilateralPass *bilateral = &pass->bilateral;
+    size_t colours = channels_have_colour(channels) ? 3 : 1;
+    int side = bilateral->around.width;
+    int radius = side / 2;
+    const float *centre = (const float *)lines[radius] + x + radius;
+    BilateralSums sums = {0};
+    for (int row = 0; row < side; row++) {
+        int reach = disk_reach(radius, row - radius);
+        for (int column = radius - reach; column <= radius + reach; column++) {
+            const float *tap = (const float *)lines[row] + x + column;
+            float space = bilateral->space[row * side + column];
+            if (channels_have_alpha(channels) && pass->alpha == ALPHA_WEIGHTED)
+                add_tap(colours, true, tap, centre, plane, space, bilateral->range_scale, &sums);
+            else
+                add_tap(colours, false, tap, centre, plane, space, bilateral->range_scale, &sums);
+        }
+    }
+    for (size_t i = 0; i < BILATERAL_PIXELS; i++) {
+        UNROLLED
+        for (size_t c = 0; c < (size_t)channels; c++) {
+            float own = centre[c * plane + i];
+            float mean = c < colours ? sums.colours[c][i] / sums.total[i] : own;
+            out[i * (size_t)channels + c] = sums.total[i] > 0 ? mean : own;
+        }
+    }
+}
+
+static void bilateral(const Pass *pass, Lines lines, size_t plane, size_t x, float *out)
+{
+    WITH_CONSTANT_CHANNELS(pass->in.channels, average, pass, lines, plane, x, out);
+}
+
+void FOR_THIS_SET(enter_bilateral)(Kernels *kernels)
+{
+    kernels->bilateral = bilateral;
+}

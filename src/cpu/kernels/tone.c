@@ -1,0 +1,198 @@
+/* Tone, overlays and measuring, as loops over pixels that the compiler vectorises. */
+#include "core/pixel_math.h"
+#include "cpu/kernels/sets.h"
+
+#ifdef __AVX2__
+#include "cpu/kernels/x86/vector.h"
+
+/* Sixteen shuffles, of which only the one for a byte's high four bits gives other than 0. */
+static void look_up_bytes(const uint16_t *levels, const uint8_t *in, uint8_t *out, size_t count)
+{
+    Ints tables[16];
+    for (size_t k = 0; k < 16; k++)
+        tables[k] = repeat_part(
+            _mm_packus_epi16(load_part(levels + 16 * k), load_part(levels + 16 * k + 8)));
+    for (size_t i = 0; i < count; i += sizeof(Ints)) {
+        Ints rest = load_ints(in + i);
+        Ints result = {0};
+#pragma GCC unroll 16
+        for (size_t k = 0; k < 16; k++) {
+            result |= V(shuffle_epi8)(tables[k], V(adds_epu8)(rest, V(set1_epi8)(0x70)));
+            rest = V(sub_epi8)(rest, V(set1_epi8)(16));
+        }
+        store_ints(out + i, result);
+    }
+}
+#else
+static void look_up_bytes(const uint16_t *levels, const uint8_t *in, uint8_t *restrict out,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = (uint8_t)levels[in[i]];
+}
+#endif
+
+static void map_floats(const TonePass *tone, const float *in, float *out, size_t count)
+{
+    for (size_t k = 0; k < tone->map_count; k++, in = out) {
+        const ToneMap map = tone->maps[k];
+        for (size_t i = 0; i < count; i++)
+            out[i] = store_f32(tone_apply(&map, in[i]));
+    }
+}
+
+SPECIALISED void change_tone(SampleType type, const Pass *pass, const void *restrict in,
+                             void *restrict out)
+{
+    size_t channels = (size_t)pass->in.channels;
+    size_t count = pass->in.width * channels;
+    const uint16_t *levels = pass->tone.levels;
+    if (type == SAMPLE_U8)
+        look_up_bytes(levels, in, out, count);
+    else if (type == SAMPLE_F32)
+        map_floats(&pass->tone, in, out, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            ((uint16_t *)out)[i] = levels[((const uint16_t *)in)[i]];
+    for (size_t i = channels - 1; channels_have_alpha((int)channels) && i < count; i += channels) {
+        if (type == SAMPLE_F32)
+            store_at(out, type, i, sample_at(in, type, i));
+        else
+            memcpy((uint8_t *)out + (i << type), (const uint8_t *)in + (i << type),
+                   sample_bytes(type));
+    }
+}
+
+static void tone(const Pass *pass, const void *in, void *out)
+{
+    WITH_CONSTANT_TYPE(pass->in.type, change_tone, pass, in, out);
+}
+
+/* An integer's value, or a float's key. */
+SPECIALISED uint32_t key_at(SampleType type, const void *row, size_t index)
+{
+    return type == SAMPLE_U8    ? ((const uint8_t *)row)[index]
+           : type == SAMPLE_U16 ? ((const uint16_t *)row)[index]
+                                : sample_key(((const float *)row)[index]);
+}
+
+SPECIALISED void lay_over(int channels, SampleType type, const Pass *pass,
+                          const void *restrict upper, const void *restrict lower,
+                          void *restrict out)
+{
+    size_t colours = channels_have_colour(channels) ? 3 : 1;
+    float white = type == SAMPLE_F32 ? pass->overlay.white : sample_white(type);
+    for (size_t x = 0, width = pass->overlay.width; x < width; x++) {
+        size_t above = x * (colours + 1);
+        size_t at = x * (size_t)channels;
+        float alpha = sample_at(upper, type, above + colours);
+        float showing =
+            over_showing(alpha, sample_at(lower, type, at + (size_t)channels - 1), white);
+        UNROLLED
+        for (size_t c = 0; c < (size_t)channels; c++) {
+            float colour = sample_at(upper, type, above + c);
+            float below = sample_at(lower, type, at + c);
+            float mixed = !channels_have_alpha(channels)
+                              ? flatten_float(colour, alpha, below, white)
+                          : c == colours ? over_alpha(alpha, showing)
+                                         : over_colour(colour, alpha, below, showing);
+            if (type == SAMPLE_F32) {
+                ((float *)out)[at + c] = alpha > 0 ? store_f32(mixed) : below;
+            } else if (channels_have_alpha(channels)) {
+                store_at(out, type, at + c, alpha > 0 ? mixed : below);
+            } else {
+                uint32_t level = flatten_integer(key_at(type, upper, above + c),
+                                                 key_at(type, upper, above + colours),
+                                                 key_at(type, lower, at + c), (uint32_t)white);
+                if (type == SAMPLE_U8)
+                    ((uint8_t *)out)[at + c] = (uint8_t)level;
+                else
+                    ((uint16_t *)out)[at + c] = (uint16_t)level;
+            }
+        }
+    }
+}
+
+#define WITH_CONSTANT_PIXEL(shape, function, ...)                                                  \
+    ((shape).type == SAMPLE_U8                                                                     \
+         ? WITH_CONSTANT_CHANNELS((shape).channels, function, SAMPLE_U8, __VA_ARGS__)              \
+     : (shape).type == SAMPLE_U16                                                                  \
+         ? WITH_CONSTANT_CHANNELS((shape).channels, function, SAMPLE_U16, __VA_ARGS__)             \
+         : WITH_CONSTANT_CHANNELS((shape).channels, function, SAMPLE_F32, __VA_ARGS__))
+
+static void overlay(const Pass *pass, const void *upper, const void *lower, void *out)
+{
+    WITH_CONSTANT_PIXEL(pass->in, lay_over, pass, upper, lower, out);
+}
+
+/* Without alpha, each sample is taken as a pixel of its own. */
+SPECIALISED void widen_range(int channels, SampleType type, const void *row, size_t width,
+                             uint32_t *words)
+{
+    bool has_alpha = channels_have_alpha(channels);
+    size_t step = has_alpha ? (size_t)channels : 1;
+    uint32_t inverse_least = words[0];
+    uint32_t greatest = words[1];
+    for (size_t x = 0; x < width * (size_t)channels / step; x++) {
+        bool visible = !has_alpha || sample_at(row, type, x * step + step - 1) > 0;
+        UNROLLED
+        for (size_t c = 0; c < step - has_alpha; c++) {
+            bool finite =
+                type != SAMPLE_F32 || fabsf(sample_at(row, type, x * step + c)) <= FLT_MAX;
+            uint32_t counts = visible & finite ? UINT32_MAX : 0;
+            uint32_t key = key_at(type, row, x * step + c);
+            inverse_least = (~key & counts) > inverse_least ? ~key & counts : inverse_least;
+            greatest = (key & counts) > greatest ? key & counts : greatest;
+        }
+    }
+    words[0] = inverse_least;
+    words[1] = greatest;
+}
+
+/* The commonest case, in lanes of 8 bits. */
+static void widen_byte_range(const uint8_t *row, size_t count, uint32_t *words)
+{
+    uint8_t least = UINT8_MAX;
+    uint8_t greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = row[i] < least ? row[i] : least;
+        greatest = row[i] > greatest ? row[i] : greatest;
+    }
+    widen_range(1, SAMPLE_U8, (const uint8_t[]){least, greatest}, 2, words);
+}
+
+static void key_range(const Pass *pass, const void *row, uint32_t *words)
+{
+    if (pass->in.type == SAMPLE_U8 && !channels_have_alpha(pass->in.channels))
+        widen_byte_range(row, shape_row_bytes(&pass->in), words);
+    else
+        WITH_CONSTANT_PIXEL(pass->in, widen_range, row, pass->in.width, words);
+}
+
+SPECIALISED void flag_differing(int channels, SampleType type, const void *restrict in,
+                                const float *restrict corner, float tolerance, size_t pixels,
+                                uint8_t *restrict flags)
+{
+    for (size_t x = 0; x < pixels; x++) {
+        float pixel[4];
+        UNROLLED
+        for (size_t c = 0; c < (size_t)channels; c++)
+            pixel[c] = sample_at(in, type, x * (size_t)channels + c);
+        flags[x] = differs(pixel, corner, channels, tolerance);
+    }
+}
+
+static void compare(const Pass *pass, const void *in, const float *corner, size_t pixels,
+                    uint8_t *flags)
+{
+    WITH_CONSTANT_PIXEL(pass->in, flag_differing, in, corner, pass->measure.tolerance, pixels,
+                        flags);
+}
+
+void FOR_THIS_SET(enter_tone)(Kernels *kernels)
+{
+    kernels->tone = tone;
+    kernels->overlay = overlay;
+    kernels->key_range = key_range;
+    kernels->compare = compare;
+}

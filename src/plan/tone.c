@@ -1,0 +1,109 @@
+/* Levels, thresholds and inversion. Neighbouring ones share a pass. */
+#include "core/pixel_math.h"
+#include "plan/builder.h"
+
+/* A ToneMap in double precision, for tables. */
+typedef struct ToneRule {
+    bool thresholds;
+    double black, range, exponent, white;
+} ToneRule;
+
+/* A crop comes first, as it saves work; a mere turn can wait. */
+static bool begin_tone(Builder *builder)
+{
+    const View *view = &builder->view;
+    bool cropped = view->x.length < builder->shape.width || view->y.length < builder->shape.height;
+    return (!cropped || settle_view(builder)) && enter_encoded_depth(builder);
+}
+
+static size_t level_count(const Builder *builder)
+{
+    return (size_t)sample_white(builder->shape.type) + 1;
+}
+
+static Pass *add_tone_pass(Builder *builder)
+{
+    Pass *pass = builder_append(builder, PASS_TONE, "tone", &builder->shape);
+    if (!pass)
+        return NULL;
+    TonePass *tone = &pass->tone;
+    if (pass->in.type == SAMPLE_F32)
+        return (tone->maps = builder_table(builder, MAX_STEPS, sizeof(ToneMap))) ? pass : NULL;
+    tone->levels = builder_table(builder, level_count(builder), sizeof *tone->levels);
+    for (size_t i = 0; tone->levels && i < level_count(builder); i++)
+        tone->levels[i] = (uint16_t)i;
+    return tone->levels ? pass : NULL;
+}
+
+static uint16_t new_level(const ToneRule *rule, double level, double most)
+{
+    if (rule->thresholds)
+        return level > rule->black ? (uint16_t)most : 0;
+    if (rule->exponent == 1) /* divided last, so that halves are exact */
+        level = (level - rule->black) * rule->white / rule->range;
+    else
+        level = pow(fmax((level - rule->black) / rule->range, 0), rule->exponent) * rule->white;
+    return (uint16_t)(fmin(fmax(level, 0), most) + 0.5);
+}
+
+static float nearest_float(double value)
+{
+    return (float)fmax(fmin(value, FLT_MAX), -FLT_MAX);
+}
+
+static bool add_rule(Builder *builder, ToneRule rule)
+{
+    Pass *pass = builder_last(builder, PASS_TONE);
+    if (!pass && !(pass = add_tone_pass(builder)))
+        return false;
+    TonePass *tone = &pass->tone;
+    if (tone->maps) {
+        ASSERT(tone->map_count < MAX_STEPS);
+        tone->maps[tone->map_count++] =
+            (ToneMap){rule.thresholds, nearest_float(rule.black), nearest_float(rule.range),
+                      nearest_float(rule.exponent), (float)rule.white};
+    }
+    for (size_t i = 0; tone->levels && !builder->request->omits_weights && i < level_count(builder);
+         i++)
+        tone->levels[i] = new_level(&rule, tone->levels[i], builder->white);
+    return true;
+}
+
+static double sample_of(const Builder *builder, Quantity quantity)
+{
+    return quantity.is_percent ? quantity.value * builder->white / 100
+                               : quantity.value * builder_unit(builder);
+}
+
+bool add_levels(Builder *builder, const Levels *levels)
+{
+    if (!begin_tone(builder))
+        return false;
+    double black = sample_of(builder, levels->black);
+    double range = sample_of(builder, levels->white) - black;
+    if (range == 0)
+        return FAIL(builder->error, "--levels: black and white are the same at this image's depth");
+    return add_rule(builder, (ToneRule){false, black, range, 1 / levels->gamma, builder->white});
+}
+
+bool add_stretch(Builder *builder, double black, double white)
+{
+    double former_white = builder->white;
+    if (!begin_tone(builder))
+        return false;
+    double scale = builder->white / former_white;
+    return add_rule(builder,
+                    (ToneRule){false, black * scale, (white - black) * scale, 1, builder->white});
+}
+
+bool add_threshold(Builder *builder, Quantity level)
+{
+    return begin_tone(builder) &&
+           add_channels(builder, 1 + channels_have_alpha(builder->shape.channels), false) &&
+           add_rule(builder, (ToneRule){true, sample_of(builder, level), 1, 1, builder->white});
+}
+
+bool add_invert(Builder *builder)
+{
+    return begin_tone(builder) && add_rule(builder, (ToneRule){false, builder->white, -1, 1, 1});
+}
