@@ -26,6 +26,7 @@ subdir('src/check')
 subdir('src/codec')
 subdir('src/files')
 subdir('src/engine')
+subdir('src/resident')
 subdir('src/batch')
 subdir('src/cli')
 
@@ -33,7 +34,7 @@ all_dependencies = system_dependencies + gpu_dependencies + codec_dependencies
 internals = declare_dependency(
   link_with: static_library('gpufilter',
     core_sources, plan_sources, cpu_sources, gpu_sources, check_sources, codec_sources,
-    files_sources, engine_sources, batch_sources, cli_sources,
+    files_sources, engine_sources, resident_sources, batch_sources, cli_sources,
     link_with: cpu_kernels,
     include_directories: includes,
     dependencies: all_dependencies,

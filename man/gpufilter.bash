@@ -10,7 +10,8 @@ _gpufilter_options='
     -t --target-directory -o --output --in-place -R --recursive -T --files-from -0 --null
     -n --no-clobber -u --update --shard --stream -j --jobs --dry-run --fail-fast --progress
     --quiet --report
-    -d --device --simd --time -v --verbose --info --list-devices --self-test -h --help -V --version'
+    -d --device --resident --resident-stop
+    --simd --time -v --verbose --info --list-devices --self-test -h --help -V --version'
 
 _gpufilter() {
     local word=$2 option=$3 words

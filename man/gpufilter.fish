@@ -53,6 +53,8 @@ complete -c gpufilter -l progress -d 'show progress at once'
 complete -c gpufilter -l quiet -d 'show no progress and no warnings'
 complete -c gpufilter -l report -d 'write a line of JSON for each output' -r
 complete -c gpufilter -s d -l device -d 'where to run' -xa 'auto cpu gpu'
+complete -c gpufilter -l resident -d 'seconds to keep the GPU started' -x
+complete -c gpufilter -l resident-stop -d 'end the process that keeps the GPU started'
 complete -c gpufilter -l simd -d 'vector instructions on the CPU' -xa 'auto none'
 complete -c gpufilter -l time -d 'print the time of each stage'
 complete -c gpufilter -s v -l verbose -d 'say which device ran, and why'

@@ -55,6 +55,8 @@ local -a specs=(
   '--quiet[show no progress and no warnings]'
   '--report=[write a line of JSON for each output]:report:_files'
   '(-d --device)'{-d+,--device=}'[where to run]:device:(auto cpu gpu)'
+  '--resident=[keep the GPU started for the next calls]:seconds:'
+  '--resident-stop[end the process that keeps the GPU started]'
   '--simd=[vector instructions on the CPU]:level:(auto none)'
   '--time[print the time of each stage]'
   '(-v --verbose)'{-v,--verbose}'[say which device ran, and why]'

@@ -4,6 +4,8 @@
 #include "cli/actions.h"
 #include "cli/message.h"
 #include "cli/process.h"
+#include "resident/client.h"
+#include "resident/server.h"
 
 static Outcome run(const Command *command)
 {
@@ -14,6 +16,9 @@ static Outcome run(const Command *command)
         return list_devices();
     case ACTION_SELF_TEST:
         return self_test(command);
+    case ACTION_RESIDENT_STOP:
+        resident_stop();
+        return OUTCOME_DONE;
     case ACTION_HELP:
         return print_help();
     case ACTION_VERSION:
@@ -40,6 +45,8 @@ int main(int argc, char **argv)
 {
     if (!process_prepare())
         return OUTCOME_FAILURES;
+    if (resident_is_named(argv[0]))
+        process_exit((int)serve_as_resident());
 
     Command command;
     Error error;

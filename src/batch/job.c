@@ -101,7 +101,7 @@ static bool choose_storage(Job *job, Error *error)
 static bool is_decoded_by(const Job *job, const Backend *backend)
 {
     return backend && (backend->takes & reader_header(job->reader)->coded) &&
-           job->contents.file.bytes;
+           (job->contents.file.bytes || backend->is_resident);
 }
 
 static PlanRequest make_request(const Job *job, const Backend *backend)
@@ -120,6 +120,7 @@ static PlanRequest make_request(const Job *job, const Backend *backend)
         .out_type = job->storage.type,
         .out_channels = job->storage.channels,
         .keeps_units = job->storage.format->keeps_units,
+        .omits_weights = backend && backend->is_resident,
     };
 }
 
@@ -191,10 +192,11 @@ static void estimate_cost(Job *job)
 
 bool job_open(Job *job, const Backend *backend, size_t most_bytes)
 {
+    unsigned takes = backend && !backend->is_resident ? backend->takes : CODED_NONE;
     Error error;
     if ((!job->contents.file.bytes &&
-         !contents_open(&job->contents, job->input, &job->run->settings->read,
-                        backend ? backend->takes : CODED_NONE, most_bytes, &error)) ||
+         !contents_open(&job->contents, job->input, &job->run->settings->read, takes, most_bytes,
+                        &error)) ||
         !open_reader(job, &error) || !choose_storage(job, &error))
         return give_up(job, &error);
     if (!plan_outputs(job, make_request(job, backend)))
@@ -232,7 +234,9 @@ bool job_make_task(Job *job, const Backend *backend, Pool *pool)
     task->source = reader_rows(job->reader, &decode, &error);
     if (!task->source)
         return give_up(job, &error);
-    if (is_decoded_by(job, backend))
+    if (backend->is_resident)
+        task->file = reader_is_coded(job->reader, backend->takes) ? &job->contents.file : NULL;
+    else
         reader_coded(job->reader, backend->takes, &task->coded);
     for (size_t i = 0; i < job->run->output_count; i++) {
         Output *output = &job->outputs[i];
@@ -300,6 +304,7 @@ static Result describe(const void *context, size_t index)
         result.warning = reader_warning(job->reader);
     if (job->device && output->target) {
         result.device = job->device->backend->name;
+        result.is_resident = job->device->backend->is_resident;
         result.decoder =
             job->task.decoder ? job->task.decoder : reader_header(job->reader)->decoder;
         result.encoder = output->is_coded ? "cuda" : NULL;

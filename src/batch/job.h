@@ -41,7 +41,7 @@ void job_name(Job *job);
 /*
  * Opens the input, unless `contents` holds the frame already, then reads the header, plans each
  * output and estimates the cost. `backend` is the one that is likely to run it, or NULL. A file of
- * up to `most_bytes` that it can decode is read into memory.
+ * up to `most_bytes` that it can decode is read into memory, unless it is a resident's to read.
  */
 bool job_open(Job *job, const Backend *backend, size_t most_bytes);
 /* Makes the task, anew if a backend has had it before. */

@@ -17,6 +17,7 @@ typedef struct Result {
     const char *warning;          /* or NULL */
     const char *device, *decoder; /* NULL if it never ran */
     const char *encoder;          /* NULL unless a GPU encoded it */
+    bool is_resident;             /* the device was the resident's */
     const Plan *plan;             /* NULL if it never had one */
     const double *pass_ms;        /* for each pass, if timed */
     double ms[STAGE_COUNT];

@@ -9,6 +9,8 @@
 /* A file is read before its job is budgeted, and buffers are kept after; both stay within this. */
 #define WORKER_BUFFER_BYTES (256 * MIB)
 enum { BUDGET_PER_BUFFERS = 8 };
+/* In one group. A resident reads large files itself, so they stay open. */
+enum { MOST_OPEN_FILES = 8 };
 /* A job that takes one core this long can use more, however small its file. */
 #define LONG_JOB_MS 1000.0
 
@@ -27,7 +29,7 @@ typedef struct Scheduler {
 /* Jobs that wait to be run together. They hold budget, so their worker must not wait for more. */
 typedef struct JobGroup {
     Device *device;
-    size_t count, pixels;
+    size_t count, pixels, open_files;
     size_t limit;
 } JobGroup;
 
@@ -161,7 +163,9 @@ static void join_group(Worker *worker, Device *device, const Job *job)
     const Shape *shape = &job->task.targets[0].plan->in;
     group->count++;
     group->pixels += shape->width * shape->height;
-    if (group->count >= group->limit || group->pixels >= backend->group_pixels)
+    group->open_files += job->contents.file.fd >= 0;
+    if (group->count >= group->limit || group->open_files >= MOST_OPEN_FILES ||
+        group->pixels >= backend->group_pixels)
         run_group(worker);
 }
 
@@ -255,7 +259,7 @@ static void work_on_frames(Worker *worker)
             run_group(worker);
         } else if (!device) {
             deliver(job);
-        } else if (job->task.coded.coding.format != CODED_NONE &&
+        } else if ((job->task.coded.coding.format != CODED_NONE || job->task.file) &&
                    (worker->group.count == 0 || worker->group.device == device)) {
             join_group(worker, device, job);
         } else {

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 Outcome filter_images(const Command *command);
+Outcome serve_as_resident(void);
 Outcome print_info(const Command *command);
 Outcome list_devices(void);
 Outcome self_test(const Command *command);

@@ -135,6 +135,14 @@ bool take_device(Draft *draft, const Argument *argument, Error *error)
     return true;
 }
 
+bool take_resident(Draft *draft, const Argument *argument, Error *error)
+{
+    double *seconds = &draft->command.engine.resident_seconds;
+    return (parse_real(argument->text, seconds) && *seconds >= 0 &&
+            *seconds <= MOST_RESIDENT_SECONDS) ||
+           FAIL(error, "expected a number of seconds from 0 to %d", MOST_RESIDENT_SECONDS);
+}
+
 bool take_simd(Draft *draft, const Argument *argument, Error *error)
 {
     draft->command.engine.simd = argument->value ? cpu_best_simd() : SIMD_NONE;

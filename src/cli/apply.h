@@ -10,6 +10,7 @@ Apply take_flag, take_value, take_name;
 
 Apply take_gravity, take_background, take_format, take_quality, take_subsampling, take_compression;
 Apply take_max_pixels, take_destination, take_shard, take_jobs, take_device, take_simd;
+Apply take_resident;
 
 /* The choices of --gravity and --subsampling have a value for each axis. */
 #define PAIR(x, y) ((x)*4 + (y))

@@ -155,6 +155,9 @@ static bool check_conflicts(const Parser *parser, Error *error)
         {"info", "list-devices"},
         {"info", "self-test"},
         {"list-devices", "self-test"},
+        {"resident-stop", "info"},
+        {"resident-stop", "list-devices"},
+        {"resident-stop", "self-test"},
     };
     for (size_t i = 0; i < COUNT_OF(PAIRS); i++) {
         if (is_given(parser, PAIRS[i][0]) && is_given(parser, PAIRS[i][1]))
@@ -184,6 +187,16 @@ static bool check_needs(const Parser *parser, Error *error)
     return true;
 }
 
+static bool default_to_variable(Parser *parser, const char *name, const char *variable,
+                                const char *fallback, Error *error)
+{
+    const char *value = getenv(variable);
+    return is_given(parser, name) ||
+           option_apply(option_named(name, strlen(name)), value && *value ? value : fallback,
+                        &parser->draft, error) ||
+           FAIL(error, "%s '%.*s': %s", variable, MOST_QUOTED, value, error->text);
+}
+
 static bool fill_defaults(Parser *parser, Error *error)
 {
     Command *command = &parser->draft.command;
@@ -204,12 +217,8 @@ static bool fill_defaults(Parser *parser, Error *error)
                                                           batch->write.metadata == METADATA_ALL);
     batch->timed = command->shows_time || command->report;
 
-    const char *device = getenv("GPUFILTER_DEVICE");
-    if (is_given(parser, "device"))
-        return true;
-    return option_apply(option_for_code('d'), device && *device ? device : "auto", &parser->draft,
-                        error) ||
-           FAIL(error, "GPUFILTER_DEVICE '%.*s': %s", MOST_QUOTED, device, error->text);
+    return default_to_variable(parser, "device", "GPUFILTER_DEVICE", "auto", error) &&
+           default_to_variable(parser, "resident", "GPUFILTER_RESIDENT", "0", error);
 }
 
 static bool place_operands(Parser *parser, Error *error)

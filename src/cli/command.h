@@ -8,6 +8,7 @@ typedef enum Action {
     ACTION_INFO,
     ACTION_LIST_DEVICES,
     ACTION_SELF_TEST,
+    ACTION_RESIDENT_STOP,
     ACTION_HELP,
     ACTION_VERSION,
 } Action;

@@ -6,6 +6,7 @@
 #include "cli/environment.h"
 #include "cli/message.h"
 #include "cli/process.h"
+#include "resident/client.h"
 
 enum { SELF_TEST_SEED = 1, SELF_TEST_ROUNDS = 10 };
 
@@ -33,6 +34,9 @@ Outcome list_devices(void)
         printf("%d GPU%s\n", count, count == 1 ? "" : "s");
     for (int i = 0; i < count; i++)
         describe_gpu(i);
+    pid_t resident = resident_process();
+    if (resident != 0)
+        printf("resident: process %ld\n", (long)resident);
     return OUTCOME_DONE;
 }
 
@@ -87,7 +91,7 @@ Outcome self_test(const Command *command)
             message(NULL, "%s", error.text);
             return OUTCOME_USAGE;
         }
-        Backend *gpu = process_open_gpu(&settings, false, &error);
+        Backend *gpu = process_open_gpu(&(GpuRequest){.settings = settings}, &error);
         if (gpu)
             return test_backend(gpu, true);
         if (engine->device == DEVICE_GPU) {

@@ -124,6 +124,10 @@ const Option OPTIONS[] = {
 
     {"device", 'd', "DEVICE", "auto, cpu, gpu or gpu:N (default $GPUFILTER_DEVICE, else auto)",
      take_device, .heading = "Devices and information"},
+    {"resident", 0, "SECONDS", "keep the GPU started for so long, for the next calls (default "
+     "$GPUFILTER_RESIDENT, else 0)", .apply = take_resident},
+    {"resident-stop", 0, NULL, "end the process that keeps it started",
+     SETS(action, ACTION_RESIDENT_STOP)},
     {"simd", 0, "LEVEL", "vector instructions on the CPU", take_simd, .choices = SIMDS},
     {"time", 0, NULL, "print the time of each stage and kernel", FLAG(shows_time)},
     {"verbose", 'v', NULL, "say which device ran, and why", FLAG(verbose)},

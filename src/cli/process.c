@@ -13,10 +13,10 @@
  */
 static char cuda_queues[] = "CUDA_DEVICE_MAX_CONNECTIONS=8";
 
-Backend *process_open_gpu(const GpuSettings *settings, bool has_many_queues, Error *error)
+Backend *process_open_gpu(const GpuRequest *request, Error *error)
 {
-    cuda_queues[sizeof cuda_queues - 2] = has_many_queues ? '8' : '1';
-    return gpu_open(settings, error);
+    cuda_queues[sizeof cuda_queues - 2] = request->has_many_queues ? '8' : '1';
+    return gpu_open(&request->settings, error);
 }
 
 /*

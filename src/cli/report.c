@@ -90,6 +90,8 @@ static void put_result(const Result *result, FILE *file)
     put_member(",\"decoder\":", result->decoder, file);
     if (result->encoder)
         put_member(",\"encoder\":", result->encoder, file);
+    if (result->is_resident)
+        fputs(",\"resident\":true", file);
     if (result->frame > 0)
         fprintf(file, ",\"frame\":%zu", result->frame);
     if (result->warning)

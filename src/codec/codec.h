@@ -73,7 +73,9 @@ typedef struct DecodeSettings {
 
 /* Called once. Costs little: decoding starts with the first read. The reader owns the source. */
 RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error);
-/* After reader_rows(), for a file in memory: fills `source` if it is in one of `formats`. */
+/* After reader_rows(): whether a device that takes one of `formats` could give the same rows. */
+bool reader_is_coded(const Reader *reader, unsigned formats);
+/* If so, and the file is in memory and in good order, fills `source`. */
 bool reader_coded(Reader *reader, unsigned formats, CodedSource *source);
 /* After reader_rows(): what describes those rows. It lasts as long as the reader. */
 const Metadata *reader_metadata(const Reader *reader);

@@ -202,9 +202,14 @@ RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *er
     return &reader->source;
 }
 
+bool reader_is_coded(const Reader *reader, unsigned formats)
+{
+    return (formats & reader->header.coded) && !reader->transform && reader->decode.shrink == 1;
+}
+
 bool reader_coded(Reader *reader, unsigned formats, CodedSource *source)
 {
     *source = (CodedSource){0};
-    return (formats & reader->header.coded) && reader->input.fd < 0 && !reader->transform &&
-           reader->decode.shrink == 1 && reader->decoder->find_coded(reader, source);
+    return reader_is_coded(reader, formats) && reader->input.fd < 0 &&
+           reader->decoder->find_coded(reader, source);
 }

@@ -43,6 +43,8 @@ typedef struct Task Task;
 struct Task {
     RowSource *source;
     CodedSource coded; /* the same pixels, still compressed; or CODED_NONE */
+    /* In place of that, for a resident backend: the file in which it may find them; or NULL. */
+    const struct FileBytes *file;
     Target *targets;
     size_t target_count;
     Pool *pool;
@@ -63,6 +65,8 @@ typedef struct Backend Backend;
 struct Backend {
     char name[16];         /* "cpu" or "gpu:N" */
     char description[288]; /* the instruction set, or the GPU's model */
+    /* It works in another process, which makes the plans again: theirs may omit the weights. */
+    bool is_resident;
 
     unsigned takes, gives; /* the CodedFormats that it decodes, and those that it encodes */
     /* Coded tasks run best in groups of up to this many tasks and pixels; 0 means one by one. */

@@ -29,10 +29,12 @@ static void explain_cpu(const Chooser *chooser, Error *why)
     pthread_mutex_unlock(&engine->lock);
 }
 
-static void explain_gpu(const Chooser *chooser, Error *why)
+static void explain_gpu(const Chooser *chooser, const Device *gpu, Error *why)
 {
     if (!chooser->engine->cpu)
         error_set(why, "it was asked for");
+    else if (gpu->backend->is_resident)
+        error_set(why, "the resident keeps it started");
     else if (chooser->left_ms > 0)
         error_set(why, "the CPU alone would take about %.1f s more", chooser->left_ms / 1000);
     else
@@ -46,12 +48,26 @@ static Device *announce(Chooser *chooser, Device *device)
     pthread_mutex_lock(&chooser->lock);
     if (chooser->announced[device->is_gpu] != device) {
         Error why;
-        (device->is_gpu ? explain_gpu : explain_cpu)(chooser, &why);
+        if (device->is_gpu)
+            explain_gpu(chooser, device, &why);
+        else
+            explain_cpu(chooser, &why);
         chooser->watcher.uses(chooser->watcher.context, device, why.text);
         chooser->announced[device->is_gpu] = device;
     }
     pthread_mutex_unlock(&chooser->lock);
     return device;
+}
+
+/* For a run that may use nothing else. NULL if there is none. */
+static Device *require_gpu(Chooser *chooser)
+{
+    const Workload *workload = &chooser->workload;
+    Engine *engine = chooser->engine;
+    Device *gpu = engine_require_gpu(
+        engine,
+        workload->is_stream || cost_repays_queues(workload->weight, engine->settings.threads));
+    return gpu ? announce(chooser, gpu) : NULL;
 }
 
 bool chooser_init(Chooser *chooser, Engine *engine, const Workload *workload,
@@ -64,20 +80,19 @@ bool chooser_init(Chooser *chooser, Engine *engine, const Workload *workload,
         .began_ms = clock_ms(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    if (engine->cpu)
-        return true;
-    engine_start_gpu(engine, workload->is_stream ||
-                                 cost_repays_queues(workload->weight, engine->settings.threads));
-    Device *gpu = engine_gpu(engine, true);
-    return gpu ? announce(chooser, gpu) != NULL
-               : FAIL(error, "cannot use the GPU: %s", engine->why_absent.text);
+    if (workload->inputs > 0)
+        engine_try_resident(engine);
+    return engine->cpu || require_gpu(chooser) ||
+           FAIL(error, "cannot use the GPU: %s", engine->why_absent.text);
 }
 
 Device *chooser_offer(Chooser *chooser)
 {
     Engine *engine = chooser->engine;
-    if (!engine->cpu)
-        return engine->gpu;
+    if (!engine->cpu) {
+        require_gpu(chooser);
+        return engine->gpu; /* if it is lost, it fails each job with the cause */
+    }
     Device *gpu = engine_gpu(engine, false);
     if (gpu)
         announce(chooser, gpu);
@@ -99,7 +114,7 @@ static double estimate_left_ms(const Chooser *chooser)
     size_t total = chooser->workload.weight;
     double left = (double)(total - size_min(chooser->begun_weight, total));
     if (is_measured)
-        return left * elapsed / (double)chooser->done_weight;
+        return left * elapsed / (double)size_max(chooser->done_weight, 1);
     return left * device_estimate_ms(chooser->engine->cpu, &chooser->begun, 1) / (double)threads /
            (double)chooser->begun_weight;
 }
@@ -135,7 +150,9 @@ Device *chooser_assign(Chooser *chooser, Device *offered, const Cost *cost, size
         cpu_ms > cost_of_gpu_start(false) + cost_on_gpu(cost, threads) + GPU_EXIT_MS;
     if (engine->gpu_state == GPU_UNSTARTED)
         consider_gpu(chooser, cost, weight, cpu_ms, is_worth_waiting);
-    Device *gpu = is_worth_waiting ? engine_gpu(engine, true) : offered->is_gpu ? offered : NULL;
+    Device *gpu = offered->is_gpu ? offered : NULL;
+    if (is_worth_waiting)
+        gpu = engine_require_gpu(engine, false);
     bool is_sooner = gpu && device_estimate_ms(gpu, cost, threads) < cpu_ms;
     return announce(chooser, is_sooner ? gpu : engine->cpu);
 }
@@ -156,11 +173,16 @@ Device *chooser_fall_back(Chooser *chooser, Device *device, const Task *task)
     Engine *engine = chooser->engine;
     if (!device->is_gpu || task->status == TASK_DONE || task->status == TASK_FAILED)
         return NULL;
-    if (task->status == TASK_DEVICE_FAILED && engine_lose_gpu(engine, device, &task->error) &&
-        engine->cpu) {
+    bool has_failed = task->status == TASK_DEVICE_FAILED;
+    /* Without a resident the call does what it would have done anyway, so that needs no word. */
+    bool was_resident = device->backend->is_resident;
+    if (has_failed && engine_lose_gpu(engine, device, &task->error) && engine->cpu &&
+        !was_resident) {
         Error warning;
         error_set(&warning, "%s; the CPU does the rest", device->loss.text);
         chooser->watcher.warns(chooser->watcher.context, warning.text);
     }
-    return engine->cpu ? announce(chooser, engine->cpu) : NULL;
+    if (engine->cpu)
+        return announce(chooser, engine->cpu);
+    return has_failed && was_resident ? require_gpu(chooser) : NULL;
 }

@@ -12,7 +12,8 @@
 #define FILE_BYTE_MS 35e-6      /* decoding a JPEG photo whose size in pixels is not known */
 #define FILE_MS 0.05            /* opening, naming and closing */
 #define GPU_FILTER_SPEED 300.0  /* in cores */
-#define GPU_CODEC_SPEED 25.0
+#define GPU_CODEC_SPEED 40.0
+#define SOCKET_TRANSFERS 3.0 /* a socket takes as long as this many transfers */
 
 static void add_codec(Cost *cost, const Shape *shape, double ms, bool is_coded)
 {
@@ -57,12 +58,13 @@ double cost_on_cpu(const Cost *cost, size_t threads)
 
 double cost_on_gpu(const Cost *cost, size_t threads)
 {
-    return codec_ms(cost->host, threads) + cost_in_gpu(cost);
+    return codec_ms(cost->host, threads) + cost->transfer + cost->filter / GPU_FILTER_SPEED +
+           cost->coded / GPU_CODEC_SPEED;
 }
 
-double cost_in_gpu(const Cost *cost)
+double cost_of_resident(const Cost *cost)
 {
-    return cost->transfer + cost->filter / GPU_FILTER_SPEED + cost->coded / GPU_CODEC_SPEED;
+    return SOCKET_TRANSFERS * cost->transfer;
 }
 
 double cost_of_gpu_start(bool has_many_queues)

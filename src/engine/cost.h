@@ -19,8 +19,8 @@ void cost_add(Cost *sum, const Cost *cost);
 /* From start to end, for a job that has `threads` to itself. */
 double cost_on_cpu(const Cost *cost, size_t threads);
 double cost_on_gpu(const Cost *cost, size_t threads);
-/* The part of that which the GPU itself takes. */
-double cost_in_gpu(const Cost *cost);
+/* What is added to that if the GPU is another process's. */
+double cost_of_resident(const Cost *cost);
 
 /* What it costs a process to start a GPU, and to leave it. */
 double cost_of_gpu_start(bool has_many_queues);

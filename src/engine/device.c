@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "plan/plan.h"
 
 Device *device_open(Backend *backend, bool is_gpu, size_t threads, Error *error)
 {
@@ -44,6 +45,9 @@ static Workspace *workspace_for(Device *device, size_t thread, Error *error)
 
 void device_run(Device *device, size_t thread, Task *const *tasks, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        ASSERT(device->backend->is_resident ||
+               !plan_origin(tasks[i]->targets[0].plan)->request.omits_weights);
     Error error;
     Workspace *workspace = workspace_for(device, thread, &error);
     if (workspace) {
@@ -60,7 +64,9 @@ void device_run(Device *device, size_t thread, Task *const *tasks, size_t count)
 
 static double reference_ms(const Device *device, const Cost *cost, size_t threads)
 {
-    return (device->is_gpu ? cost_on_gpu : cost_on_cpu)(cost, threads);
+    if (!device->is_gpu)
+        return cost_on_cpu(cost, threads);
+    return cost_on_gpu(cost, threads) + (device->backend->is_resident ? cost_of_resident(cost) : 0);
 }
 
 static Pace *pace_for(Device *device, const Cost *cost)

@@ -11,7 +11,7 @@ typedef struct Device {
     Backend *backend;
     bool is_gpu;
     double start_ms;
-    Pace paces[2]; /* for work without and with a GPU's codecs, which differ on a small card */
+    Pace paces[PACES_PER_DEVICE];
     atomic_bool is_lost;
     Error loss; /* set before `is_lost` is */
     size_t threads;

@@ -9,8 +9,7 @@
 
 struct GpuStart {
     GpuOpener *open_gpu;
-    GpuSettings settings;
-    bool has_many_queues;
+    GpuRequest request;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t ended;
@@ -32,7 +31,7 @@ static void *open_on_thread(void *context)
 {
     GpuStart *start = context;
     double began = clock_ms();
-    start->backend = start->open_gpu(&start->settings, start->has_many_queues, &start->error);
+    start->backend = start->open_gpu(&start->request, &start->error);
     start->ms = clock_ms() - began;
     pthread_mutex_lock(&start->lock);
     start->is_over = true;
@@ -44,16 +43,14 @@ static void *open_on_thread(void *context)
     return NULL;
 }
 
-GpuStart *gpu_start_begin(GpuOpener *open_gpu, const GpuSettings *settings, bool has_many_queues,
-                          Error *error)
+GpuStart *gpu_start_begin(GpuOpener *open_gpu, const GpuRequest *request, Error *error)
 {
     GpuStart *start = malloc(sizeof *start);
     int number = ENOMEM;
     if (start) {
         *start = (GpuStart){
             .open_gpu = open_gpu,
-            .settings = *settings,
-            .has_many_queues = has_many_queues,
+            .request = *request,
             .lock = PTHREAD_MUTEX_INITIALIZER,
             .ended = PTHREAD_COND_INITIALIZER,
         };

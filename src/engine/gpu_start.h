@@ -3,13 +3,20 @@
 
 #include "cuda/gpu.h"
 
-/* CUDA's default of eight hardware queues takes 0.1 s longer to start than one does. */
-typedef Backend *GpuOpener(const GpuSettings *settings, bool has_many_queues, Error *error);
+typedef struct GpuRequest {
+    GpuSettings settings;
+    /* CUDA's default of eight hardware queues takes 0.1 s longer to start than one does. */
+    bool has_many_queues;
+    /* For a resident: how long it is to stay, and whether to wait until its GPU has started. */
+    double resident_seconds;
+    bool is_patient;
+} GpuRequest;
+
+typedef Backend *GpuOpener(const GpuRequest *request, Error *error);
 
 typedef struct GpuStart GpuStart;
 
-GpuStart *gpu_start_begin(GpuOpener *open_gpu, const GpuSettings *settings, bool has_many_queues,
-                          Error *error);
+GpuStart *gpu_start_begin(GpuOpener *open_gpu, const GpuRequest *request, Error *error);
 bool gpu_start_is_over(const GpuStart *start);
 void gpu_start_wait(GpuStart *start);
 /* Once it is over: hands over the backend, or gives NULL and the cause. */

@@ -7,6 +7,7 @@ fuzz_targets = [
   'kernel',
   'png',
   'pnm',
+  'resident',
   'splitter',
   'template',
   'values',

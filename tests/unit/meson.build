@@ -8,6 +8,7 @@ unit_tests = [
   'kernel_text',
   'batch_parts',
   'schedule',
+  'resident',
   'values',
   'fast_paths',
   'kernels',
@@ -35,3 +36,7 @@ if has_cuda
     protocol: 'tap',
   )
 endif
+
+# The program with a stand-in for the GPU, so that the resident can be tested on any machine.
+executable('gpufilter_stand_in', 'stand_in_gpu.c', meson.project_source_root() / 'src/main.c',
+  dependencies: internals)

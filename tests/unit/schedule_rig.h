@@ -35,9 +35,9 @@ static inline Backend *rig_open_cpu(Simd simd, Error *error)
     return &rig.cpu.backend;
 }
 
-static inline Backend *rig_open_gpu(const GpuSettings *settings, bool has_many_queues, Error *error)
+static inline Backend *rig_open_gpu(const GpuRequest *request, Error *error)
 {
-    rig.has_many_queues = has_many_queues;
+    rig.has_many_queues = request->has_many_queues;
     rig.gpu_opens++;
     if (rig.lacks_gpu || rig.holds_gpu_back)
         rig.cpu.stall_us = 0;
