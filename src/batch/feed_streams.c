@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -33,10 +34,8 @@ static bool read_frame(Feed *feed, Job *job)
     StreamFeed *self = (StreamFeed *)feed;
     if (self->has_ended)
         return false;
-    uint8_t *bytes = NULL;
-    size_t size = 0;
     Error error;
-    SplitResult result = splitter_next(self->splitter, &bytes, &size, &error);
+    SplitResult result = splitter_next(self->splitter, &job->contents.memory, &error);
     if (result == SPLIT_END || result == SPLIT_FATAL)
         self->has_ended = true;
     if (result == SPLIT_END && self->frames_read > 0)
@@ -47,7 +46,7 @@ static bool read_frame(Feed *feed, Job *job)
     *self->outputs_seen += feed->run->output_count;
     run_expect(feed->run, *self->outputs_seen, false);
     if (result == SPLIT_FRAME)
-        contents_adopt(&job->contents, bytes, size);
+        contents_use_memory(&job->contents);
     else
         job_fail(job, &error);
     return true;
@@ -147,14 +146,23 @@ static bool filter_frames(StreamFeed *self)
     return self->has_ended;
 }
 
+/* With the usual 64 KiB, both ends of a pipe spend their time waking each other. */
+static void widen_pipe(int fd)
+{
+    (void)fcntl(fd, F_SETPIPE_SZ,
+                (int)MIB); /* it may be no pipe, or the user may be at the limit */
+}
+
 static bool filter_input(StreamFeed *self)
 {
     Run *run = self->feed.run;
     Error error;
     self->changed = input_examine(self->input);
     int fd = input_open(self->input, &error);
-    if (fd >= 0)
+    if (fd >= 0) {
+        widen_pipe(fd);
         self->splitter = splitter_open(fd, false, &run->settings->read, &error);
+    }
     bool had_memory = true;
     if (self->splitter) {
         had_memory = filter_frames(self);
@@ -171,6 +179,7 @@ static bool filter_input(StreamFeed *self)
 bool feed_streams(Run *run)
 {
     size_t outputs_seen = 0;
+    widen_pipe(STDOUT_FILENO);
     for (size_t i = 0; i < run->inputs.count && !run_is_stopping(run); i++) {
         StreamFeed self = {
             .feed = {.run = run,

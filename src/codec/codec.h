@@ -101,8 +101,11 @@ typedef enum SplitResult {
  * verdict to the reader.
  */
 Splitter *splitter_open(int fd, bool single, const ReadSettings *settings, Error *error);
-/* Never waits for bytes beyond the frame's end. The caller frees `*bytes`. */
-SplitResult splitter_next(Splitter *splitter, uint8_t **bytes, size_t *size, Error *error);
+/*
+ * Never waits for bytes beyond the frame's end. The memory that `frame` had is taken in exchange,
+ * for a later frame to be read straight into.
+ */
+SplitResult splitter_next(Splitter *splitter, Buffer *frame, Error *error);
 void splitter_close(Splitter *splitter);
 
 /* ---- Writing ---- */

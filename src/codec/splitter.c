@@ -80,21 +80,19 @@ static bool measure(Splitter *self, const Format *format, Error *error)
     return false;
 }
 
-/* The frame keeps the memory that it was read into; what came after it is copied. */
-static bool hand_over(Splitter *self, uint8_t **bytes, size_t *size, Error *error)
+/* The frame keeps the memory that it was read into; what came after it goes to the other buffer. */
+static bool hand_over(Splitter *self, Buffer *frame, Error *error)
 {
     Cursor *cursor = &self->frame.cursor;
-    const Buffer frame = self->held;
-    *size = size_min(cursor->offset - self->start, frame.size);
-    Buffer rest = {0};
-    if (!bytes_append(&rest, frame.bytes + *size, frame.size - *size, error))
+    const Buffer held = self->held;
+    size_t size = size_min(cursor->offset - self->start, held.size);
+    if (!bytes_append(frame, held.bytes + size, held.size - size, error))
         return false;
-    uint8_t *fitted = realloc(frame.bytes, size_max(*size, 1));
-    *bytes = fitted ? fitted : frame.bytes;
-    self->held = rest;
-    cursor->offset = cursor->window_start = self->start + *size;
-    cursor->window = rest.bytes;
-    cursor->window_size = rest.size;
+    self->held = *frame;
+    *frame = (Buffer){held.bytes, size, held.capacity};
+    cursor->offset = cursor->window_start = self->start + size;
+    cursor->window = self->held.bytes;
+    cursor->window_size = self->held.size;
     return true;
 }
 
@@ -106,7 +104,7 @@ static SplitResult fail_for_good(Splitter *self, Error *error)
     return SPLIT_FATAL;
 }
 
-static SplitResult next_single(Splitter *self, uint8_t **bytes, size_t *size, Error *error)
+static SplitResult next_single(Splitter *self, Buffer *frame, Error *error)
 {
     Cursor *cursor = &self->frame.cursor;
     begin_frame(self, true);
@@ -119,7 +117,7 @@ static SplitResult next_single(Splitter *self, uint8_t **bytes, size_t *size, Er
         cursor->offset = self->held.size;
     }
     self->finished = true;
-    if (cursor->failure || !hand_over(self, bytes, size, error))
+    if (cursor->failure || !hand_over(self, frame, error))
         return fail_for_good(self, error);
     return SPLIT_FRAME;
 }
@@ -145,7 +143,7 @@ static bool find_frame(Splitter *self)
     }
 }
 
-static SplitResult next_of_stream(Splitter *self, uint8_t **bytes, size_t *size, Error *error)
+static SplitResult next_of_stream(Splitter *self, Buffer *frame, Error *error)
 {
     Cursor *cursor = &self->frame.cursor;
     if (!find_frame(self))
@@ -158,7 +156,7 @@ static SplitResult next_of_stream(Splitter *self, uint8_t **bytes, size_t *size,
     if (format)
         self->last_format = format;
     if (!self->is_lost)
-        return hand_over(self, bytes, size, error) ? SPLIT_FRAME : fail_for_good(self, error);
+        return hand_over(self, frame, error) ? SPLIT_FRAME : fail_for_good(self, error);
     if (self->over_limit)
         error_set(error, "the frame has no end within %zu MiB", self->frame.limit / MIB);
     cursor->offset = size_min(self->frame.resume, cursor->window_start + self->held.size);
@@ -177,13 +175,12 @@ Splitter *splitter_open(int fd, bool single, const ReadSettings *settings, Error
     return self;
 }
 
-SplitResult splitter_next(Splitter *splitter, uint8_t **bytes, size_t *size, Error *error)
+SplitResult splitter_next(Splitter *splitter, Buffer *frame, Error *error)
 {
-    *bytes = NULL;
-    *size = 0;
+    frame->size = 0;
     if (splitter->finished)
         return SPLIT_END;
-    return (splitter->single ? next_single : next_of_stream)(splitter, bytes, size, error);
+    return (splitter->single ? next_single : next_of_stream)(splitter, frame, error);
 }
 
 void splitter_close(Splitter *splitter)

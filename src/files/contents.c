@@ -8,8 +8,7 @@
 #define SMALL_FILE_BYTES (512 * KIB)
 
 struct Piped {
-    uint8_t *bytes; /* NULL after a failure */
-    size_t size;
+    Buffer image; /* without memory after a failure */
     Error error;
 };
 
@@ -17,7 +16,7 @@ void input_forget_piped(Input *input)
 {
     if (!input->piped)
         return;
-    free(input->piped->bytes);
+    buffer_free(&input->piped->image);
     free(input->piped);
     input->piped = NULL;
 }
@@ -29,9 +28,9 @@ static void read_first_image(Piped *piped, const Input *input, const ReadSetting
         return;
     Splitter *splitter = splitter_open(fd, true, settings, &piped->error);
     if (splitter) {
-        SplitResult result = splitter_next(splitter, &piped->bytes, &piped->size, &piped->error);
+        SplitResult result = splitter_next(splitter, &piped->image, &piped->error);
         if (result != SPLIT_FRAME)
-            piped->bytes = NULL;
+            buffer_free(&piped->image);
         if (result == SPLIT_END)
             error_set(&piped->error, "the input is empty");
         splitter_close(splitter);
@@ -48,7 +47,7 @@ static bool open_piped(Contents *contents, Input *input, const ReadSettings *set
         read_first_image(input->piped, input, settings);
     }
     contents->file =
-        (FileBytes){.fd = -1, .bytes = input->piped->bytes, .size = input->piped->size};
+        (FileBytes){.fd = -1, .bytes = input->piped->image.bytes, .size = input->piped->image.size};
     return contents->file.bytes || FAIL(error, "%s", input->piped->error.text);
 }
 
@@ -86,11 +85,10 @@ bool contents_open(Contents *contents, Input *input, const ReadSettings *setting
     return true;
 }
 
-void contents_adopt(Contents *contents, uint8_t *bytes, size_t size)
+void contents_use_memory(Contents *contents)
 {
-    buffer_free(&contents->memory);
-    contents->memory = (Buffer){.bytes = bytes, .capacity = size};
-    contents->file = (FileBytes){.fd = -1, .bytes = bytes, .size = size};
+    const Buffer *memory = &contents->memory;
+    contents->file = (FileBytes){.fd = -1, .bytes = memory->bytes, .size = memory->size};
 }
 
 void contents_close(Contents *contents)

@@ -18,8 +18,8 @@ typedef struct Contents {
  */
 bool contents_open(Contents *contents, Input *input, const ReadSettings *settings,
                    unsigned coded_formats, size_t coded_limit, Error *error);
-/* Takes over bytes from malloc(). */
-void contents_adopt(Contents *contents, uint8_t *bytes, size_t size);
+/* Opens what the caller has put into `memory`. */
+void contents_use_memory(Contents *contents);
 /* Leaves `memory` to the caller. */
 void contents_close(Contents *contents);
 

@@ -13,19 +13,18 @@ static void split(int fd, bool single, const uint8_t *data, size_t size)
     Splitter *splitter = splitter_open(fd, single, &(ReadSettings){.max_pixels = 1 << 20}, &error);
     require(splitter != NULL);
     const uint8_t *rest = data;
+    Buffer frame = {0};
     SplitResult result = SPLIT_FRAME;
     for (size_t calls = 0; result == SPLIT_FRAME || result == SPLIT_BAD; calls++) {
-        uint8_t *frame = NULL;
-        size_t frame_size = 0;
-        result = splitter_next(splitter, &frame, &frame_size, &error);
+        result = splitter_next(splitter, &frame, &error);
         require(calls <= size + 1 && (!single || result == (calls ? SPLIT_END : SPLIT_FRAME)));
         if (result == SPLIT_FRAME) {
-            rest = memmem(rest, (size_t)(data + size - rest), frame, frame_size);
+            rest = memmem(rest, (size_t)(data + size - rest), frame.bytes, frame.size);
             require(rest != NULL);
-            rest += frame_size;
+            rest += frame.size;
         }
-        free(frame);
     }
+    buffer_free(&frame);
     splitter_close(splitter);
 }
 

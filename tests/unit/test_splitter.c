@@ -31,12 +31,9 @@ static void end_input(void)
 
 static bool next_is(SplitResult expected, const char *frame, size_t frame_size)
 {
-    uint8_t *bytes = NULL;
-    size_t size = 0;
-    bool equal = splitter_next(splitter, &bytes, &size, &error) == expected && size == frame_size &&
-                 (size == 0 || memcmp(bytes, frame, size) == 0);
-    free(bytes);
-    return equal;
+    static Buffer got; /* is handed back each time, with the last frame still in it */
+    return splitter_next(splitter, &got, &error) == expected && got.size == frame_size &&
+           (got.size == 0 || memcmp(got.bytes, frame, got.size) == 0);
 }
 
 static void expect_end(void)
