@@ -16,7 +16,8 @@ import pytest
 from batches import contents, wait_until
 from image_files import scene
 from oracle import to_pillow
-from program import PATH, gpu_count
+from PIL import Image
+from program import PATH, ROOT, gpu_count
 
 STAND_IN = PATH.parent / "tests/unit/gpufilter_stand_in"
 SHRINK = ["-r", "50%", "in.jpg"]
@@ -424,3 +425,12 @@ def test_calls_may_race_its_end(site):
     with ThreadPoolExecutor() as threads:
         list(threads.map(call_now_and_then, range(2)))
     assert site.starts() > 1
+
+
+def test_the_sample_loop(site):
+    environment = site.environment | {"GPUFILTER": str(site.program), "GPUFILTER_RESIDENT": ""}
+    command = [ROOT / "samples/loop", "small", "in.jpg", "./expected.jpg"]
+    subprocess.run(command, cwd=site.folder, env=environment, timeout=120, check=True)
+    sizes = {path.name: Image.open(path).size for path in (site.folder / "small").iterdir()}
+    assert sizes == {"in.jpg": (1024, 768), "expected.jpg": (1024, 768)}
+    assert site.starts() == 1
