@@ -110,8 +110,10 @@ static inline uint8_t grey_of(size_t number)
 
 static inline void rig_encode(OutFile *file, const Format *format, size_t side, size_t number)
 {
-    WriteRequest job = {format, {side, side, 1, SAMPLE_U8}, &rig.settings.write, NULL, &file->sink,
-                        NULL};
+    WriteRequest job = {.format = format,
+                        .shape = {side, side, 1, SAMPLE_U8},
+                        .settings = &rig.settings.write,
+                        .bytes = &file->sink};
     Error error;
     Image image;
     Writer *writer = writer_open(&job, &error);
