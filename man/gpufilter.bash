@@ -6,7 +6,7 @@ _gpufilter_options='
     -m --mode -i --interp --no-upscale --gravity --background --linear --border --compat --fast
     --to-srgb --no-orient --tolerant --max-pixels
     -F --format -q --quality --subsampling --progressive --optimize --lossless --compression
-    --depth --channels --metadata
+    --depth --channels --metadata --dpi
     -t --target-directory -o --output --in-place -R --recursive -T --files-from -0 --null
     -n --no-clobber -u --update --shard --stream -j --jobs --dry-run --fail-fast --progress
     --quiet --report
@@ -39,7 +39,8 @@ _gpufilter() {
     --subsampling) words='420 422 444' ;;
     --depth) words='8 16 float' ;;
     --channels) words='gray graya rgb rgba' ;;
-    --metadata) words='icc all none' ;;
+    --metadata) words='all none icc exif gps xmp iptc text density copyright' ;;
+    --dpi) words='scale' ;;
     -d | --device) words='auto cpu gpu' ;;
     --simd) words='auto none' ;;
     -r | --resize | -c | --crop | -g | --gaussian | -b | --box | -s | --sharpen | --divisor | \

@@ -147,6 +147,7 @@ static void plan_output(Job *job, Output *output, const PlanRequest *request)
         .shape = cached_plan(output->plan)->out,
         .settings = &run->settings->write,
         .metadata = reader_metadata(job->reader),
+        .framing = cached_plan(output->plan)->framing,
     };
     if (!format_check_size(output->write.format, &output->write.shape, &error))
         output_fail(output, &error, output->name.length > 0);
@@ -301,7 +302,7 @@ static Result describe(const void *context, size_t index)
         .plan = output->plan ? cached_plan(output->plan) : NULL,
     };
     if (output->status == RESULT_OK)
-        result.warning = reader_warning(job->reader);
+        result.warning = output_warning(&job->outputs[index], reader_warning(job->reader));
     if (job->device && output->target) {
         result.device = job->device->backend->name;
         result.is_resident = job->device->backend->is_resident;

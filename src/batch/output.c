@@ -130,3 +130,13 @@ void output_commit(Output *output)
     else
         output_settle(output, commit == COMMIT_DONE ? RESULT_OK : RESULT_SKIPPED);
 }
+
+const char *output_warning(Output *output, const char *of_input)
+{
+    if (!output->losses)
+        return of_input;
+    error_set(&output->warning, "%s%smetadata not kept in the %s output: %s",
+              of_input ? of_input : "", of_input ? "; " : "", output->write.format->name,
+              losses_describe(output->losses).text);
+    return output->warning.text;
+}

@@ -18,6 +18,7 @@ typedef struct Output {
     CachedPlan *plan;
     WriteRequest write;
     unsigned losses; /* of metadata, once it is written */
+    Error warning;
     Writer *writer;
     bool is_coded; /* by the backend, with no writer */
     OutFile file;
@@ -39,3 +40,6 @@ bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed
 void output_detach(Output *output);
 
 void output_commit(Output *output);
+/* Once it is written: `of_input`, which may be NULL, and what metadata it lacks. NULL if neither.
+ */
+const char *output_warning(Output *output, const char *of_input);

@@ -55,7 +55,7 @@ static const Format *choose_format(const BatchSettings *settings, const Format *
 
 static bool needs_srgb(const BatchSettings *settings, const Reader *reader, const Storage *storage)
 {
-    if (settings->to_srgb || settings->write.metadata == METADATA_NONE)
+    if (settings->to_srgb || !(settings->write.metadata & METADATA_ICC))
         return true;
     return settings->recipe.compat == COMPAT_NONE && !storage->format->keeps_units &&
            reader_profile_is_lost(reader, storage->format, storage->channels);

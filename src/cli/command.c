@@ -206,15 +206,17 @@ static bool fill_defaults(Parser *parser, Error *error)
         recipe->interp = recipe->compat == COMPAT_NONE ? INTERP_LANCZOS : INTERP_BILINEAR;
     if (!is_given(parser, "border"))
         recipe->border = recipe->compat == COMPAT_OPENCV ? BORDER_MIRROR : BORDER_REPLICATE;
-    if (!is_given(parser, "metadata"))
-        batch->write.metadata =
-            batch->outputs.destination == DESTINATION_IN_PLACE ? METADATA_ALL : METADATA_ICC;
+    if (!parser->draft.sets_metadata)
+        batch->write.metadata |=
+            ~batch->write.metadata_removed &
+            (batch->outputs.destination == DESTINATION_IN_PLACE ? METADATA_ALL : METADATA_ICC);
     batch->has_type = is_given(parser, "depth");
     batch->read.max_pixels = recipe->max_pixels;
+    batch->read.trusts_only_exif = recipe->compat == COMPAT_OPENCV;
     batch->read.ignores_cmyk_profile = recipe->compat == COMPAT_TORCHVISION;
-    /* Where all metadata is kept, a tag that was not applied is part of it. */
+    /* Where EXIF is kept, a tag that was not applied is part of it. */
     batch->write.keeps_orientation = batch->no_orient || (recipe->compat == COMPAT_TORCHVISION &&
-                                                          batch->write.metadata == METADATA_ALL);
+                                                          (batch->write.metadata & METADATA_EXIF));
     batch->timed = command->shows_time || command->report;
 
     return default_to_variable(parser, "device", "GPUFILTER_DEVICE", "auto", error) &&

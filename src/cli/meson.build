@@ -9,7 +9,7 @@ cli_sources = files(
   'info.c',
   'kernel.c',
   'kernel_file.c',
-  'message.c',
+  'message.c', 'metadata.c',
   'narrator.c',
   'number.c',
   'options.c',

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cli/metadata.h"
 #include "cli/steps.h"
 
 /* clang-format off */
@@ -37,9 +38,6 @@ static const Choice SUBSAMPLINGS[] = {
 };
 static const Choice DEPTHS[] = {{"8", SAMPLE_U8}, {"16", SAMPLE_U16}, {"float", SAMPLE_F32}, {0}};
 static const Choice CHANNELS[] = {{"gray", 1}, {"graya", 2}, {"rgb", 3}, {"rgba", 4}, {0}};
-static const Choice METADATA[] = {
-    {"icc", METADATA_ICC}, {"all", METADATA_ALL}, {"none", METADATA_NONE}, {0},
-};
 static const Choice SIMDS[] = {{"auto", true}, {"none", false}, {0}};
 
 #define FIELD(member) .field = offsetof(Command, member)
@@ -99,8 +97,9 @@ const Option OPTIONS[] = {
     {"compression", 0, "N", "of PNG, from 0 (none) to 9 (smallest)", .apply = take_compression},
     {"depth", 0, "BITS", "of the output", ONE_OF(DEPTHS, batch.type)},
     {"channels", 0, "LAYOUT", "of the output", ONE_OF(CHANNELS, batch.channels)},
-    {"metadata", 0, "WHAT", "to keep (default icc; all with --in-place)",
-     ONE_OF(METADATA, batch.write.metadata)},
+    {"metadata", 0, "LIST", "to keep: all, none, or of icc, exif, gps, xmp, iptc, text, density and "
+     "copyright; all,-gps takes one away (default icc; all with --in-place)", .apply = take_metadata},
+    {"dpi", 0, "N|scale", "set the density, or scale it to keep the printed size", .apply = take_dpi},
 
     {"target-directory", 't', "DIR", "write into DIR, keeping the names",
      DESTINATION(DESTINATION_DIRECTORY), .heading = "Batches and pipes"},

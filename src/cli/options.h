@@ -14,6 +14,7 @@ typedef struct Draft {
     Command command;
     Kernel first_kernel; /* takes a --divisor, --bias or --abs that comes before any kernel */
     bool kernel_is_stdin;
+    bool sets_metadata; /* --metadata replaced the default, rather than changing it */
 } Draft;
 
 typedef struct Option Option;

@@ -23,3 +23,14 @@ bool bytes_append(Buffer *buffer, const void *bytes, size_t size, Error *error)
 {
     return buffer_append(buffer, bytes, size) || FAIL_MEMORY(error);
 }
+
+bool bytes_extend(Buffer *buffer, size_t size, Error *error)
+{
+    if (size <= buffer->size)
+        return true;
+    if (!bytes_reserve(buffer, size - buffer->size, error))
+        return false;
+    memset(buffer->bytes + buffer->size, 0, size - buffer->size);
+    buffer->size = size;
+    return true;
+}

@@ -45,9 +45,59 @@ static inline bool bytes_start_with(const uint8_t *bytes, size_t size, const voi
     return size >= prefix_size && memcmp(bytes, prefix, prefix_size) == 0;
 }
 
+/* Bytes that belong to something else. */
+typedef struct ByteRange {
+    const uint8_t *bytes;
+    size_t size;
+} ByteRange;
+
+static inline ByteRange range_of(const Buffer *buffer)
+{
+    return (ByteRange){buffer->bytes, buffer->size};
+}
+
+static inline ByteRange range_of_text(const char *text)
+{
+    return (ByteRange){(const uint8_t *)text, strlen(text)};
+}
+
+static inline ByteRange range_after(ByteRange range, size_t count)
+{
+    return count < range.size ? (ByteRange){range.bytes + count, range.size - count}
+                              : (ByteRange){range.bytes, 0};
+}
+
+static inline ByteRange range_until_nul(ByteRange range)
+{
+    return (ByteRange){range.bytes,
+                       range.size ? strnlen((const char *)range.bytes, range.size) : 0};
+}
+
+static inline bool range_equal(ByteRange a, ByteRange b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+
+static inline bool range_is(ByteRange range, const char *text)
+{
+    return range_equal(range, range_of_text(text));
+}
+
+static inline bool range_contains(ByteRange range, const char *text)
+{
+    return range.size > 0 && memmem(range.bytes, range.size, text, strlen(text));
+}
+
+static inline bool range_append(Buffer *buffer, ByteRange range, Error *error)
+{
+    return buffer_append(buffer, range.bytes, range.size) || FAIL_MEMORY(error);
+}
+
 /* Turns big-endian 16-bit samples into the machine's, or back. `to` may be `from`. */
 void copy_be16(uint8_t *to, const uint8_t *from, size_t samples);
 
 /* Makes room for `extra` bytes after `size`. */
 bool bytes_reserve(Buffer *buffer, size_t extra, Error *error);
 bool bytes_append(Buffer *buffer, const void *bytes, size_t size, Error *error);
+/* Adds zeros until it has at least `size` bytes. */
+bool bytes_extend(Buffer *buffer, size_t size, Error *error);

@@ -39,6 +39,7 @@ typedef struct ReadSettings {
     size_t max_pixels;
     bool tolerant;
     bool ignores_cmyk_profile;
+    bool trusts_only_exif; /* for the orientation */
 } ReadSettings;
 
 typedef struct Header {
@@ -67,7 +68,7 @@ void reader_facts(const Reader *reader, FileFacts *facts);
 /* The choices that depend on the outputs. */
 typedef struct DecodeSettings {
     int shrink;   /* 1, or if the format shrinks 2, 4 or 8; divides both sides, rounding up */
-    bool to_srgb; /* convert from the embedded profile, if there is one; the shape stays */
+    bool to_srgb; /* convert from the colour that the file states; the shape stays */
     Pool *pool;
 } DecodeSettings;
 
@@ -115,18 +116,19 @@ struct ByteSink {
     bool (*write)(ByteSink *sink, const void *bytes, size_t size, Error *error);
 };
 
-typedef enum MetadataRule { METADATA_ICC, METADATA_ALL, METADATA_NONE } MetadataRule;
-
 typedef struct WriteSettings {
     int quality;
     Subsampling subsampling; /* zeros for the default */
     bool progressive, optimize, lossless;
-    int compression; /* -1 for the default */
-    MetadataRule metadata;
-    bool keeps_orientation; /* the pixels were left as stored, so the tag is written */
+    int compression;           /* -1 for the default */
+    unsigned metadata;         /* the MetadataGroups to keep */
+    unsigned metadata_removed; /* those that were taken away by name, from wherever they stand */
+    double dpi;                /* if above 0, the density */
+    bool scales_density;       /* so that the printed size stays */
+    bool keeps_orientation;    /* the pixels were left as stored, so the tag is written */
 } WriteSettings;
 
-/* Whether the input has a profile that such an output cannot carry. */
+/* Whether the input states its colour in a way that such an output cannot. */
 bool reader_profile_is_lost(const Reader *reader, const Format *format, int channels);
 
 typedef struct WriteRequest {
@@ -136,6 +138,7 @@ typedef struct WriteRequest {
     const Metadata *metadata; /* the input's, which outlives the writer; or NULL */
     ByteSink *bytes;
     Pool *pool;
+    Framing framing;  /* how the rows came from the input's */
     unsigned *losses; /* or NULL; gains the Losses of metadata that was asked for and not written */
 } WriteRequest;
 

@@ -27,9 +27,13 @@ struct Format {
     const struct Encoder *encoder;
     int channels[4]; /* what it stores for 1 to 4 */
     SampleType shallowest, deepest;
-    size_t max_side;    /* 0 if only MAX_SIDE applies */
-    size_t max_profile; /* in bytes; 0 if it holds none */
-    bool keeps_units;   /* its samples are numbers for programs, not colours to be shown */
+    size_t max_side;      /* 0 if only MAX_SIDE applies */
+    size_t max_profile;   /* in bytes; 0 if it holds none */
+    unsigned holds;       /* the MetadataGroups that it has a place for, other than colour */
+    unsigned colour_tags; /* a bit for each ColourTagKind that it can state */
+    size_t max_exif;      /* in bytes; 0 for no limit */
+    bool has_keywords;    /* its texts have names; otherwise it holds only comments */
+    bool keeps_units;     /* its samples are numbers for programs, not colours to be shown */
 
     CodedFormat coded; /* what a device with codecs may take or give in place of its rows */
     /* The cost on one server core while all are busy, for choosing a device. */

@@ -1,6 +1,6 @@
 #include "codec/loss.h"
 
-#include "core/size.h"
+#include "codec/metadata/xmp.h"
 #include "core/words.h"
 
 LossList losses_describe(unsigned losses)
@@ -18,12 +18,17 @@ LossList losses_describe(unsigned losses)
                                         "IPTC",
                                         "text",
                                         "density",
-                                        "georeferencing"};
+                                        "georeferencing",
+                                        "clipping paths",
+                                        "the description of a stack"};
     const char *words[COUNT_OF(names)];
     size_t count = 0;
+    Error unused;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (losses >> i & 1)
-            words[count++] = names[i];
+            words[count++] = 1U << i == LOSS_XMP && !xmp_is_available(&unused)
+                                 ? "XMP (which needs expat)"
+                                 : names[i];
     LossList list;
     words_join(list.text, sizeof list.text, words, count, " and ");
     return list;

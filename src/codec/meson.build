@@ -1,15 +1,18 @@
 codec_sources = files(
   'bytes.c', 'cursor.c', 'decoder.c', 'format.c', 'formats.c', 'library.c', 'loss.c', 'reader.c',
   'sniff.c', 'splitter.c', 'writer.c',
-  'metadata/colour.c', 'metadata/exif.c', 'metadata/icc.c', 'metadata/metadata.c',
-  'metadata/output.c',
+  'metadata/colour.c', 'metadata/colour_space.c', 'metadata/exif.c', 'metadata/exif_file.c',
+  'metadata/icc.c', 'metadata/icc_make.c', 'metadata/iptc.c', 'metadata/metadata.c',
+  'metadata/output.c', 'metadata/resolve.c', 'metadata/roles.c', 'metadata/select.c',
+  'metadata/xmp.c',
   'jpeg/entropy.c', 'jpeg/format.c', 'jpeg/markers.c', 'jpeg/metadata.c', 'jpeg/read.c',
   'jpeg/read_bands.c', 'jpeg/turbo.c', 'jpeg/write.c', 'jpeg/write_bands.c', 'jpeg/write_coded.c',
+  'jpeg/extended_xmp.c', 'jpeg/trailer.c',
   'npy/write.c',
   'png/chunks.c', 'png/deflate_runs.c', 'png/filter.c', 'png/format.c', 'png/inflate.c',
   'png/library.c', 'png/piece.c', 'png/read.c', 'png/read_fast.c', 'png/read_header.c',
-  'png/write.c', 'png/write_header.c',
-  'pnm/format.c', 'pnm/header.c', 'pnm/read.c', 'pnm/write.c',
+  'png/text.c', 'png/write.c', 'png/write_header.c',
+  'pnm/comments.c', 'pnm/format.c', 'pnm/header.c', 'pnm/read.c', 'pnm/write.c',
   'tiff/format.c',
   'webp/format.c',
 )
@@ -29,12 +32,14 @@ optional_libraries = ''
 
 # Only their headers are needed here: each is loaded when a run first uses it.
 foreach optional : [
+  {'option': 'expat', 'name': 'expat', 'package': 'expat', 'least': '2.2'},
   {'option': 'isal', 'name': 'ISA-L', 'package': 'libisal', 'least': '2.30'},
   {'option': 'lcms2', 'name': 'lcms2', 'package': 'lcms2', 'least': '2.8'},
   {'option': 'webp', 'name': 'libwebp', 'package': 'libwebpmux', 'least': '1.1',
    'sources': ['webp/read.c', 'webp/write.c']},
   {'option': 'tiff', 'name': 'libtiff', 'package': 'libtiff-4', 'least': '4.1',
-   'sources': ['tiff/library.c', 'tiff/pixels.c', 'tiff/read.c', 'tiff/write.c']},
+   'sources': ['tiff/library.c', 'tiff/metadata.c',
+     'tiff/pixels.c', 'tiff/read.c', 'tiff/write.c']},
 ]
   found = dependency(optional['package'], version: '>= ' + optional['least'],
     required: get_option(optional['option']))

@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 
 #include "codec/decoder.h"
-#include "codec/metadata/icc.h"
+#include "codec/metadata/colour_space.h"
+#include "codec/metadata/resolve.h"
 #include "codec/sniff.h"
 
 static bool open_input(Reader *reader, Error *error)
@@ -30,18 +31,20 @@ static bool read_header(Reader *reader, Error *error)
         return false;
     reader->decoder = format->decoder;
     reader->header = (Header){.format = format, .decoder = reader->decoder->name};
-    reader->metadata.orientation = 1;
     reader->state = calloc(1, reader->decoder->state_size);
     if (!reader->state)
         return FAIL_MEMORY(error);
     if (!reader->decoder->open(reader, error))
         return false;
 
-    reader->header.orientation = reader->metadata.orientation;
     reader->header.reader_bytes += CURSOR_WINDOW + reader->metadata.profile.size;
     IccSpace space = reader->is_cmyk ? ICC_CMYK : icc_space_of(reader->header.shape.channels);
-    if (icc_space(&reader->metadata.profile) != space)
-        buffer_free(&reader->metadata.profile);
+    Error warning = {""};
+    if (!metadata_resolve(&reader->metadata, space, reader->settings.trusts_only_exif, &warning,
+                          error))
+        return false;
+    reader_warn(reader, warning.text);
+    reader->header.orientation = reader->metadata.orientation;
     return true;
 }
 
@@ -107,7 +110,7 @@ unsigned reader_losses(Reader *reader)
 
 bool reader_profile_is_lost(const Reader *reader, const Format *format, int channels)
 {
-    return !reader->is_cmyk && !icc_suits(&reader->metadata.profile, format->max_profile, channels);
+    return !reader->is_cmyk && !colour_fits(&reader->metadata, format, channels);
 }
 
 static bool decode_row(Reader *reader, uint8_t *row, Error *error)
@@ -158,22 +161,32 @@ static bool read_rows(RowSource *source, uint8_t *rows, size_t stride, size_t co
     return decoder->finish(reader, error) || reader_tolerates(reader, error);
 }
 
+/* Only a profile that was to be applied makes a missing library an error. */
+static bool do_without_transform(Reader *reader, Error *error)
+{
+    if (reader->decode.to_srgb && reader->metadata.profile.size > 0)
+        return false;
+    error_set(error, "%scolours are approximate: %s", reader->is_cmyk ? "CMYK " : "", error->text);
+    reader_warn(reader, error->text);
+    if (reader->is_cmyk)
+        metadata_forget_colour(&reader->metadata);
+    return true;
+}
+
 static bool prepare_transform(Reader *reader, Error *error)
 {
-    const Buffer *profile = &reader->metadata.profile;
-    bool wanted = reader->is_cmyk ? !reader->settings.ignores_cmyk_profile : reader->decode.to_srgb;
-    if (!wanted || profile->size == 0 || icc_is_srgb(profile))
-        return true;
-    if (!transform_is_available(error)) {
-        if (!reader->is_cmyk || reader->decode.to_srgb)
-            return false;
-        error_set(error, "CMYK colours are approximate: %s", error->text);
-        reader_warn(reader, error->text);
-        return true;
+    const Buffer *profile = colour_profile(&reader->metadata);
+    bool wanted = profile->size > 0 && (reader->is_cmyk ? !reader->settings.ignores_cmyk_profile
+                                                        : reader->decode.to_srgb);
+    if (wanted && !icc_is_srgb(profile)) {
+        if (!transform_is_available(error))
+            return do_without_transform(reader, error);
+        reader->transform = transform_create(profile, &reader->decoded);
+        if (!reader->transform)
+            reader_warn(reader, "the colour profile is damaged and was ignored");
     }
-    reader->transform = transform_create(profile, &reader->decoded);
-    if (!reader->transform)
-        reader_warn(reader, "the colour profile is damaged and was ignored");
+    if (wanted || reader->is_cmyk)
+        metadata_forget_colour(&reader->metadata);
     return true;
 }
 
@@ -196,8 +209,6 @@ RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *er
     reader->decoded.height = size_divide_up(reader->decoded.height, shrink);
     if ((reader->is_cmyk && !prepare_cmyk(reader, error)) || !prepare_transform(reader, error))
         return NULL;
-    if (reader->is_cmyk || (settings->to_srgb && reader->metadata.profile.size > 0))
-        metadata_forget_colour(&reader->metadata);
     reader->source.read = read_rows;
     return &reader->source;
 }

@@ -19,13 +19,18 @@ def pixels(program, data, options=""):
     return image
 
 
-def pixels_with_warning(program, data, warning, options=""):
+def converted_with_warning(program, data, warning, options=""):
     (program.folder / "input").write_bytes(data)
-    done = program(*options.split(), "-F", "npy", "input")
+    done = program(*options.split(), "input")
     assert done.stderr.count("\n") == 1
     assert done.stderr.startswith("gpufilter: input: ")
     assert warning in done.stderr
-    return arrays.load(io.BytesIO(done.stdout))
+    return done.stdout
+
+
+def pixels_with_warning(program, data, warning, options=""):
+    file = converted_with_warning(program, data, warning, options + " -F npy")
+    return arrays.load(io.BytesIO(file))
 
 
 def assert_refused(program, data, cause, options="", **run_options):

@@ -22,6 +22,7 @@ static void write_metadata(const Reader *reader, const char *format)
     WriteSettings settings = {.quality = 85, .metadata = METADATA_ALL};
     WriteRequest request = {.format = format_from_name(format),
                             .shape = {1, 1, 3, SAMPLE_U8},
+                            .framing = {.scale_x = 1, .scale_y = 1},
                             .settings = &settings,
                             .metadata = reader_metadata(reader),
                             .bytes = &(ByteSink){discard}};

@@ -5,6 +5,7 @@ fuzz_targets = [
   'icc',
   'jpeg',
   'kernel',
+  'metadata',
   'png',
   'pnm',
   'resident',

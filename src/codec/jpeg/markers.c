@@ -242,6 +242,7 @@ bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, E
         return false;
     header->scan_offset = cursor->offset;
     header->lists_more_pictures = found.lists_more_pictures;
+    header->lists_attachments = found.lists_attachments;
     conclude(&parse);
     return jpeg_metadata_finish(&found, error);
 }

@@ -39,8 +39,10 @@ typedef struct JpegHeader {
     size_t width, height;
     int component_count;
     JpegComponent components[4];
-    bool has_many_scans, lists_more_pictures;
-    size_t scan_offset; /* of the first scan's coded data */
+    bool has_many_scans;
+    bool lists_more_pictures; /* further views, after its end */
+    bool lists_attachments;   /* images there that are neither views nor previews */
+    size_t scan_offset;       /* of the first scan's coded data */
 
     /* Grey or YCbCr, baseline, one scan, and no oddity so far. The rest is valid only if so. */
     bool is_plain;

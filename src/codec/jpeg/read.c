@@ -1,6 +1,7 @@
 /* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
 #include "codec/decoder.h"
 #include "codec/jpeg/read_bands.h"
+#include "codec/jpeg/trailer.h"
 #include "codec/jpeg/turbo.h"
 
 typedef struct JpegReader {
@@ -105,6 +106,12 @@ static bool finish_jpeg(Reader *reader, Error *error)
     return self->bands || decompressor_check(self->decompressor, error);
 }
 
+static unsigned find_jpeg_losses(Reader *reader)
+{
+    return jpeg_trailer_losses(&reader->cursor, reader->input.size,
+                               &((JpegReader *)reader->state)->header, &reader->metadata);
+}
+
 static void close_jpeg(Reader *reader)
 {
     JpegReader *self = reader->state;
@@ -120,5 +127,6 @@ const Decoder jpeg_decoder = {
     .start = start_jpeg,
     .read_row = read_jpeg_row,
     .finish = finish_jpeg,
+    .find_losses = find_jpeg_losses,
     .close = close_jpeg,
 };

@@ -26,7 +26,7 @@ static size_t jpeg_memory(const WriteRequest *request)
 static bool start_jpeg(Writer *writer, Error *error)
 {
     JpegWriter *self = writer->state;
-    if (!jpeg_append_start(&writer->pending, &writer->metadata, error))
+    if (!jpeg_append_start(&writer->pending, &writer->request, &writer->metadata, error))
         return false;
     self->skip = START_MARKER_SIZE;
     const WriteRequest *request = &writer->request;

@@ -60,7 +60,7 @@ static bool write_headers(const WriteRequest *request, Error *error)
     Buffer essentials = {0};
     ByteSink *sink = request->bytes;
     bool ok = metadata_for_output(&metadata, request, error) &&
-              jpeg_append_start(&start, &metadata, error) &&
+              jpeg_append_start(&start, request, &metadata, error) &&
               jpeg_append_essentials(&essentials, &header, request->shape.height, error) &&
               sink->write(sink, start.bytes, start.size, error) &&
               sink->write(sink, essentials.bytes + START_MARKER_SIZE,

@@ -1,156 +1,103 @@
 #include "codec/metadata/exif.h"
 
-enum { HEADER_SIZE = 8, ENTRY_SIZE = 12, ENTRY_TYPE = 2, ENTRY_COUNT = 4, ENTRY_VALUE = 8 };
-enum { TYPE_SHORT = 3, TYPE_LONG = 4 };
-enum {
-    TAG_WIDTH = 0x0100,
-    TAG_HEIGHT = 0x0101,
-    TAG_ORIENTATION = 0x0112,
-    TAG_THUMBNAIL = 0x0201,
-    TAG_THUMBNAIL_SIZE = 0x0202,
-    TAG_EXIF_DIRECTORY = 0x8769,
-    TAG_PIXEL_WIDTH = 0xa002,
-    TAG_PIXEL_HEIGHT = 0xa003,
-    TAG_PICTURE_LIST = 0xb002,
-};
+#include <math.h>
 
-typedef struct Block {
-    const uint8_t *bytes;
-    size_t size;
-} Block;
-
-static bool holds(Block block, size_t offset, size_t size)
+bool exif_add_all(Exif *exif, const Exif *from, Error *error)
 {
-    return offset <= block.size && size <= block.size - offset;
-}
-
-static size_t byte_shift(Block block, size_t index, size_t size)
-{
-    return 8 * (block.bytes[0] == 'M' ? size - 1 - index : index);
-}
-
-/* 0 outside the block. */
-static size_t get(Block block, size_t offset, size_t size)
-{
-    size_t value = 0;
-    if (holds(block, offset, size))
-        for (size_t i = 0; i < size; i++)
-            value |= (size_t)block.bytes[offset + i] << byte_shift(block, i, size);
-    return value;
-}
-
-static size_t first_directory(Block block)
-{
-    return exif_is_valid(block.bytes, block.size) ? get(block, 4, 4) : 0;
-}
-
-/* The entry's offset, or 0. */
-static size_t find(Block block, size_t directory, size_t tag)
-{
-    size_t count = directory < HEADER_SIZE ? 0 : get(block, directory, 2);
-    for (size_t i = 0; i < count; i++) {
-        size_t entry = directory + 2 + i * ENTRY_SIZE;
-        if (holds(block, entry, ENTRY_SIZE) && get(block, entry, 2) == tag)
-            return entry;
-    }
-    return 0;
-}
-
-/* 0 unless the entry is one integer. */
-static size_t integer_size(Block block, size_t entry)
-{
-    if (!entry || get(block, entry + ENTRY_COUNT, 4) != 1)
-        return 0;
-    size_t type = get(block, entry + ENTRY_TYPE, 2);
-    return type == TYPE_SHORT ? 2 : type == TYPE_LONG ? 4 : 0;
-}
-
-static size_t get_integer(Block block, size_t directory, size_t tag)
-{
-    size_t entry = find(block, directory, tag);
-    return get(block, entry + ENTRY_VALUE, integer_size(block, entry));
-}
-
-static void set_integer(Buffer *exif, size_t directory, size_t tag, size_t value)
-{
-    Block block = {exif->bytes, exif->size};
-    size_t entry = find(block, directory, tag);
-    size_t size = integer_size(block, entry);
-    size_t stored = size == 2 && value > UINT16_MAX ? 0 : value;
-    for (size_t i = 0; i < size; i++)
-        exif->bytes[entry + ENTRY_VALUE + i] = (uint8_t)(stored >> byte_shift(block, i, size));
-}
-
-bool exif_is_valid(const uint8_t *bytes, size_t size)
-{
-    return size >= HEADER_SIZE &&
-           (memcmp(bytes, "II*\0", 4) == 0 || memcmp(bytes, "MM\0*", 4) == 0);
-}
-
-int exif_orientation(const uint8_t *bytes, size_t size)
-{
-    Block block = {bytes, size};
-    size_t value = get_integer(block, first_directory(block), TAG_ORIENTATION);
-    return value >= 1 && value <= 8 ? (int)value : 1;
-}
-
-bool exif_lists_more_pictures(const uint8_t *bytes, size_t size)
-{
-    enum { PICTURE_SIZE = 16, CLASS_MULTI_FRAME = 2 };
-    Block block = {bytes, size};
-    size_t entry = find(block, first_directory(block), TAG_PICTURE_LIST);
-    if (!entry)
+    size_t first = exif_count(exif);
+    size_t shift = exif->values.size;
+    if (!bytes_append(&exif->values, from->values.bytes, from->values.size, error) ||
+        !bytes_append(&exif->entries, from->entries.bytes, from->entries.size, error))
         return false;
-    size_t list = get(block, entry + ENTRY_VALUE, 4);
-    size_t list_size = size_min(get(block, entry + ENTRY_COUNT, 4), size);
-    for (size_t at = PICTURE_SIZE; at < list_size; at += PICTURE_SIZE)
-        if ((get(block, list + at, 4) >> 16 & 0xff) == CLASS_MULTI_FRAME)
-            return true;
-    return false;
+    for (size_t i = first; i < exif_count(exif); i++)
+        exif_entry(exif, i)->offset += shift;
+    exif->is_little_endian = from->is_little_endian;
+    exif->maker_note_offset = from->maker_note_offset;
+    return true;
 }
 
-/* A thumbnail would go on showing what was cropped or blurred away. */
-static void remove_thumbnail(Buffer *exif, size_t directory)
+void exif_free(Exif *exif)
 {
-    Block block = {exif->bytes, exif->size};
-    size_t link = directory + 2 + get(block, directory, 2) * ENTRY_SIZE;
-    size_t next = get(block, link, 4);
-    if (!next)
-        return;
-    size_t start = get_integer(block, next, TAG_THUMBNAIL);
-    size_t size = get_integer(block, next, TAG_THUMBNAIL_SIZE);
-    memset(exif->bytes + link, 0, 4);
-    if (start < link + 4 || !holds(block, start, size))
-        return;
-    memset(exif->bytes + start, 0, size);
-    if (start + size == exif->size)
-        exif->size = start;
+    buffer_free(&exif->entries);
+    buffer_free(&exif->values);
+    *exif = (Exif){0};
 }
 
-void exif_update(Buffer *exif, const Shape *shape, bool upright)
+ExifEntry *exif_find(const Exif *exif, uint32_t tag)
 {
-    Block block = {exif->bytes, exif->size};
-    size_t directory = first_directory(block);
-    if (directory < HEADER_SIZE)
-        return;
-    size_t details = get_integer(block, directory, TAG_EXIF_DIRECTORY);
-    set_integer(exif, details, TAG_PIXEL_WIDTH, shape->width);
-    set_integer(exif, details, TAG_PIXEL_HEIGHT, shape->height);
-    set_integer(exif, directory, TAG_WIDTH, shape->width);
-    set_integer(exif, directory, TAG_HEIGHT, shape->height);
-    remove_thumbnail(exif, directory);
-    if (upright)
-        set_integer(exif, directory, TAG_ORIENTATION, 1);
+    for (size_t i = 0; i < exif_count(exif); i++)
+        if (exif_entry(exif, i)->tag == tag)
+            return exif_entry(exif, i);
+    return NULL;
 }
 
-bool exif_make(Buffer *exif, int orientation, Error *error)
+ByteRange exif_value(const Exif *exif, const ExifEntry *entry)
 {
-    uint8_t bytes[HEADER_SIZE + 2 + ENTRY_SIZE + 4] = {'M', 'M', 0,           '*', 0,
-                                                       0,   0,   HEADER_SIZE, 0,   1};
-    uint8_t *entry = bytes + HEADER_SIZE + 2;
-    store_be16(entry, TAG_ORIENTATION);
-    store_be16(entry + ENTRY_TYPE, TYPE_SHORT);
-    store_be32(entry + ENTRY_COUNT, 1);
-    store_be16(entry + ENTRY_VALUE, (uint32_t)orientation);
-    return bytes_append(exif, bytes, sizeof bytes, error);
+    if (!entry)
+        return (ByteRange){0};
+    ASSERT(entry->offset + entry->size <= exif->values.size);
+    return (ByteRange){exif->values.bytes + entry->offset, entry->size};
+}
+
+double exif_number(const Exif *exif, uint32_t tag, size_t index)
+{
+    const ExifEntry *entry = exif_find(exif, tag);
+    union {
+        uint16_t small;
+        uint32_t parts[2];
+    } number = {.parts = {0, 1}};
+    if (!entry || entry->type < EXIF_SHORT || entry->type > EXIF_RATIONAL)
+        return 0;
+    size_t size = (size_t)2 << (entry->type - EXIF_SHORT);
+    if (index >= entry->size / size)
+        return 0;
+    memcpy(&number, exif_value(exif, entry).bytes + index * size, size);
+    if (entry->type == EXIF_SHORT)
+        return number.small;
+    return number.parts[1] ? (double)number.parts[0] / number.parts[1] : 0;
+}
+
+bool exif_set(Exif *exif, uint32_t tag, ExifType type, ByteRange value, Error *error)
+{
+    ExifEntry *old = exif_find(exif, tag);
+    ExifEntry entry = {tag, old ? old->directory : 0, (uint8_t)type, exif->values.size, value.size};
+    ASSERT(old || tag < EXIF_IN_GPS);
+    if (!bytes_append(&exif->values, value.bytes, value.size, error))
+        return false;
+    if (old)
+        *old = entry;
+    return old || bytes_append(&exif->entries, &entry, sizeof entry, error);
+}
+
+bool exif_set_integer(Exif *exif, uint32_t tag, size_t value, Error *error)
+{
+    uint16_t small = (uint16_t)value;
+    uint32_t large = (uint32_t)value;
+    if (small == value)
+        return exif_set(exif, tag, EXIF_SHORT, (ByteRange){(uint8_t *)&small, sizeof small}, error);
+    return exif_set(exif, tag, EXIF_LONG, (ByteRange){(uint8_t *)&large, sizeof large}, error);
+}
+
+bool exif_set_fraction(Exif *exif, uint32_t tag, double value, Error *error)
+{
+    uint32_t parts[2] = {0, 1};
+    while (parts[1] < 100000 && value * parts[1] < 1e8 &&
+           fabs(remainder(value * parts[1], 1)) > 1e-6)
+        parts[1] *= 10;
+    parts[0] = (uint32_t)fmin(round(value * parts[1]), UINT32_MAX);
+    return exif_set(exif, tag, EXIF_RATIONAL, (ByteRange){(uint8_t *)parts, sizeof parts}, error);
+}
+
+void exif_remove_at(Exif *exif, size_t index)
+{
+    ExifEntry *entry = exif_entry(exif, index);
+    exif->entries.size -= sizeof *entry;
+    memmove(entry, entry + 1, exif->entries.size - index * sizeof *entry);
+}
+
+void exif_remove(Exif *exif, uint32_t tag)
+{
+    for (size_t i = exif_count(exif); i-- > 0;)
+        if (exif_entry(exif, i)->tag == tag)
+            exif_remove_at(exif, i);
 }

@@ -3,5 +3,11 @@
 
 #include "codec/codec.h"
 
+static inline void write_request_lose(const WriteRequest *request, unsigned losses)
+{
+    if (request->losses)
+        *request->losses |= losses;
+}
+
 /* `metadata` must be freed even after a failure. */
 bool metadata_for_output(Metadata *metadata, const WriteRequest *request, Error *error);

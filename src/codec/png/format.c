@@ -41,6 +41,9 @@ const Format png_format = {
     .channels = {1, 2, 3, 4},
     .deepest = SAMPLE_U16,
     .max_profile = MAX_METADATA,
+    .holds = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_TEXT | METADATA_DENSITY,
+    .colour_tags = (1 << COLOUR_TAG_COUNT) - 1,
+    .has_keywords = true,
     .decode_sample_ns = 4,
     .encode_sample_ns = 7,
 };

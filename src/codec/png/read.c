@@ -22,6 +22,7 @@ static bool open_png(Reader *reader, Error *error)
         return false;
     if (header->is_animated)
         reader_warn_of_more_images(reader);
+    reader->losses |= header->has_gain_map ? LOSS_GAIN_MAP : 0;
     reader->file_channels = header->shape.channels;
     reader->file_bits = header->bits;
     size_t whole = shape_bytes(&header->shape);

@@ -3,13 +3,13 @@
 #include <zlib.h>
 
 #include "codec/png/chunks.h"
-#include "codec/png/library.h"
+#include "codec/png/text.h"
 
 typedef struct PngHeaderReader {
     PngSession session;
     PngHeader *header;
     Metadata *metadata;
-    size_t metadata_bytes;
+    size_t metadata_bytes, text_count;
 } PngHeaderReader;
 
 static bool is_among(const Chunk *chunk, const char *types)
@@ -55,8 +55,12 @@ static bool admit(PngHeaderReader *self, const Chunk *chunk)
     const uint8_t *keyword = cursor_peek(cursor, sizeof PNG_XMP_KEYWORD);
     bool is_xmp = keyword && memcmp(keyword, PNG_XMP_KEYWORD, sizeof PNG_XMP_KEYWORD) == 0;
     size_t size = is_among(chunk, "iCCPiTXtzTXt") ? expanded_size(cursor, chunk) : 0;
+    /* libpng stops keeping texts at a thousand, and XMP must be among them. */
+    enum { MAX_TEXTS = 900 };
     bool is_skipped =
-        !is_xmp && !chunk_is(chunk, "iCCP") && size > (MAX_METADATA - self->metadata_bytes) / 2;
+        !is_xmp && is_among(chunk, "tEXtiTXtzTXt") &&
+        (++self->text_count > MAX_TEXTS || size > (MAX_METADATA - self->metadata_bytes) / 2);
+    self->metadata->unread |= is_skipped ? METADATA_TEXT : 0;
     if (!metadata_count(&self->metadata_bytes, CHUNK_HEAD + chunk->size + (is_skipped ? 0 : size),
                         self->session.error))
         png_longjmp(self->session.png, 1);
@@ -81,8 +85,9 @@ static bool find_chunk(PngHeaderReader *self)
             cursor->offset = start;
             return !is_late;
         }
+        self->header->has_gain_map |= chunk_is(&chunk, "gdAT");
         bool is_seen =
-            admit(self, &chunk) && (!is_late || is_among(&chunk, "eXIftEXtzTXtiTXtpHYsacTL"));
+            admit(self, &chunk) && (!is_late || is_among(&chunk, "eXIftEXtzTXtiTXtpHYsacTLorNT"));
         cursor->offset = is_seen ? start : end;
         if (is_seen)
             return true;
@@ -117,6 +122,9 @@ static int take_unparsed(png_structp png, png_unknown_chunkp chunk)
         return is_ancillary;
     if (strcmp(type, "acTL") == 0 && chunk->size == 8)
         self->header->is_animated = load_be32(chunk->data) > 1;
+    /* This one is ImageMagick's own. */
+    if (strcmp(type, "orNT") == 0 && chunk->size == 1 && chunk->data[0] <= 8)
+        self->metadata->fallback_orientation = chunk->data[0];
     if (strcmp(type, "eXIf") == 0 && chunk->size > 0 &&
         !metadata_set_exif(self->metadata, chunk->data, chunk->size, self->session.error))
         png_error(png, "out of memory");
@@ -161,13 +169,6 @@ static void describe_pixels(png_structp png, png_infop info, PngHeader *header)
     };
 }
 
-static bool take_text(Metadata *metadata, const png_text *text, Error *error)
-{
-    if (strcmp(text->key, PNG_XMP_KEYWORD) == 0 && metadata->xmp.size == 0)
-        return bytes_append(&metadata->xmp, text->text, strlen(text->text), error);
-    return true;
-}
-
 static bool take_metadata(png_structp png, png_infop info, Metadata *metadata, Error *error)
 {
     png_uint_32 x = 0;
@@ -177,17 +178,17 @@ static bool take_metadata(png_structp png, png_infop info, Metadata *metadata, E
         metadata->density = unit == PNG_RESOLUTION_UNKNOWN
                                 ? (Density){x, y, DENSITY_RATIO}
                                 : (Density){x / 100.0, y / 100.0, DENSITY_CM};
-    png_textp texts = NULL;
-    int count = png_get_text(png, info, &texts, NULL);
-    for (int i = 0; i < count; i++)
-        if (!take_text(metadata, &texts[i], error))
-            return false;
     png_charp name = NULL;
     png_bytep profile = NULL;
     png_uint_32 size = 0;
     int compression = 0;
-    return !png_get_iCCP(png, info, &name, &compression, &profile, &size) ||
-           bytes_append(&metadata->profile, profile, size, error);
+    bool ok = !png_get_iCCP(png, info, &name, &compression, &profile, &size) ||
+              bytes_append(&metadata->profile, profile, size, error);
+    png_textp texts = NULL;
+    int count = png_get_text(png, info, &texts, NULL);
+    for (int i = 0; ok && i < count; i++)
+        ok = png_take_text(metadata, &texts[i], error);
+    return ok;
 }
 
 bool png_read_header(Cursor *cursor, PngHeader *header, Metadata *metadata, Error *error)

@@ -7,7 +7,7 @@
 typedef struct PngHeader {
     Shape shape; /* with the palette and the transparent colour expanded; not yet checked */
     int bits;
-    bool is_interlaced, is_animated;
+    bool is_interlaced, is_animated, has_gain_map;
     bool is_plain;      /* rows of 8 or 16 bits, in order, that need no expanding */
     size_t data_offset; /* of the first IDAT chunk */
 } PngHeader;

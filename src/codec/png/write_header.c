@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "codec/png/library.h"
+#include "codec/png/text.h"
 
 static void on_error(png_structp png, png_const_charp message)
 {
@@ -50,15 +50,8 @@ static void set_density(png_structp png, png_infop info, Density density)
                      density.unit == DENSITY_RATIO ? PNG_RESOLUTION_UNKNOWN : PNG_RESOLUTION_METER);
 }
 
-static void set_xmp(png_structp png, png_infop info, Buffer *xmp)
-{
-    append(png, xmp, "", 1);
-    png_text text = {PNG_ITXT_COMPRESSION_NONE, PNG_XMP_KEYWORD, .text = (char *)xmp->bytes};
-    png_set_text(png, info, &text, 1);
-}
-
 static bool write_chunks(png_structp png, png_infop info, Buffer *out, const Shape *shape,
-                         Metadata *metadata)
+                         Metadata *metadata, Buffer scratch[2])
 {
     static const int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                        PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
@@ -73,13 +66,13 @@ static bool write_chunks(png_structp png, png_infop info, Buffer *out, const Sha
     if (metadata->profile.size > 0)
         set_profile(png, info, &metadata->profile);
     set_density(png, info, metadata->density);
-    if (metadata->xmp.size > 0)
-        set_xmp(png, info, &metadata->xmp);
-    png_write_info(png, info);
+    png_give_texts(png, info, metadata, scratch);
+    png_write_info_before_PLTE(png, info);
     for (size_t i = 0; i < COLOUR_TAG_COUNT; i++)
         if (metadata->colour[i].is_set)
             png_write_chunk(png, (png_const_bytep)png_colour_chunks[i].type,
                             metadata->colour[i].bytes, png_colour_chunks[i].size);
+    png_write_info(png, info);
     if (metadata->exif.size > 0)
         png_write_chunk(png, (png_const_bytep) "eXIf", metadata->exif.bytes, metadata->exif.size);
     return true;
@@ -89,7 +82,10 @@ bool png_append_header(Buffer *out, const Shape *shape, Metadata *metadata, Erro
 {
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
-    bool ok = info ? write_chunks(png, info, out, shape, metadata) : FAIL_MEMORY(error);
+    Buffer scratch[2] = {{0}};
+    bool ok = info ? write_chunks(png, info, out, shape, metadata, scratch) : FAIL_MEMORY(error);
+    buffer_free(&scratch[0]);
+    buffer_free(&scratch[1]);
     png_destroy_write_struct(&png, &info);
     return ok;
 }

@@ -64,19 +64,19 @@ static bool measure_pnm(FrameMeasure *frame, Error *error)
     .probe = (function), .decoder = &pnm_decoder, .measure = measure_pnm, .starts_frame = has_header
 
 const Format pnm_format = {
-    NAMED("pnm"), READ_BY(probe_pnm),
+    NAMED("pnm"), .holds = METADATA_TEXT, READ_BY(probe_pnm),
     .encoder = &pnm_encoder, .channels = {1, 2, 3, 4}, .deepest = SAMPLE_U16,
 };
 const Format pgm_format = {
-    NAMED("pgm"), .family = &pnm_format,
+    NAMED("pgm"), .holds = METADATA_TEXT, .family = &pnm_format,
     .encoder = &pnm_encoder, .channels = {1, 1, 1, 1}, .deepest = SAMPLE_U16,
 };
 const Format ppm_format = {
-    NAMED("ppm"), .family = &pnm_format,
+    NAMED("ppm"), .holds = METADATA_TEXT, .family = &pnm_format,
     .encoder = &pnm_encoder, .channels = {3, 3, 3, 3}, .deepest = SAMPLE_U16,
 };
 const Format pam_format = {
-    NAMED("pam"), .family = &pnm_format, READ_BY(probe_pam),
+    NAMED("pam"), .holds = METADATA_TEXT, .family = &pnm_format, READ_BY(probe_pam),
     .encoder = &pam_encoder, .channels = {1, 2, 3, 4}, .deepest = SAMPLE_U16,
 };
 const Format pfm_format = {

@@ -1,7 +1,7 @@
 /* Reads PBM, PGM, PPM (text or binary), PAM and PFM. */
 #include <stdlib.h>
 
-#include "codec/decoder.h"
+#include "codec/pnm/comments.h"
 #include "codec/pnm/header.h"
 
 typedef struct PnmReader {
@@ -15,7 +15,7 @@ static bool open_pnm(Reader *reader, Error *error)
     PnmReader *self = reader->state;
     const PnmHeader *header = &self->header;
     if (!pnm_read_header(&reader->cursor, &self->header, error) ||
-        !reader_set_shape(reader, header->shape, error))
+        !reader_set_shape(reader, header->shape, error) || !pnm_read_comments(reader, error))
         return false;
     self->first_row_offset = reader->cursor.offset;
     reader->file_channels = header->shape.channels;

@@ -1,7 +1,7 @@
 /* Writes binary PGM, PPM, PAM and PFM. */
 #include <stdio.h>
 
-#include "codec/encoder.h"
+#include "codec/pnm/comments.h"
 
 enum { HEADER_SIZE = 128 };
 
@@ -15,11 +15,10 @@ static bool start_pam(Writer *writer, Error *error)
     static const char *const tuple_types[] = {"GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"};
     const Shape *shape = &writer->request.shape;
     char text[HEADER_SIZE];
-    int length = snprintf(text, sizeof text,
-                          "P7\nWIDTH %zu\nHEIGHT %zu\nDEPTH %d\nMAXVAL %d\nTUPLTYPE %s\nENDHDR\n",
-                          shape->width, shape->height, shape->channels, max_value(shape),
-                          tuple_types[shape->channels - 1]);
-    return writer_put(writer, text, (size_t)length, error);
+    snprintf(text, sizeof text,
+             "P7\nWIDTH %zu\nHEIGHT %zu\nDEPTH %d\nMAXVAL %d\nTUPLTYPE %s\nENDHDR\n", shape->width,
+             shape->height, shape->channels, max_value(shape), tuple_types[shape->channels - 1]);
+    return pnm_put_header(writer, text, error);
 }
 
 static bool start_pnm(Writer *writer, Error *error)
@@ -28,9 +27,9 @@ static bool start_pnm(Writer *writer, Error *error)
     if (channels_have_alpha(shape->channels))
         return start_pam(writer, error);
     char text[HEADER_SIZE];
-    int length = snprintf(text, sizeof text, "P%c\n%zu %zu\n%d\n", shape->channels == 1 ? '5' : '6',
-                          shape->width, shape->height, max_value(shape));
-    return writer_put(writer, text, (size_t)length, error);
+    snprintf(text, sizeof text, "P%c\n%zu %zu\n%d\n", shape->channels == 1 ? '5' : '6',
+             shape->width, shape->height, max_value(shape));
+    return pnm_put_header(writer, text, error);
 }
 
 static bool write_pnm_row(Writer *writer, const uint8_t *row, Error *error)

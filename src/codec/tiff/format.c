@@ -23,6 +23,7 @@ const Format tiff_format = {
     .channels = {1, 2, 3, 4},
     .deepest = SAMPLE_F32,
     .max_profile = MAX_METADATA,
+    .holds = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_DENSITY,
     .decode_sample_ns = 4,
     .encode_sample_ns = 7,
 };

@@ -1,7 +1,7 @@
 /* Reads the first image of a TIFF, a row of tiles or strips at a time. */
 #include <stdlib.h>
 
-#include "codec/decoder.h"
+#include "codec/tiff/metadata.h"
 #include "codec/tiff/pixels.h"
 
 /* A block is a tile, a strip of one plane, or else a single row. */
@@ -27,33 +27,6 @@ static bool is_camera_raw(Reader *reader)
            file->api->TIFFGetField(file->handle, TIFFTAG_DNGVERSION, &values) ||
            ((kind & FILETYPE_REDUCEDIMAGE) &&
             file->api->TIFFGetField(file->handle, TIFFTAG_SUBIFD, &count, &values));
-}
-
-static bool take_bytes(const TiffFile *file, uint32_t tag, size_t *total, Buffer *out, Error *error)
-{
-    uint32_t size = 0;
-    void *bytes = NULL;
-    return !file->api->TIFFGetField(file->handle, tag, &size, &bytes) ||
-           (metadata_count(total, size, error) && bytes_append(out, bytes, size, error));
-}
-
-static bool read_metadata(const TiffFile *file, Metadata *metadata, Error *error)
-{
-    uint16_t orientation = 0;
-    uint16_t unit = RESUNIT_INCH;
-    float x = 0;
-    float y = 0;
-    file->api->TIFFGetField(file->handle, TIFFTAG_ORIENTATION, &orientation);
-    file->api->TIFFGetField(file->handle, TIFFTAG_RESOLUTIONUNIT, &unit);
-    file->api->TIFFGetField(file->handle, TIFFTAG_XRESOLUTION, &x);
-    file->api->TIFFGetField(file->handle, TIFFTAG_YRESOLUTION, &y);
-    if (orientation >= 1 && orientation <= 8)
-        metadata->orientation = orientation;
-    if (unit >= RESUNIT_NONE && unit <= RESUNIT_CENTIMETER)
-        metadata->density = (Density){x, y, (DensityUnit)(unit - RESUNIT_NONE)};
-    size_t total = 0;
-    return take_bytes(file, TIFFTAG_ICCPROFILE, &total, &metadata->profile, error) &&
-           take_bytes(file, TIFFTAG_XMLPACKET, &total, &metadata->xmp, error);
 }
 
 static bool plan_blocks(TiffReader *self, size_t *total, Error *error)
@@ -110,7 +83,7 @@ static bool open_tiff(Reader *reader, Error *error)
     reader->file_bits = self->layout.bits;
     /* libtiff holds a compressed strip, which may be the whole file. */
     reader->header.reader_bytes = block_memory + reader->input.size;
-    return read_metadata(file, &reader->metadata, error);
+    return tiff_read_metadata(reader, file, error);
 }
 
 static bool start_tiff(Reader *reader, Error *error)

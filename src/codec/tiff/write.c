@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "codec/encoder.h"
-#include "codec/tiff/library.h"
+#include "codec/tiff/metadata.h"
 
 #define STRIP_BYTES (256 * KIB)
 /* Leaves room under 4 GiB for metadata and for data that does not shrink. */
@@ -44,23 +44,6 @@ static bool set_layout(const TiffFile *file, const Shape *shape)
            SET(file, TIFFTAG_PREDICTOR, is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL);
 }
 
-static bool set_bytes(const TiffFile *file, uint32_t tag, const Buffer *value)
-{
-    return value->size == 0 || SET(file, tag, (uint32_t)value->size, value->bytes);
-}
-
-static bool set_metadata(const TiffFile *file, const Metadata *metadata)
-{
-    Density density = metadata->density;
-    if (density.x > 0 && density.y > 0 &&
-        !(SET(file, TIFFTAG_XRESOLUTION, density.x) && SET(file, TIFFTAG_YRESOLUTION, density.y) &&
-          SET(file, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE + (int)density.unit)))
-        return false;
-    return SET(file, TIFFTAG_ORIENTATION, metadata->orientation) &&
-           set_bytes(file, TIFFTAG_ICCPROFILE, &metadata->profile) &&
-           set_bytes(file, TIFFTAG_XMLPACKET, &metadata->xmp);
-}
-
 static bool start_tiff(Writer *writer, Error *error)
 {
     TiffWriter *self = writer->state;
@@ -70,8 +53,8 @@ static bool start_tiff(Writer *writer, Error *error)
         return FAIL_MEMORY(error);
     if (!tiff_open_output(&self->file, shape_bytes(shape) > BIG_TIFF_BYTES, error))
         return false;
-    return (set_layout(&self->file, shape) && set_metadata(&self->file, &writer->metadata)) ||
-           tiff_fail(&self->file, error);
+    return (set_layout(&self->file, shape) || tiff_fail(&self->file, error)) &&
+           tiff_start_metadata(&self->file, &writer->metadata, error);
 }
 
 static bool write_tiff_row(Writer *writer, const uint8_t *row, Error *error)
@@ -87,10 +70,11 @@ static bool write_tiff_row(Writer *writer, const uint8_t *row, Error *error)
 
 static bool finish_tiff(Writer *writer, Error *error)
 {
-    const TiffFile *file = &((TiffWriter *)writer->state)->file;
+    TiffFile *file = &((TiffWriter *)writer->state)->file;
     if (!file->api->TIFFFlush(file->handle))
         return tiff_fail(file, error);
-    return writer_put(writer, file->written.bytes, file->written.size, error);
+    return tiff_finish_metadata(file, &writer->metadata, error) &&
+           writer_put(writer, file->written.bytes, file->written.size, error);
 }
 
 static void close_tiff(Writer *writer)

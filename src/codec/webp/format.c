@@ -22,6 +22,7 @@ const Format webp_format = {
     .channels = {3, 4, 3, 4},
     .max_side = 16383,
     .max_profile = MAX_METADATA,
+    .holds = METADATA_EXIF | METADATA_XMP,
     .decode_sample_ns = 4,
     .encode_sample_ns = 7,
 };
