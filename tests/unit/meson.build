@@ -3,6 +3,8 @@ unit_tests = [
   'plan',
   'deflate_runs',
   'exif',
+  'losses',
+  'png_fast',
   'jpeg_scan',
   'splitter',
   'kernel_text',

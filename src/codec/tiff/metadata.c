@@ -68,7 +68,24 @@ bool tiff_start_metadata(TiffFile *file, const Metadata *metadata, Error *error)
     return ok ? leave_room_for_maker_note(file, metadata, error) : tiff_fail(file, error);
 }
 
-static bool gather_tags(Exif *tags, const Metadata *metadata, Error *error)
+static void suit_to_tiff(Exif *tags)
+{
+    /* A transfer function's length suits the input's depth, and the profile says the same. */
+    static const uint32_t unsuited[] = {EXIF_CHROMA_POSITION, EXIF_COMPONENTS, EXIF_COMPRESSED_BITS,
+                                        EXIF_TRANSFER_FUNCTION};
+    for (size_t i = 0; i < COUNT_OF(unsuited); i++)
+        exif_remove(tags, unsuited[i]);
+    /* Cameras pad their strings, of which libtiff would warn. */
+    for (size_t i = 0; i < exif_count(tags); i++) {
+        ExifEntry *entry = exif_entry(tags, i);
+        const uint8_t *bytes = exif_value(tags, entry).bytes;
+        while (entry->type == EXIF_ASCII && entry->size > 1 && !bytes[entry->size - 1] &&
+               !bytes[entry->size - 2])
+            entry->size--;
+    }
+}
+
+static bool gather_tags(Exif *tags, Metadata *metadata, Error *error)
 {
     const struct {
         uint32_t tag;
@@ -77,20 +94,19 @@ static bool gather_tags(Exif *tags, const Metadata *metadata, Error *error)
     } blocks[] = {
         {TIFFTAG_ICCPROFILE, EXIF_UNDEFINED, &metadata->profile},
         {EXIF_XMP, EXIF_BYTE, &metadata->xmp},
-        {EXIF_IPTC, EXIF_UNDEFINED, &metadata->iptc},
+        {EXIF_IPTC, EXIF_LONG, &metadata->iptc},
         {EXIF_PHOTOSHOP, EXIF_BYTE, &metadata->photoshop},
     };
-    bool ok = exif_read_block(tags, range_of(&metadata->exif), error);
-    exif_remove(tags, EXIF_CHROMA_POSITION);
-    /* Its length suits the input's depth, and the profile says the same. */
-    exif_remove(tags, EXIF_TRANSFER_FUNCTION);
+    bool ok = exif_read_block(tags, range_of(&metadata->exif), error) &&
+              bytes_extend(&metadata->iptc, size_round_up(metadata->iptc.size, 4), error);
+    suit_to_tiff(tags);
     for (size_t i = 0; ok && i < COUNT_OF(blocks); i++)
         ok = blocks[i].value->size == 0 ||
              exif_set(tags, blocks[i].tag, blocks[i].type, range_of(blocks[i].value), error);
     return ok;
 }
 
-bool tiff_finish_metadata(TiffFile *file, const Metadata *metadata, Error *error)
+bool tiff_finish_metadata(TiffFile *file, Metadata *metadata, Error *error)
 {
     Exif added = {0};
     Exif all = {0};

@@ -11,4 +11,4 @@ bool tiff_read_metadata(Reader *reader, const TiffFile *file, Error *error);
 /* Before the first row is written. */
 bool tiff_start_metadata(TiffFile *file, const Metadata *metadata, Error *error);
 /* Once libtiff has flushed the file. */
-bool tiff_finish_metadata(TiffFile *file, const Metadata *metadata, Error *error);
+bool tiff_finish_metadata(TiffFile *file, Metadata *metadata, Error *error);
