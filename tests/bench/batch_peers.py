@@ -59,7 +59,7 @@ def with_pillow(job: str, source: str, output: str) -> None:
 
 
 def seconds_with_nvjpeg(job: str, pairs: Pairs) -> float:
-    """torchvision hands a batch to nvJPEG, and the pixels stay on the GPU until it has encoded them."""
+    """torchvision hands batches to nvJPEG. The pixels stay on the GPU until they are encoded."""
     import torch
     from torchvision import io
 
