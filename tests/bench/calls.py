@@ -75,7 +75,7 @@ def time_photos(shell: Shell, cameras: int, count: int) -> None:
         return seconds * 1e3 / photos
 
     ours = f"gpufilter {FIT} in/{{}}.jpg out/{{}}.jpg"
-    peer = "vipsthumbnail -s 1024 -o ../out/{}.jpg[Q=85] in/{}.jpg"
+    peer = "vipsthumbnail -s 1024 -o $PWD/out/{}.jpg[Q=85] in/{}.jpg"
     rows = []
     for name, parallel in ("a shell loop", False), ("`xargs -P16`", True):
         few = cameras * (16 if parallel else 3)
