@@ -53,9 +53,7 @@ typedef struct Call {
 typedef struct TaskHead {
     uint64_t recipe_bytes; /* a Recipe and then its arrays; 0 for the one that was sent last */
     uint64_t target_count;
-    /* 0 if the source is rows alone. The file's descriptor comes with this, or else its bytes do.
-     */
-    uint64_t file_bytes;
+    uint64_t file_bytes; /* 0 for rows alone; else the file's descriptor or its bytes follow */
 } TaskHead;
 
 typedef struct TargetHead {
@@ -89,8 +87,7 @@ typedef struct TaskEnd {
 
 #define LEAST_PATIENCE_MS 3000.0
 
-/* How much longer a task may pass in silence: a GPU that is slower than one core is taken to hang.
- */
+/* How long one core would take over the task. A GPU that is silent for longer is taken to hang. */
 static inline double patience_for(const Task *task)
 {
     const double sample_ms = 10e-6;

@@ -37,8 +37,9 @@ class Shell:
 
     def seconds(self, script: str) -> float:
         start = time.perf_counter()
-        command = ["bash", "-eo", "pipefail", "-c", script]
-        subprocess.run(command, cwd=self.folder, env=self.environment, check=True, timeout=300)
+        # Python's own timeout would poll for the end, and round the time up.
+        command = ["timeout", "300", "bash", "-eo", "pipefail", "-c", script]
+        subprocess.run(command, cwd=self.folder, env=self.environment, check=True)
         return time.perf_counter() - start
 
     def start_resident(self) -> None:
@@ -93,10 +94,10 @@ def time_photos(shell: Shell, cameras: int, count: int) -> None:
 
 
 def time_small_image(shell: Shell) -> None:
-    calls = 20
+    calls = 10
     shell.start_resident()
     times: dict[str, list[float]] = {"cpu": [], "gpu": [], "auto": []}
-    for _ in range(7):
+    for _ in range(25):
         for device, rounds in times.items():
             call = f"gpufilter -d {device} -r 300x400 kodim23.png {device}.jpg"
             rounds.append(shell.seconds(f"{RESIDENT} for n in $(seq {calls}); do {call}; done"))

@@ -78,7 +78,7 @@ def test_a_bad_value_is_named_with_its_option(gpufilter, option, value, expectat
 @pytest.mark.parametrize(
     ("command", "words"),
     [
-        ("--res 5x5 in.png out.png", "unknown option '--res'; did you mean --resize?"),
+        ("--resiz 5x5 in.png out.png", "unknown option '--resiz'; did you mean --resize?"),
         ("--qual=5 in.png out.png", "unknown option '--qual'"),
         ("--progres in.png out.png", "--progressive or --progress?"),
         ("--bogus in.png out.png", "unknown option '--bogus'\n"),
