@@ -6,6 +6,7 @@ _gpufilter_options='
     -m --mode -i --interp --no-upscale --gravity --background --linear --border --compat --fast
     --to-srgb --no-orient --tolerant --max-pixels
     -F --format -q --quality --subsampling --progressive --optimize --lossless --compression
+    --colors --no-dither --keep-palette --min-size
     --depth --channels --metadata --dpi
     -t --target-directory -o --output --in-place -R --recursive -T --files-from -0 --null
     -n --no-clobber -u --update --shard --stream -j --jobs --dry-run --fail-fast --progress
@@ -35,16 +36,17 @@ _gpufilter() {
     --background) words='white black transparent' ;;
     --border) words='replicate reflect mirror wrap zero' ;;
     --compat) words='opencv torchvision' ;;
-    -F | --format) words='png jpeg pnm pgm ppm pam pfm npy webp tiff' ;;
+    -F | --format) words='png jpeg pnm pbm pgm ppm pam pfm npy webp tiff' ;;
     --subsampling) words='420 422 444' ;;
-    --depth) words='8 16 float' ;;
+    --compression) words='none lzw deflate zstd jpeg g4' ;;
+    --depth) words='1 8 16 float' ;;
     --channels) words='gray graya rgb rgba' ;;
     --metadata) words='all none icc exif gps xmp iptc text density copyright' ;;
     --dpi) words='scale' ;;
     -d | --device) words='auto cpu gpu' ;;
     --simd) words='auto none' ;;
     -r | --resize | -c | --crop | -g | --gaussian | -b | --box | -s | --sharpen | --divisor | \
-        --bias | --max-pixels | -q | --quality | --compression | --shard | -j | --jobs)
+        --bias | --max-pixels | -q | --quality | --colors | --min-size | --shard | -j | --jobs)
         return
         ;;
     -t | --target-directory | -o | --output)

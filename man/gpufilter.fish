@@ -26,14 +26,17 @@ complete -c gpufilter -l to-srgb -d 'convert from the embedded profile'
 complete -c gpufilter -l no-orient -d 'do not apply the EXIF orientation'
 complete -c gpufilter -l tolerant -d 'keep what can be read of a damaged file'
 complete -c gpufilter -l max-pixels -d 'refuse larger images' -x
-complete -c gpufilter -s F -l format -d 'output format' -xa 'png jpeg pnm pgm ppm pam pfm npy webp tiff'
-complete -c gpufilter -s q -l quality -d 'JPEG and WebP quality, 1 to 100' -x
+complete -c gpufilter -s F -l format -d 'output format' -xa 'png jpeg pnm pbm pgm ppm pam pfm npy webp tiff'
+complete -c gpufilter -s q -l quality -d 'quality, 1 to 100, or FORMAT=N,...' -x
 complete -c gpufilter -l subsampling -d 'JPEG chroma subsampling' -xa '420 422 444'
 complete -c gpufilter -l progressive -d 'write progressive JPEG'
 complete -c gpufilter -l optimize -d 'fit the Huffman tables of a JPEG'
 complete -c gpufilter -l lossless -d 'write lossless WebP'
-complete -c gpufilter -l compression -d 'PNG compression, 0 to 9' -x
-complete -c gpufilter -l depth -d 'output depth' -xa '8 16 float'
+complete -c gpufilter -l compression -d 'PNG level, 0 to 9, or TIFF method' -xa 'none lzw deflate zstd jpeg g4'
+complete -c gpufilter -l colors -d 'reduce to a palette of 2 to 256 colours' -x
+complete -c gpufilter -l no-dither -d 'take the nearest colour of the palette'
+complete -c gpufilter -l keep-palette -d 'leave the indices of a palette image unchanged'
+complete -c gpufilter -l depth -d 'output depth' -xa '1 8 16 float'
 complete -c gpufilter -l channels -d 'output channels' -xa 'gray graya rgb rgba'
 complete -c gpufilter -l metadata -d 'metadata to keep' -xa 'all none icc exif gps xmp iptc text density copyright'
 complete -c gpufilter -l dpi -d 'density' -xa 'scale'
@@ -45,6 +48,7 @@ complete -c gpufilter -s T -l files-from -d 'read more inputs from a file' -r
 complete -c gpufilter -s 0 -l null -d 'listed names end in NUL'
 complete -c gpufilter -s n -l no-clobber -d 'skip outputs that exist'
 complete -c gpufilter -s u -l update -d 'skip outputs that are up to date'
+complete -c gpufilter -l min-size -d 'skip inputs smaller than WxH' -x
 complete -c gpufilter -l shard -d 'do only part K/N' -x
 complete -c gpufilter -l stream -d 'the input is a run of images'
 complete -c gpufilter -s j -l jobs -d 'number of threads' -x

@@ -63,7 +63,7 @@ Outcome batch_run(Engine *engine, const BatchSettings *settings, Observer *obser
         .settings = settings,
         .engine = engine,
         .recipe_id = plan_cache_new_recipe_id(engine->plans),
-        .output_count = recipe_output_count(&settings->recipe),
+        .output_count = batch_output_count(settings),
         .observer = observer,
         .observer_lock = PTHREAD_MUTEX_INITIALIZER,
     };

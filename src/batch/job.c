@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "batch/layout.h"
+#include "batch/twins.h"
+
 Job *job_create(Run *run)
 {
     Job *job = malloc(sizeof *job);
@@ -63,7 +66,11 @@ bool job_is_live(const Job *job)
 
 static void name_output(const Job *job, size_t index, Path *name)
 {
-    NameFacts facts = {.size_index = index, .frame = job->frame};
+    const BatchSettings *settings = job->run->settings;
+    size_t formats = batch_format_count(settings);
+    NameFacts facts = {.size_index = index / formats,
+                       .format = settings->outputs.formats[index % formats],
+                       .frame = job->frame};
     if (job->reader)
         facts.input_format = reader_header(job->reader)->format;
     if (job->outputs[index].plan) {
@@ -79,6 +86,7 @@ void job_name(Job *job)
     for (size_t i = 0; i < job->run->output_count; i++)
         if (!job->outputs[i].is_settled)
             name_output(job, i, &job->outputs[i].name);
+    skip_twins(job->outputs, job->run->output_count);
 }
 
 static bool open_reader(Job *job, Error *error)
@@ -87,15 +95,45 @@ static bool open_reader(Job *job, Error *error)
     return job->reader != NULL;
 }
 
+static Turn orientation_of(const Job *job)
+{
+    const BatchSettings *settings = job->run->settings;
+    bool orients = !settings->no_orient && settings->recipe.compat != COMPAT_TORCHVISION;
+    return orients ? (Turn)reader_header(job->reader)->orientation : TURN_NONE;
+}
+
+static bool is_too_small(const Job *job)
+{
+    const BatchSettings *settings = job->run->settings;
+    const Header *header = reader_header(job->reader);
+    bool is_turned = orientation_of(job) >= TURN_TRANSPOSE;
+    return (is_turned ? header->shape.height : header->shape.width) < settings->least_width ||
+           (is_turned ? header->shape.width : header->shape.height) < settings->least_height;
+}
+
+/* Outputs that are settled count too, so that -n does not change the colours of the others. */
 static bool choose_storage(Job *job, Error *error)
 {
-    Path draft;
-    const Path *name = &job->outputs[0].name;
-    if (name->length == 0) {
-        name_output(job, 0, &draft);
-        name = &draft;
+    const BatchSettings *settings = job->run->settings;
+    size_t formats = batch_format_count(settings);
+    job->decode = (DecodeSettings){0};
+    for (size_t i = 0; i < formats; i++) {
+        Output *output = &job->outputs[i];
+        Path draft;
+        const Path *name = &output->name;
+        if (name->length == 0) {
+            name_output(job, i, &draft);
+            name = &draft;
+        }
+        if (!storage_choose(settings, job->reader, settings->outputs.formats[i], name->text,
+                            &output->storage, error))
+            return false;
+        job->decode.to_srgb |= output->storage.to_srgb;
+        job->decode.as_indices |= output->storage.as_indices;
     }
-    return storage_choose(job->run->settings, job->reader, name->text, &job->storage, error);
+    for (size_t i = formats; i < job->run->output_count; i++)
+        job->outputs[i].storage = job->outputs[i % formats].storage;
+    return true;
 }
 
 static bool is_decoded_by(const Job *job, const Backend *backend)
@@ -104,24 +142,33 @@ static bool is_decoded_by(const Job *job, const Backend *backend)
            (job->contents.file.bytes || backend->is_resident);
 }
 
-static PlanRequest make_request(const Job *job, const Backend *backend)
+static int choose_shrink(const Job *job, const Backend *backend)
 {
     const BatchSettings *settings = job->run->settings;
     const Header *header = reader_header(job->reader);
-    bool orients = !settings->no_orient && settings->recipe.compat != COMPAT_TORCHVISION;
-    Turn orientation = orients ? (Turn)header->orientation : TURN_NONE;
     /* A device's decoder at full size beats the CPU's at any. */
     bool shrinks = settings->fast && header->format->shrinks && !is_decoded_by(job, backend);
-    return (PlanRequest){
-        .stored = header->shape,
-        .orientation = orientation,
-        .decode_shrink =
-            shrinks ? plan_decode_shrink(&settings->recipe, &header->shape, orientation) : 1,
-        .out_type = job->storage.type,
-        .out_channels = job->storage.channels,
-        .keeps_units = job->storage.format->keeps_units,
-        .omits_weights = backend && backend->is_resident,
+    return shrinks ? plan_decode_shrink(&settings->recipe, &header->shape, orientation_of(job)) : 1;
+}
+
+static PlanRequest make_request(const Job *job, size_t index)
+{
+    const Storage *storage = &job->outputs[index].storage;
+    PlanRequest request = {
+        .stored = reader_header(job->reader)->shape,
+        .orientation = orientation_of(job),
+        .decode_shrink = job->decode.shrink,
+        .size_index = index / batch_format_count(job->run->settings),
+        .out_type = storage->type,
+        .out_channels = storage->channels,
+        .keeps_units = storage->format->keeps_units,
+        .omits_weights = job->omits_weights,
     };
+    if (storage->as_indices) {
+        request.stored.channels = 1;
+        request.stored.type = SAMPLE_U8;
+    }
+    return request;
 }
 
 static void release_plan(const Job *job, Output *output)
@@ -131,21 +178,25 @@ static void release_plan(const Job *job, Output *output)
     output->plan = NULL;
 }
 
-static void plan_output(Job *job, Output *output, const PlanRequest *request)
+static void plan_output(Job *job, size_t index)
 {
     const Run *run = job->run;
+    Output *output = &job->outputs[index];
+    PlanRequest request = make_request(job, index);
     Error error;
     release_plan(job, output);
-    output->plan =
-        plan_cache_get(run->engine->plans, &run->settings->recipe, run->recipe_id, request, &error);
+    output->plan = plan_cache_get(run->engine->plans, &run->settings->recipe, run->recipe_id,
+                                  &request, &error);
     if (!output->plan) {
         output_fail(output, &error, false);
         return;
     }
     output->write = (WriteRequest){
-        .format = job->storage.format,
+        .format = output->storage.format,
         .shape = cached_plan(output->plan)->out,
-        .settings = &run->settings->write,
+        .palette = output->storage.as_indices ? &job->palette : NULL,
+        .is_bilevel = output->storage.is_bilevel,
+        .settings = &output->storage.write,
         .metadata = reader_metadata(job->reader),
         .framing = cached_plan(output->plan)->framing,
     };
@@ -153,12 +204,13 @@ static void plan_output(Job *job, Output *output, const PlanRequest *request)
         output_fail(output, &error, output->name.length > 0);
 }
 
-static bool plan_outputs(Job *job, PlanRequest request)
+static bool plan_outputs(Job *job, const Backend *backend)
 {
-    job->request = request;
-    for (; request.size_index < job->run->output_count; request.size_index++)
-        if (!job->outputs[request.size_index].is_settled)
-            plan_output(job, &job->outputs[request.size_index], &request);
+    job->decode.shrink = choose_shrink(job, backend);
+    job->omits_weights = backend && backend->is_resident;
+    for (size_t i = 0; i < job->run->output_count; i++)
+        if (!job->outputs[i].is_settled)
+            plan_output(job, i);
     return job_is_live(job);
 }
 
@@ -178,7 +230,7 @@ static void estimate_cost(Job *job)
         if (job->outputs[i].is_settled)
             continue;
         const Plan *plan = cached_plan(job->outputs[i].plan);
-        const Format *format = job->storage.format;
+        const Format *format = job->outputs[i].storage.format;
         if (is_first) {
             double ms = 1e-6 * (samples_of(&plan->in) * header->format->decode_sample_ns +
                                 (double)job->contents.file.size * header->format->decode_byte_ns);
@@ -200,7 +252,10 @@ bool job_open(Job *job, const Backend *backend, size_t most_bytes)
                         &error)) ||
         !open_reader(job, &error) || !choose_storage(job, &error))
         return give_up(job, &error);
-    if (!plan_outputs(job, make_request(job, backend)))
+    for (size_t i = 0; is_too_small(job) && i < job->run->output_count; i++)
+        if (!job->outputs[i].is_settled)
+            output_settle(&job->outputs[i], RESULT_SKIPPED);
+    if (!plan_outputs(job, backend))
         return false;
     estimate_cost(job);
     return true;
@@ -216,6 +271,15 @@ static void close_codecs(Job *job)
     job->has_task = false;
 }
 
+/* An earlier output of the same size whose filtering serves this one too, or NULL. */
+static Output *find_same_plan(Job *job, size_t index)
+{
+    for (size_t i = index - index % batch_format_count(job->run->settings); i < index; i++)
+        if (job->outputs[i].target && job->outputs[i].plan == job->outputs[index].plan)
+            return &job->outputs[i];
+    return NULL;
+}
+
 bool job_make_task(Job *job, const Backend *backend, Pool *pool)
 {
     Error error;
@@ -224,17 +288,19 @@ bool job_make_task(Job *job, const Backend *backend, Pool *pool)
         if (!open_reader(job, &error))
             return give_up(job, &error);
     }
-    PlanRequest request = make_request(job, backend);
-    if (!plan_request_equal(&request, &job->request) && !plan_outputs(job, request))
+    bool plans_suit = choose_shrink(job, backend) == job->decode.shrink &&
+                      backend->is_resident == job->omits_weights;
+    if (!plans_suit && !plan_outputs(job, backend))
         return false;
     job->has_task = true;
     Task *task = &job->task;
     *task = (Task){.targets = task->targets, .pool = pool, .timed = job->run->settings->timed};
-    DecodeSettings decode = {
-        .shrink = request.decode_shrink, .to_srgb = job->storage.to_srgb, .pool = pool};
-    task->source = reader_rows(job->reader, &decode, &error);
+    job->decode.pool = pool;
+    task->source = reader_rows(job->reader, &job->decode, &error);
     if (!task->source)
         return give_up(job, &error);
+    if (job->decode.as_indices)
+        palette_for_output(&job->palette, job->reader, job->run->settings);
     if (backend->is_resident)
         task->file = reader_is_coded(job->reader, backend->takes) ? &job->contents.file : NULL;
     else
@@ -245,8 +311,11 @@ bool job_make_task(Job *job, const Backend *backend, Pool *pool)
             continue;
         output->write.metadata = reader_metadata(job->reader);
         output->write.pool = pool;
-        if (!output_attach(output, &task->targets[task->target_count++], backend->gives,
-                           task->timed, &error))
+        Output *attached = find_same_plan(job, i);
+        if (attached)
+            output_share(output, attached);
+        else if (!output_attach(output, &task->targets[task->target_count++], backend->gives,
+                                task->timed, &error))
             return give_up(job, &error);
     }
     return true;
@@ -275,6 +344,8 @@ void job_take_outcome(Job *job)
             continue;
         if (job->task.status != TASK_DONE)
             output_fail(output, &job->task.error, false);
+        else if (output->sink_failed)
+            output_fail(output, &output->error, true);
         else if (output->target->failed)
             output_fail(output, &output->target->error, true);
     }

@@ -6,7 +6,6 @@
 
 #include "batch/output.h"
 #include "batch/run.h"
-#include "batch/storage.h"
 #include "files/contents.h"
 
 typedef struct Job {
@@ -16,8 +15,9 @@ typedef struct Job {
     size_t frame; /* from 1 in a stream, else 0 */
     Contents contents;
     Reader *reader;
-    Storage storage;
-    PlanRequest request; /* of its first output */
+    DecodeSettings decode; /* that suits all its outputs */
+    Palette palette;       /* if they take indices */
+    bool omits_weights;    /* its plans are for a resident to run */
     Cost cost;
     bool has_task;
     Output *outputs; /* run->output_count of them */

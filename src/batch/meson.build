@@ -4,9 +4,11 @@ batch_sources = files(
   'feed_streams.c',
   'inspect.c',
   'job.c',
+  'layout.c',
   'output.c',
   'run.c',
   'scheduler.c',
   'storage.c',
   'survey.c',
+  'twins.c',
 )

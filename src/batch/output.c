@@ -5,14 +5,27 @@
 
 #include "core/clock.h"
 
-static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t count,
-                       Error *error)
+static bool encode_rows(Output *output, const uint8_t *rows, size_t stride, size_t count)
 {
-    Output *output = (Output *)sink;
+    Error *error = &output->error;
     if (!output->writer && !(output->writer = writer_open(&output->write, error)))
         return false;
     RowSink *encoder = writer_rows(output->writer);
     return encoder->write(encoder, rows, stride, count, error);
+}
+
+/* Fails only once all outputs of the target have. */
+static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t count,
+                       Error *error)
+{
+    bool any_is_left = false;
+    for (Output *output = (Output *)sink; output; output = output->sharer) {
+        output->sink_failed = output->sink_failed || !encode_rows(output, rows, stride, count);
+        any_is_left |= !output->sink_failed;
+    }
+    if (!any_is_left)
+        *error = ((Output *)sink)->error;
+    return any_is_left;
 }
 
 static bool write_piece(Target *target, const CodedPiece *piece, Error *error)
@@ -87,17 +100,22 @@ void output_obey(Output *output, const BatchSettings *settings, const Claim *cla
         output_settle(output, RESULT_PLANNED);
 }
 
-bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed, Error *error)
+static void begin_file(Output *output, Target *target)
 {
-    const Plan *plan = cached_plan(output->plan);
-    if (is_timed && !(output->pass_ms = calloc(plan->pass_count + 1, sizeof(double))))
-        return FAIL_MEMORY(error);
     outfile_begin(&output->file, output->name.text, &output->rules);
     output->write.bytes = &output->file.sink;
     output->losses = 0;
     output->write.losses = &output->losses;
     output->is_coded = false;
     output->target = target;
+}
+
+bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed, Error *error)
+{
+    const Plan *plan = cached_plan(output->plan);
+    if (is_timed && !(output->pass_ms = calloc(plan->pass_count + 1, sizeof(double))))
+        return FAIL_MEMORY(error);
+    begin_file(output, target);
     *target = (Target){
         .plan = plan,
         .sink = &output->sink,
@@ -106,6 +124,14 @@ bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed
     };
     writer_coding(&output->write, gives, &target->coding);
     return true;
+}
+
+void output_share(Output *output, Output *attached)
+{
+    begin_file(output, attached->target);
+    output->sharer = attached->sharer;
+    attached->sharer = output;
+    attached->target->coding = (Coding){CODED_NONE};
 }
 
 void output_detach(Output *output)
@@ -117,6 +143,8 @@ void output_detach(Output *output)
     output->writer = NULL;
     output->pass_ms = NULL;
     output->target = NULL;
+    output->sharer = NULL;
+    output->sink_failed = false;
 }
 
 void output_commit(Output *output)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "batch/observer.h"
-#include "batch/settings.h"
+#include "batch/storage.h"
 #include "files/claims.h"
 #include "files/outfile.h"
 #include "plan/cache.h"
@@ -14,6 +14,7 @@ typedef struct Output {
     bool output_at_fault;
     Error error;
 
+    Storage storage;
     OutRules rules;
     CachedPlan *plan;
     WriteRequest write;
@@ -22,7 +23,9 @@ typedef struct Output {
     Writer *writer;
     bool is_coded; /* by the backend, with no writer */
     OutFile file;
-    Target *target; /* its part of the task, once there is one */
+    Target *target;        /* its part of the task, once there is one */
+    struct Output *sharer; /* the next that takes the rows of the same target */
+    bool sink_failed;      /* while the target went on for others; `error` says why */
     double *pass_ms;
     Path name; /* empty until it has one */
 } Output;
@@ -36,6 +39,8 @@ void output_obey(Output *output, const BatchSettings *settings, const Claim *cla
 
 /* Fills in `target` for a backend that gives these CodedFormats. `write` and `plan` must be set. */
 bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed, Error *error);
+/* Has it take the rows of an attached output that has the same plan. */
+void output_share(Output *output, Output *attached);
 /* Drops all that a backend has written. */
 void output_detach(Output *output);
 

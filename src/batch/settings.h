@@ -5,16 +5,35 @@
 #include "files/find.h"
 #include "plan/recipe.h"
 
+typedef struct FormatQuality {
+    const Format *format;
+    int quality;
+} FormatQuality;
+
 typedef struct BatchSettings {
     Recipe recipe;
     ReadSettings read;
     WriteSettings write;
-    bool has_type;
+    FormatQuality qualities[MAX_FORMATS]; /* in place of the one in `write`; the rest are zeros */
+    bool has_type, is_bilevel, keeps_palette;
     SampleType type;
     int channels; /* 0 for the default */
     bool to_srgb, no_orient, fast;
 
+    size_t least_width, least_height; /* smaller inputs are skipped */
     InputSettings inputs;
     OutputSettings outputs;
     bool dry_run, fail_fast, timed;
 } BatchSettings;
+
+/* Each size has this many outputs, which follow one another. */
+static inline size_t batch_format_count(const BatchSettings *settings)
+{
+    return size_max(settings->outputs.format_count, 1);
+}
+
+/* For each input. */
+static inline size_t batch_output_count(const BatchSettings *settings)
+{
+    return recipe_output_count(&settings->recipe) * batch_format_count(settings);
+}

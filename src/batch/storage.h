@@ -1,4 +1,4 @@
-/* How an input's outputs are stored: their format, depth, channels and colour space. */
+/* How an output is stored: its format, depth, channels and colour space. */
 #pragma once
 
 #include "batch/settings.h"
@@ -8,11 +8,13 @@ typedef struct Storage {
     SampleType type;
     int channels;
     bool to_srgb;
+    bool as_indices, is_bilevel; /* either has one channel of 8 bits */
+    WriteSettings write;
 } Storage;
 
 /* Refuses, as usage errors, what no input could satisfy. */
 bool storage_check(const BatchSettings *settings, const Naming *naming, Error *error);
 
-/* `name` is that of an output; only its extension counts. */
-bool storage_choose(const BatchSettings *settings, const Reader *reader, const char *name,
-                    Storage *storage, Error *error);
+/* `asked` is its format from -F, or NULL. Of its `name`, only the extension counts. */
+bool storage_choose(const BatchSettings *settings, const Reader *reader, const Format *asked,
+                    const char *name, Storage *storage, Error *error);

@@ -16,15 +16,6 @@ static bool whole_between(const char *text, size_t least, size_t most, size_t *v
            FAIL(error, "expected a whole number from %zu to %zu", least, most);
 }
 
-static bool int_between(const char *text, size_t least, size_t most, int *value, Error *error)
-{
-    size_t number = 0;
-    if (!whole_between(text, least, most, &number, error))
-        return false;
-    *value = (int)number;
-    return true;
-}
-
 static bool set_field(Draft *draft, const Argument *argument, const void *value, size_t size)
 {
     memcpy((char *)&draft->command + argument->option->field, value, size);
@@ -63,28 +54,11 @@ bool take_background(Draft *draft, const Argument *argument, Error *error)
     return parse_colour(argument->text, recipe->background, error);
 }
 
-bool take_quality(Draft *draft, const Argument *argument, Error *error)
-{
-    return int_between(argument->text, 1, 100, &draft->command.batch.write.quality, error);
-}
-
 bool take_subsampling(Draft *draft, const Argument *argument, Error *error)
 {
     draft->command.batch.write.subsampling =
         (Subsampling){PAIR_X(argument->value), PAIR_Y(argument->value)};
     return true;
-}
-
-bool take_compression(Draft *draft, const Argument *argument, Error *error)
-{
-    return int_between(argument->text, 0, 9, &draft->command.batch.write.compression, error);
-}
-
-bool take_format(Draft *draft, const Argument *argument, Error *error)
-{
-    draft->command.batch.outputs.format = format_from_name(argument->text);
-    return draft->command.batch.outputs.format ||
-           FAIL(error, "expected %s", format_list(LIST_NAMES).text);
 }
 
 bool take_max_pixels(Draft *draft, const Argument *argument, Error *error)

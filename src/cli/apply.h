@@ -8,7 +8,7 @@ typedef bool Apply(Draft *draft, const Argument *argument, Error *error);
 /* These set the option's `field`: a bool, an enum, a string that is not empty. */
 Apply take_flag, take_value, take_name;
 
-Apply take_gravity, take_background, take_format, take_quality, take_subsampling, take_compression;
+Apply take_gravity, take_background, take_subsampling;
 Apply take_max_pixels, take_destination, take_shard, take_jobs, take_device, take_simd;
 Apply take_resident;
 

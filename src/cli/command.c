@@ -147,6 +147,10 @@ static bool check_conflicts(const Parser *parser, Error *error)
         {"in-place", "stream"},
         {"in-place", "no-clobber"},
         {"in-place", "update"},
+        {"keep-palette", "colors"},
+        {"keep-palette", "depth"},
+        {"keep-palette", "channels"},
+        {"keep-palette", "linear"},
         {"info", "target-directory"},
         {"info", "output"},
         {"info", "in-place"},
@@ -204,6 +208,12 @@ static bool fill_defaults(Parser *parser, Error *error)
     Recipe *recipe = &batch->recipe;
     if (!is_given(parser, "interp"))
         recipe->interp = recipe->compat == COMPAT_NONE ? INTERP_LANCZOS : INTERP_BILINEAR;
+    if (batch->keeps_palette && !is_given(parser, "interp"))
+        recipe->interp = INTERP_NEAREST;
+    if (batch->keeps_palette && !recipe->has_background) {
+        recipe->has_background = true;
+        recipe->background[3] = UINT8_MAX; /* black, which is index 0 */
+    }
     if (!is_given(parser, "border"))
         recipe->border = recipe->compat == COMPAT_OPENCV ? BORDER_MIRROR : BORDER_REPLICATE;
     if (!parser->draft.sets_metadata)

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "cli/actions.h"
-#include "cli/apply.h"
 #include "cli/options.h"
 #include "cli/version.h"
+#include "cli/writing.h"
 #include "cuda/gpu.h"
 
 enum { HELP_COLUMN = 30, LINE_WIDTH = 80 };
@@ -66,7 +66,7 @@ static void print_option(const Option *option)
     char text[400];
     if (option->choices)
         list_choices(option->choices, choices, sizeof choices);
-    else if (option->apply == take_format)
+    else if (option->apply == take_formats)
         snprintf(choices, sizeof choices, "%s", format_list(LIST_NAMES).text);
     snprintf(text, sizeof text, "%s%s%s", option->help, choices[0] ? ": " : "", choices);
     print_wrapped(text, column);

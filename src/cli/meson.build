@@ -21,6 +21,7 @@ cli_sources = files(
   'text_file.c',
   'timing.c',
   'values.c',
+  'writing.c',
 )
 
 configure_file(

@@ -6,6 +6,7 @@
 
 #include "cli/metadata.h"
 #include "cli/steps.h"
+#include "cli/writing.h"
 
 /* clang-format off */
 static const Choice ROTATIONS[] = {{"90", TURN_90}, {"180", TURN_180}, {"270", TURN_270}, {0}};
@@ -36,7 +37,9 @@ static const Choice COMPATS[] = {
 static const Choice SUBSAMPLINGS[] = {
     {"420", PAIR(2, 2)}, {"422", PAIR(2, 1)}, {"444", PAIR(1, 1)}, {0},
 };
-static const Choice DEPTHS[] = {{"8", SAMPLE_U8}, {"16", SAMPLE_U16}, {"float", SAMPLE_F32}, {0}};
+static const Choice DEPTHS[] = {
+    {"1", DEPTH_BILEVEL}, {"8", SAMPLE_U8}, {"16", SAMPLE_U16}, {"float", SAMPLE_F32}, {0},
+};
 static const Choice CHANNELS[] = {{"gray", 1}, {"graya", 2}, {"rgb", 3}, {"rgba", 4}, {0}};
 static const Choice SIMDS[] = {{"auto", true}, {"none", false}, {0}};
 
@@ -86,16 +89,22 @@ const Option OPTIONS[] = {
     {"tolerant", 0, NULL, "keep what can be read of a damaged file", FLAG(batch.read.tolerant)},
     {"max-pixels", 0, "N", "refuse larger images (default 2^30)", .apply = take_max_pixels},
 
-    {"format", 'F', "FORMAT", "by default that of OUT's extension, else the input's; one of",
-     take_format, .heading = "Writing"},
-    {"quality", 'q', "N", "of JPEG and WebP, 1 to 100 (default 85)", .apply = take_quality},
+    {"format", 'F', "FORMAT,...", "by default that of OUT's extension, else the input's; an output in "
+     "each of", take_formats, .heading = "Writing"},
+    {"quality", 'q', "N", "1 to 100 (default 85), or by format: jpeg=85,webp=75",
+     .apply = take_qualities},
     {"subsampling", 0, "RATIO", "of JPEG colour (default 420, or 444 from quality 90)",
      take_subsampling, .choices = SUBSAMPLINGS},
     {"progressive", 0, NULL, "write progressive JPEG", FLAG(batch.write.progressive)},
     {"optimize", 0, NULL, "fit JPEG's Huffman tables to the image", FLAG(batch.write.optimize)},
     {"lossless", 0, NULL, "write lossless WebP", FLAG(batch.write.lossless)},
-    {"compression", 0, "N", "of PNG, from 0 (none) to 9 (smallest)", .apply = take_compression},
-    {"depth", 0, "BITS", "of the output", ONE_OF(DEPTHS, batch.type)},
+    {"compression", 0, "HOW", "of PNG: 0 to 9 (smallest); of TIFF: none, lzw, deflate, zstd, jpeg "
+     "or g4", .apply = take_compression},
+    {"colors", 0, "N", "reduce to a palette of 2 to 256 colours", .apply = take_colours},
+    {"no-dither", 0, NULL, "take the palette's nearest colour", FLAG(batch.write.no_dither)},
+    {"keep-palette", 0, NULL, "leave the indices of a palette image unchanged",
+     FLAG(batch.keeps_palette)},
+    {"depth", 0, "BITS", "of the output", take_depth, .choices = DEPTHS},
     {"channels", 0, "LAYOUT", "of the output", ONE_OF(CHANNELS, batch.channels)},
     {"metadata", 0, "LIST", "to keep: all, none, or of icc, exif, gps, xmp, iptc, text, density and "
      "copyright; all,-gps takes one away (default icc; all with --in-place)", .apply = take_metadata},
@@ -111,6 +120,7 @@ const Option OPTIONS[] = {
     {"null", '0', NULL, "the names in that file end in NUL", FLAG(batch.inputs.null_separated)},
     {"no-clobber", 'n', NULL, "skip outputs that exist", FLAG(batch.outputs.no_clobber)},
     {"update", 'u', NULL, "skip outputs that are not older than their input", FLAG(batch.outputs.update)},
+    {"min-size", 0, "WxH", "skip inputs that are narrower or lower", .apply = take_min_size},
     {"shard", 0, "K/N", "do only the K-th of N parts, counting from 0", .apply = take_shard},
     {"stream", 0, NULL, "the input is a run of images, as from ffmpeg", FLAG(batch.inputs.stream)},
     {"jobs", 'j', "N", "threads (default: one for each usable processor)", .apply = take_jobs},

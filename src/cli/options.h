@@ -38,7 +38,7 @@ struct Option {
     const char *heading; /* on the first option of each part of --help */
 };
 
-enum { MAX_OPTIONS = 96 };
+enum { MAX_OPTIONS = 128 };
 
 extern const Option OPTIONS[];
 extern const size_t OPTION_COUNT;

@@ -11,6 +11,30 @@ void copy_be16(uint8_t *to, const uint8_t *from, size_t samples)
     }
 }
 
+void store_packed(uint8_t *row, const uint8_t *samples, size_t count, int bits)
+{
+    if (bits == 8) {
+        memcpy(row, samples, count);
+        return;
+    }
+    for (size_t i = 0; i < count;) {
+        unsigned byte = 0;
+        for (int shift = 8 - bits; shift >= 0 && i < count; shift -= bits)
+            byte |= (unsigned)samples[i++] << shift;
+        *row++ = (uint8_t)byte;
+    }
+}
+
+void store_bilevel(uint8_t *row, const uint8_t *greys, size_t count, bool white_is_one)
+{
+    for (size_t i = 0; i < count;) {
+        unsigned byte = 0;
+        for (int shift = 7; shift >= 0 && i < count; shift--)
+            byte |= (unsigned)((greys[i++] > INT8_MAX) == white_is_one) << shift;
+        *row++ = (uint8_t)byte;
+    }
+}
+
 bool bytes_reserve(Buffer *buffer, size_t extra, Error *error)
 {
     size_t needed = 0;

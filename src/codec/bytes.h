@@ -39,6 +39,11 @@ static inline uint32_t load_packed(const uint8_t *row, size_t index, int bits)
     return (uint32_t)(row[bit / 8] >> (8 - bits - (int)(bit % 8))) & ((1U << bits) - 1);
 }
 
+/* Packs `count` samples in that way, and pads the last byte with zeros. */
+void store_packed(uint8_t *row, const uint8_t *samples, size_t count, int bits);
+/* The same for 8-bit greys as one bit each, which is white above half. */
+void store_bilevel(uint8_t *row, const uint8_t *greys, size_t count, bool white_is_one);
+
 static inline bool bytes_start_with(const uint8_t *bytes, size_t size, const void *prefix,
                                     size_t prefix_size)
 {

@@ -4,6 +4,7 @@
 #include "codec/format.h"
 #include "codec/loss.h"
 #include "codec/metadata/metadata.h"
+#include "codec/palette.h"
 #include "core/pool.h"
 #include "core/rows.h"
 
@@ -49,6 +50,7 @@ typedef struct Header {
     const char *decoder; /* static; the library that reads it */
     CodedFormat coded;   /* if, by its header, a device may decode it */
     size_t reader_bytes; /* about the most memory that reading takes */
+    Palette palette;     /* of no colours, unless the decoder can give indices */
 } Header;
 
 typedef struct Reader Reader;
@@ -67,8 +69,9 @@ void reader_facts(const Reader *reader, FileFacts *facts);
 
 /* The choices that depend on the outputs. */
 typedef struct DecodeSettings {
-    int shrink;   /* 1, or if the format shrinks 2, 4 or 8; divides both sides, rounding up */
-    bool to_srgb; /* convert from the colour that the file states; the shape stays */
+    int shrink;      /* 1, or if the format shrinks 2, 4 or 8; divides both sides, rounding up */
+    bool to_srgb;    /* convert from the colour that the file states; the shape stays */
+    bool as_indices; /* give a byte a pixel, its index into the header's palette */
     Pool *pool;
 } DecodeSettings;
 
@@ -116,11 +119,24 @@ struct ByteSink {
     bool (*write)(ByteSink *sink, const void *bytes, size_t size, Error *error);
 };
 
+typedef enum TiffMethod {
+    TIFF_METHOD_DEFAULT,
+    TIFF_METHOD_NONE,
+    TIFF_METHOD_LZW,
+    TIFF_METHOD_DEFLATE,
+    TIFF_METHOD_ZSTD,
+    TIFF_METHOD_JPEG,
+    TIFF_METHOD_G4,
+} TiffMethod;
+
 typedef struct WriteSettings {
     int quality;
     Subsampling subsampling; /* zeros for the default */
     bool progressive, optimize, lossless;
-    int compression;           /* -1 for the default */
+    int compression; /* of PNG; -1 for the default */
+    TiffMethod tiff_method;
+    int colours; /* the most that a palette is to have; 0 if none is asked for */
+    bool no_dither;
     unsigned metadata;         /* the MetadataGroups to keep */
     unsigned metadata_removed; /* those that were taken away by name, from wherever they stand */
     double dpi;                /* if above 0, the density */
@@ -134,6 +150,8 @@ bool reader_profile_is_lost(const Reader *reader, const Format *format, int chan
 typedef struct WriteRequest {
     const Format *format;
     Shape shape;
+    const Palette *palette; /* if not NULL, the rows are 8-bit indices into it */
+    bool is_bilevel;        /* the rows are 8-bit grey, to be stored in one bit */
     const WriteSettings *settings;
     const Metadata *metadata; /* the input's, which outlives the writer; or NULL */
     ByteSink *bytes;

@@ -4,6 +4,8 @@
 #include "core/coded.h"
 #include "core/image.h"
 
+enum { MAX_FORMATS = 24 };
+
 struct Cursor;
 struct FrameMeasure;
 
@@ -34,6 +36,9 @@ struct Format {
     size_t max_exif;      /* in bytes; 0 for no limit */
     bool has_keywords;    /* its texts have names; otherwise it holds only comments */
     bool keeps_units;     /* its samples are numbers for programs, not colours to be shown */
+    bool holds_indices, holds_bilevel; /* see WriteRequest */
+    bool is_always_bilevel;
+    bool quantises, has_quality; /* it heeds `colours`, and `quality`, of the WriteSettings */
 
     CodedFormat coded; /* what a device with codecs may take or give in place of its rows */
     /* The cost on one server core while all are busy, for choosing a device. */

@@ -11,12 +11,13 @@
 #include "core/words.h"
 
 /* In the order in which they are probed and listed. */
-#define FORMATS(X) X(png) X(jpeg) X(pnm) X(pgm) X(ppm) X(pam) X(pfm) X(npy) X(webp) X(tiff)
+#define FORMATS(X) X(png) X(jpeg) X(pnm) X(pbm) X(pgm) X(ppm) X(pam) X(pfm) X(npy) X(webp) X(tiff)
 
 #define DECLARE(name) extern const Format name##_format;
 #define ADDRESS(name) &name##_format,
 FORMATS(DECLARE)
 static const Format *const formats[] = {FORMATS(ADDRESS)};
+_Static_assert(COUNT_OF(formats) <= MAX_FORMATS, "raise MAX_FORMATS");
 
 const Format *sniff_format(Cursor *cursor)
 {

@@ -9,6 +9,7 @@ codec_sources = files(
   'jpeg/read_bands.c', 'jpeg/turbo.c', 'jpeg/write.c', 'jpeg/write_bands.c', 'jpeg/write_coded.c',
   'jpeg/extended_xmp.c', 'jpeg/trailer.c',
   'npy/write.c',
+  'palette/choose.c', 'palette/nearest.c', 'palette/quantise.c',
   'png/chunks.c', 'png/deflate_runs.c', 'png/filter.c', 'png/format.c', 'png/inflate.c',
   'png/library.c', 'png/piece.c', 'png/read.c', 'png/read_fast.c', 'png/read_header.c',
   'png/text.c', 'png/write.c', 'png/write_header.c',
@@ -38,8 +39,8 @@ foreach optional : [
   {'option': 'webp', 'name': 'libwebp', 'package': 'libwebpmux', 'least': '1.1',
    'sources': ['webp/read.c', 'webp/write.c']},
   {'option': 'tiff', 'name': 'libtiff', 'package': 'libtiff-4', 'least': '4.1',
-   'sources': ['tiff/library.c', 'tiff/metadata.c',
-     'tiff/pixels.c', 'tiff/read.c', 'tiff/write.c']},
+   'sources': ['tiff/library.c', 'tiff/metadata.c', 'tiff/pixels.c', 'tiff/read.c',
+     'tiff/write.c', 'tiff/write_layout.c']},
 ]
   found = dependency(optional['package'], version: '>= ' + optional['least'],
     required: get_option(optional['option']))

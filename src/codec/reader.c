@@ -198,6 +198,24 @@ static bool prepare_cmyk(Reader *reader, Error *error)
     return reader->cmyk_row || FAIL_MEMORY(error);
 }
 
+/* The colours of indices are converted in the palette. */
+static bool prepare_indices(Reader *reader, Error *error)
+{
+    Palette *palette = &reader->header.palette;
+    ASSERT(palette->count > 0);
+    reader->decoded.channels = 4;
+    reader->decoded.type = SAMPLE_U8;
+    if (!prepare_transform(reader, error))
+        return false;
+    uint8_t *colours = (uint8_t *)palette->colours;
+    if (reader->transform)
+        transform_row(reader->transform, colours, colours, (size_t)palette->count);
+    transform_destroy(reader->transform);
+    reader->transform = NULL;
+    reader->decoded.channels = 1;
+    return true;
+}
+
 RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *error)
 {
     reader->decode = *settings;
@@ -207,7 +225,8 @@ RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *er
     reader->decoded = reader->header.shape;
     reader->decoded.width = size_divide_up(reader->decoded.width, shrink);
     reader->decoded.height = size_divide_up(reader->decoded.height, shrink);
-    if ((reader->is_cmyk && !prepare_cmyk(reader, error)) || !prepare_transform(reader, error))
+    if ((reader->is_cmyk && !prepare_cmyk(reader, error)) ||
+        !(settings->as_indices ? prepare_indices : prepare_transform)(reader, error))
         return NULL;
     reader->source.read = read_rows;
     return &reader->source;

@@ -92,7 +92,11 @@ static bool prepare(Writer *writer, const WriteRequest *request, Error *error)
     writer->state = calloc(1, size_max(writer->encoder->state_size, 1));
     if (!writer->state)
         return FAIL_MEMORY(error);
-    return metadata_for_output(&writer->metadata, request, error);
+    /* A palette is in colour, whatever the rows are. */
+    WriteRequest shown = *request;
+    if (request->palette || (request->format->quantises && request->settings->colours > 0))
+        shown.shape.channels = 3;
+    return metadata_for_output(&writer->metadata, &shown, error);
 }
 
 Writer *writer_open(const WriteRequest *request, Error *error)

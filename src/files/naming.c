@@ -22,6 +22,9 @@ bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *r
         return FAIL(error, "--output: {size} needs a --resize");
     if (recipe_output_count(recipe) > 1 && !uses[FIELD_SIZE] && !names_shape(naming))
         return FAIL(error, "--resize: a list of sizes needs --output with {size}, {w} or {h}");
+    if (settings->format_count > 1 && settings->destination != DESTINATION_DIRECTORY &&
+        !uses[FIELD_EXT])
+        return FAIL(error, "--format: a list of formats needs -t DIR, or --output with {ext}");
     if (is_stream && names_shape(naming) && !uses[FIELD_FRAME])
         return FAIL(error, "--output: with --stream, {w} and {h} need {n} as well");
     return true;
@@ -29,8 +32,9 @@ bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *r
 
 bool naming_needs_header(const Naming *naming, const Input *input)
 {
-    return names_shape(naming) || (naming->template.uses[FIELD_EXT] && !naming->settings->format &&
-                                   *path_extension(input->path) == '\0');
+    return names_shape(naming) ||
+           (naming->template.uses[FIELD_EXT] && naming->settings->format_count == 0 &&
+            *path_extension(input->path) == '\0');
 }
 
 static Substring whole(const char *text)
@@ -55,13 +59,12 @@ static Substring stem_of(const Input *input)
     return (Substring){base, (size_t)(path_suffix(base) - base)};
 }
 
-static const char *extension_for(const Naming *naming, const Input *input,
-                                 const Format *input_format)
+static const char *extension_for(const Input *input, const NameFacts *facts)
 {
-    if (naming->settings->format)
-        return naming->settings->format->extensions[0];
+    if (facts->format)
+        return facts->format->extensions[0];
     const char *own = path_extension(input->path);
-    return *own || !input_format ? own : input_format->extensions[0];
+    return *own || !facts->input_format ? own : facts->input_format->extensions[0];
 }
 
 static void expand(const Naming *naming, const Input *input, const NameFacts *facts, Path *name)
@@ -71,7 +74,7 @@ static void expand(const Naming *naming, const Input *input, const NameFacts *fa
         [FIELD_DIR] = folder_of(input->path),
         [FIELD_REL] = folder_of(input->path + input->below),
         [FIELD_STEM] = stem_of(input),
-        [FIELD_EXT] = whole(extension_for(naming, input, facts->input_format)),
+        [FIELD_EXT] = whole(extension_for(input, facts)),
         [FIELD_SIZE] = whole(list ? list->sizes[facts->size_index].text : ""),
     };
     const size_t numbers[] = {facts->width, facts->height, size_max(facts->frame, 1)};
@@ -88,15 +91,16 @@ static void expand(const Naming *naming, const Input *input, const NameFacts *fa
         path_set(name, "./-", 3);
 }
 
-static void mirror(const OutputSettings *settings, const Input *input, Path *name)
+static void mirror(const OutputSettings *settings, const Input *input, const Format *format,
+                   Path *name)
 {
     const char *below = input->path + input->below;
     path_set(name, settings->target, strlen(settings->target));
-    if (!settings->format) {
+    if (!format) {
         path_join(name, below, strlen(below));
         return;
     }
-    const char *extension = settings->format->extensions[0];
+    const char *extension = format->extensions[0];
     path_join(name, below, (size_t)(path_suffix(below) - below));
     path_append(name, ".", 1);
     path_append(name, extension, strlen(extension));
@@ -110,7 +114,7 @@ void naming_output(const Naming *naming, const Input *input, const NameFacts *fa
         path_set(name, settings->target, strlen(settings->target));
         break;
     case DESTINATION_DIRECTORY:
-        mirror(settings, input, name);
+        mirror(settings, input, facts->format, name);
         break;
     case DESTINATION_TEMPLATE:
         expand(naming, input, facts, name);

@@ -16,7 +16,8 @@ typedef enum Destination {
 typedef struct OutputSettings {
     Destination destination;
     const char *target;
-    const Format *format; /* NULL: by the output's extension, else the input's format */
+    const Format *formats[MAX_FORMATS];
+    size_t format_count; /* 0: by the output's extension, else the input's format */
     bool no_clobber, update;
 } OutputSettings;
 
@@ -29,6 +30,7 @@ typedef struct Naming {
 /* What a name may depend on besides its input's name. Zeros where it is not known. */
 typedef struct NameFacts {
     size_t size_index;
+    const Format *format; /* one of the settings' */
     size_t frame;
     const Format *input_format;
     size_t width, height;

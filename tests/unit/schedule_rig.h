@@ -98,7 +98,8 @@ static inline void rig_begin(DeviceKind device, size_t jobs)
         .inputs = {.operands = rig.operands, .shard_count = 1},
         .outputs = {.destination = DESTINATION_DIRECTORY,
                     .target = "out",
-                    .format = format_from_name("pgm")},
+                    .formats = {format_from_name("pgm")},
+                    .format_count = 1},
     };
 }
 

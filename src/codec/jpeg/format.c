@@ -52,6 +52,7 @@ const Format jpeg_format = {
     .max_profile = JPEG_MAX_PROFILE,
     .holds = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_TEXT | METADATA_DENSITY,
     .max_exif = JPEG_MAX_EXIF,
+    .has_quality = true,
     .coded = CODED_JPEG,
     .decode_sample_ns = 1.5,
     .decode_byte_ns = 12,

@@ -29,5 +29,6 @@ const Format npy_format = {
     .channels = {1, 2, 3, 4},
     .deepest = SAMPLE_F32,
     .keeps_units = true,
+    .holds_indices = true,
     .encode_sample_ns = 0.3,
 };

@@ -44,6 +44,9 @@ const Format png_format = {
     .holds = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_TEXT | METADATA_DENSITY,
     .colour_tags = (1 << COLOUR_TAG_COUNT) - 1,
     .has_keywords = true,
+    .holds_indices = true,
+    .holds_bilevel = true,
+    .quantises = true,
     .decode_sample_ns = 4,
     .encode_sample_ns = 7,
 };

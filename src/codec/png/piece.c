@@ -102,7 +102,7 @@ static bool filter_and_choose(PngPiece *piece, int *level)
 {
     enum { LEVEL_TRIAL = 1, LEVEL_PATTERNS = 4, LEVEL_DRAWINGS = 6 };
     bool is_free = piece->level < 0;
-    bool unfiltered = piece->level == 0 || is_drawing(piece);
+    bool unfiltered = piece->level == 0 || piece->is_packed || is_drawing(piece);
     *level = is_free ? LEVEL_DRAWINGS : piece->level;
     filter_rows(piece, !unfiltered);
     if (unfiltered)

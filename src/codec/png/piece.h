@@ -8,6 +8,7 @@ typedef struct PngPiece {
     Work work;
     size_t row_bytes, pixel_bytes, rows;
     int level;       /* zlib's, or -1 to choose by trial */
+    bool is_packed;  /* its bytes are indices or groups of pixels, which no filter predicts */
     bool is_first;   /* its chunk starts the zlib stream */
     uint8_t *pixels; /* see png_piece_row() */
 

@@ -25,6 +25,7 @@ static bool open_png(Reader *reader, Error *error)
     reader->losses |= header->has_gain_map ? LOSS_GAIN_MAP : 0;
     reader->file_channels = header->shape.channels;
     reader->file_bits = header->bits;
+    reader->header.palette = header->palette;
     size_t whole = shape_bytes(&header->shape);
     reader->header.reader_bytes = size_min(whole, MIB) + 3 * shape_row_bytes(&header->shape) +
                                   (header->is_interlaced ? whole : 0);
@@ -44,7 +45,7 @@ static void read_what_exists(png_structp png, png_bytep bytes, size_t count)
 static bool start_library(Reader *reader, Error *error)
 {
     PngReader *self = reader->state;
-    Shape shape = self->header.shape;
+    Shape shape = reader->decoded;
     shape.height = self->header.is_interlaced ? shape.height : 1;
     self->held = (Image){shape, shape_row_bytes(&shape), calloc(shape_bytes(&shape), 1)};
     self->file_size = reader->input.size;
@@ -59,7 +60,10 @@ static bool start_library(Reader *reader, Error *error)
     self->session.has_bad_checksum = false;
     if (reader->settings.tolerant)
         png_set_crc_action(png, PNG_CRC_WARN_USE, PNG_CRC_NO_CHANGE);
-    png_set_expand(png);
+    if (reader->decode.as_indices)
+        png_set_packing(png);
+    else
+        png_set_expand(png);
     if (!HOST_IS_BIG_ENDIAN)
         png_set_swap(png);
     self->passes = png_set_interlace_handling(png);

@@ -152,11 +152,29 @@ static bool read_chunks(PngSession *session)
     return true;
 }
 
+static void take_palette(png_structp png, png_infop info, Palette *palette)
+{
+    png_colorp colours = NULL;
+    png_bytep alphas = NULL;
+    int alpha_count = 0;
+    png_get_PLTE(png, info, &colours, &palette->count);
+    png_get_tRNS(png, info, &alphas, &alpha_count, NULL);
+    ASSERT(palette->count <= MAX_COLOURS);
+    palette->file_bits = png_get_bit_depth(png, info);
+    for (int i = 0; i < palette->count; i++) {
+        uint8_t alpha = i < alpha_count ? alphas[i] : UINT8_MAX;
+        memcpy(palette->colours[i],
+               (uint8_t[]){colours[i].red, colours[i].green, colours[i].blue, alpha}, 4);
+    }
+}
+
 static void describe_pixels(png_structp png, png_infop info, PngHeader *header)
 {
     bool has_palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
     int count = 0;
     bool has_transparency = png_get_tRNS(png, info, NULL, &count, NULL) && count > 0;
+    if (has_palette)
+        take_palette(png, info, &header->palette);
     header->bits = png_get_bit_depth(png, info);
     header->is_interlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
     header->is_plain =

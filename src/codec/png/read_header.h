@@ -10,6 +10,7 @@ typedef struct PngHeader {
     bool is_interlaced, is_animated, has_gain_map;
     bool is_plain;      /* rows of 8 or 16 bits, in order, that need no expanding */
     size_t data_offset; /* of the first IDAT chunk */
+    Palette palette;
 } PngHeader;
 
 bool png_read_header(Cursor *cursor, PngHeader *header, Metadata *metadata, Error *error);

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "codec/encoder.h"
+#include "codec/palette/quantise.h"
 #include "codec/png/chunks.h"
 #include "codec/png/piece.h"
 #include "codec/png/write_header.h"
@@ -11,6 +12,12 @@
 #define PIECE_BYTES (512 * KIB)
 
 typedef struct PngWriter {
+    /* An image that is to be quantised is gathered first. */
+    Image gathered;
+    Palette palette;
+
+    WriteRequest stored; /* the writer's, or what quantising has made of it */
+    size_t rows_stored;
     WorkRing ring;
     PngPiece pieces[RING_SLOTS];
     PngPiece *open; /* being filled */
@@ -19,26 +26,48 @@ typedef struct PngWriter {
     uint32_t adler;
 } PngWriter;
 
-static size_t rows_per_piece(const Shape *shape)
+static bool quantises(const WriteRequest *request)
 {
-    return size_divide_up(shape->height, size_divide_up(shape_bytes(shape), PIECE_BYTES));
+    return request->settings->colours > 0 && !request->palette && !request->is_bilevel;
+}
+
+static size_t stored_row_bytes(const WriteRequest *request)
+{
+    size_t samples = request->shape.width * (size_t)request->shape.channels;
+    return size_divide_up(samples * (size_t)png_sample_bits(request), 8);
+}
+
+static size_t rows_per_piece(const WriteRequest *request)
+{
+    size_t height = request->shape.height;
+    return size_divide_up(height, size_divide_up(height * stored_row_bytes(request), PIECE_BYTES));
 }
 
 static size_t png_memory(const WriteRequest *request)
 {
     const Shape *shape = &request->shape;
-    size_t rows = size_min(shape->height, RING_SLOTS * rows_per_piece(shape));
-    return 3 * rows * shape_row_bytes(shape) + 256 * KIB;
+    size_t rows = size_min(shape->height, RING_SLOTS * rows_per_piece(request));
+    size_t bytes = 3 * rows * stored_row_bytes(request) + 256 * KIB;
+    if (quantises(request))
+        bytes += shape_bytes(shape) + shape->width * shape->height + quantise_bytes(shape);
+    return bytes;
+}
+
+static bool store_header(Writer *writer, Error *error)
+{
+    PngWriter *self = writer->state;
+    self->piece_rows = rows_per_piece(&self->stored);
+    self->ring = ring_on(self->piece_rows < self->stored.shape.height ? self->stored.pool : NULL);
+    self->adler = 1;
+    return png_append_header(&writer->pending, &self->stored, &writer->metadata, error);
 }
 
 static bool start_png(Writer *writer, Error *error)
 {
     PngWriter *self = writer->state;
-    const Shape *shape = &writer->request.shape;
-    self->piece_rows = rows_per_piece(shape);
-    self->ring = ring_on(self->piece_rows < shape->height ? writer->request.pool : NULL);
-    self->adler = 1;
-    return png_append_header(&writer->pending, shape, &writer->metadata, error);
+    self->stored = writer->request;
+    return quantises(&writer->request) ? image_allocate(&self->gathered, &self->stored.shape, error)
+                                       : store_header(writer, error);
 }
 
 static bool put_oldest(Writer *writer, Error *error)
@@ -60,10 +89,11 @@ static bool open_piece(Writer *writer, Error *error)
     if (ring_is_full(&self->ring) && !put_oldest(writer, error))
         return false;
     PngPiece *piece = &self->pieces[ring_next_slot(&self->ring)];
-    piece->row_bytes = shape_row_bytes(&writer->request.shape);
-    piece->pixel_bytes = shape_pixel_bytes(&writer->request.shape);
+    piece->row_bytes = stored_row_bytes(&self->stored);
+    piece->pixel_bytes = shape_pixel_bytes(&self->stored.shape);
+    piece->is_packed = self->stored.palette || self->stored.is_bilevel;
     piece->level = writer->settings.compression;
-    piece->is_first = writer->next_row == 0;
+    piece->is_first = self->rows_stored == 0;
     piece->rows = 0;
     if (!piece->pixels && !png_piece_allocate(piece, self->piece_rows, error))
         return false;
@@ -73,7 +103,7 @@ static bool open_piece(Writer *writer, Error *error)
     return true;
 }
 
-static bool write_png_row(Writer *writer, const uint8_t *row, Error *error)
+static bool store_row(Writer *writer, const uint8_t *row, Error *error)
 {
     PngWriter *self = writer->state;
     if (!self->open && !open_piece(writer, error))
@@ -81,21 +111,53 @@ static bool write_png_row(Writer *writer, const uint8_t *row, Error *error)
     PngPiece *piece = self->open;
     ASSERT(piece->rows < self->piece_rows);
     uint8_t *stored = png_piece_row(piece, ++piece->rows);
-    if (writer->request.shape.type == SAMPLE_U16)
+    const WriteRequest *request = &self->stored;
+    if (request->palette)
+        store_packed(stored, row, request->shape.width, png_sample_bits(request));
+    else if (request->is_bilevel)
+        store_bilevel(stored, row, request->shape.width, true);
+    else if (request->shape.type == SAMPLE_U16)
         copy_be16(stored, row, piece->row_bytes / 2);
     else
         memcpy(stored, row, piece->row_bytes);
     self->last_row = stored;
-    if (piece->rows == self->piece_rows || writer->next_row + 1 == writer->request.shape.height) {
+    if (++self->rows_stored == request->shape.height || piece->rows == self->piece_rows) {
         ring_submit(&self->ring, &piece->work);
         self->open = NULL;
     }
     return true;
 }
 
+static bool write_png_row(Writer *writer, const uint8_t *row, Error *error)
+{
+    const Image *gathered = &((PngWriter *)writer->state)->gathered;
+    if (!gathered->data)
+        return store_row(writer, row, error);
+    memcpy(image_row(gathered, writer->next_row), row, gathered->stride);
+    return true;
+}
+
+static bool store_quantised(Writer *writer, Error *error)
+{
+    PngWriter *self = writer->state;
+    self->stored.palette = &self->palette;
+    self->stored.shape.channels = 1;
+    Image indices = {0};
+    bool ok = image_allocate(&indices, &self->stored.shape, error) &&
+              quantise(&self->gathered, writer->settings.colours, !writer->settings.no_dither,
+                       &self->palette, indices.data, error) &&
+              store_header(writer, error);
+    for (size_t y = 0; ok && y < indices.shape.height; y++)
+        ok = store_row(writer, image_row(&indices, y), error);
+    image_free(&indices);
+    return ok;
+}
+
 static bool finish_png(Writer *writer, Error *error)
 {
     PngWriter *self = writer->state;
+    if (self->gathered.data && !store_quantised(writer, error))
+        return false;
     while (ring_pending(&self->ring) > 0)
         if (!put_oldest(writer, error))
             return false;
@@ -113,6 +175,7 @@ static void close_png(Writer *writer)
 {
     PngWriter *self = writer->state;
     ring_abandon(&self->ring);
+    image_free(&self->gathered);
     for (size_t i = 0; i < RING_SLOTS; i++)
         png_piece_free(&self->pieces[i]);
 }

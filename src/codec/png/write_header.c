@@ -50,19 +50,46 @@ static void set_density(png_structp png, png_infop info, Density density)
                      density.unit == DENSITY_RATIO ? PNG_RESOLUTION_UNKNOWN : PNG_RESOLUTION_METER);
 }
 
-static bool write_chunks(png_structp png, png_infop info, Buffer *out, const Shape *shape,
+static void set_palette(png_structp png, png_infop info, const Palette *palette)
+{
+    png_color colours[MAX_COLOURS] = {{0}};
+    png_byte alphas[MAX_COLOURS];
+    int alpha_count = 0;
+    for (int i = 0; i < palette->count; i++) {
+        const uint8_t *rgba = palette->colours[i];
+        colours[i] = (png_color){rgba[0], rgba[1], rgba[2]};
+        alphas[i] = rgba[3];
+        alpha_count = rgba[3] < UINT8_MAX ? i + 1 : alpha_count;
+    }
+    png_set_PLTE(png, info, colours, palette->count);
+    if (alpha_count > 0)
+        png_set_tRNS(png, info, alphas, alpha_count, NULL);
+}
+
+int png_sample_bits(const WriteRequest *request)
+{
+    if (request->palette)
+        return palette_bits(request->palette);
+    return request->is_bilevel ? 1 : 8 * (int)sample_bytes(request->shape.type);
+}
+
+static bool write_chunks(png_structp png, png_infop info, Buffer *out, const WriteRequest *request,
                          Metadata *metadata, Buffer scratch[2])
 {
     static const int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                        PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+    const Shape *shape = &request->shape;
     if (setjmp(png_jmpbuf(png)))
         return false;
     png_set_write_fn(png, out, write_bytes, NULL);
     png_set_benign_errors(png, true);
     png_set_user_limits(png, MAX_SIDE, MAX_SIDE);
     png_set_IHDR(png, info, (png_uint_32)shape->width, (png_uint_32)shape->height,
-                 8 * (int)sample_bytes(shape->type), colour_types[shape->channels - 1],
+                 png_sample_bits(request),
+                 request->palette ? PNG_COLOR_TYPE_PALETTE : colour_types[shape->channels - 1],
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    if (request->palette)
+        set_palette(png, info, request->palette);
     if (metadata->profile.size > 0)
         set_profile(png, info, &metadata->profile);
     set_density(png, info, metadata->density);
@@ -78,12 +105,12 @@ static bool write_chunks(png_structp png, png_infop info, Buffer *out, const Sha
     return true;
 }
 
-bool png_append_header(Buffer *out, const Shape *shape, Metadata *metadata, Error *error)
+bool png_append_header(Buffer *out, const WriteRequest *request, Metadata *metadata, Error *error)
 {
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     Buffer scratch[2] = {{0}};
-    bool ok = info ? write_chunks(png, info, out, shape, metadata, scratch) : FAIL_MEMORY(error);
+    bool ok = info ? write_chunks(png, info, out, request, metadata, scratch) : FAIL_MEMORY(error);
     buffer_free(&scratch[0]);
     buffer_free(&scratch[1]);
     png_destroy_write_struct(&png, &info);

@@ -1,4 +1,4 @@
-/* pnm takes the variant that fits the channels; pgm, ppm and pam each fix one. */
+/* pnm takes the variant that fits the channels; pbm, pgm, ppm and pam each fix one. */
 #include <ctype.h>
 
 #include "codec/frame.h"
@@ -65,7 +65,11 @@ static bool measure_pnm(FrameMeasure *frame, Error *error)
 
 const Format pnm_format = {
     NAMED("pnm"), .holds = METADATA_TEXT, READ_BY(probe_pnm),
-    .encoder = &pnm_encoder, .channels = {1, 2, 3, 4}, .deepest = SAMPLE_U16,
+    .encoder = &pnm_encoder, .channels = {1, 2, 3, 4}, .deepest = SAMPLE_U16, .holds_bilevel = true,
+};
+const Format pbm_format = {
+    NAMED("pbm"), .holds = METADATA_TEXT, .family = &pnm_format,
+    .encoder = &pnm_encoder, .channels = {1, 1, 1, 1}, .holds_bilevel = true, .is_always_bilevel = true,
 };
 const Format pgm_format = {
     NAMED("pgm"), .holds = METADATA_TEXT, .family = &pnm_format,

@@ -1,4 +1,4 @@
-/* Writes binary PGM, PPM, PAM and PFM. */
+/* Writes binary PBM, PGM, PPM, PAM and PFM. */
 #include <stdio.h>
 
 #include "codec/pnm/comments.h"
@@ -27,13 +27,27 @@ static bool start_pnm(Writer *writer, Error *error)
     if (channels_have_alpha(shape->channels))
         return start_pam(writer, error);
     char text[HEADER_SIZE];
-    snprintf(text, sizeof text, "P%c\n%zu %zu\n%d\n", shape->channels == 1 ? '5' : '6',
-             shape->width, shape->height, max_value(shape));
+    if (writer->request.is_bilevel)
+        snprintf(text, sizeof text, "P4\n%zu %zu\n", shape->width, shape->height);
+    else
+        snprintf(text, sizeof text, "P%c\n%zu %zu\n%d\n", shape->channels == 1 ? '5' : '6',
+                 shape->width, shape->height, max_value(shape));
     return pnm_put_header(writer, text, error);
+}
+
+static bool write_pbm_row(Writer *writer, const uint8_t *row, Error *error)
+{
+    size_t width = writer->request.shape.width;
+    uint8_t *room = writer_claim(writer, size_divide_up(width, 8), error);
+    if (room)
+        store_bilevel(room, row, width, false);
+    return room != NULL;
 }
 
 static bool write_pnm_row(Writer *writer, const uint8_t *row, Error *error)
 {
+    if (writer->request.is_bilevel)
+        return write_pbm_row(writer, row, error);
     if (writer->request.shape.type == SAMPLE_U8)
         return writer_put_row(writer, row, error);
     size_t size = shape_row_bytes(&writer->request.shape);

@@ -24,6 +24,9 @@ const Format tiff_format = {
     .deepest = SAMPLE_F32,
     .max_profile = MAX_METADATA,
     .holds = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_DENSITY,
+    .holds_indices = true,
+    .holds_bilevel = true,
+    .has_quality = true,
     .decode_sample_ns = 4,
     .encode_sample_ns = 7,
 };

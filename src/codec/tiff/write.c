@@ -1,14 +1,12 @@
-/* Writes TIFF in deflated strips. The file is made in memory, because its header points to its end.
- */
+/* Writes TIFF in strips. The file is made in memory, because its header points to its end. */
 #include <stdlib.h>
 
 #include "codec/encoder.h"
 #include "codec/tiff/metadata.h"
+#include "codec/tiff/write_layout.h"
 
-#define STRIP_BYTES (256 * KIB)
 /* Leaves room under 4 GiB for metadata and for data that does not shrink. */
 #define BIG_TIFF_BYTES (3900 * MIB)
-enum { DEFLATE_LEVEL = 2 };
 
 typedef struct TiffWriter {
     TiffFile file;
@@ -20,30 +18,6 @@ static size_t tiff_memory(const WriteRequest *request)
     return shape_bytes(&request->shape);
 }
 
-#define SET(file, ...) (file)->api->TIFFSetField((file)->handle, __VA_ARGS__)
-
-static bool set_layout(const TiffFile *file, const Shape *shape)
-{
-    static const uint16_t straight_alpha[] = {EXTRASAMPLE_UNASSALPHA};
-    bool is_float = shape->type == SAMPLE_F32;
-    size_t strip_rows =
-        size_min(size_divide_up(STRIP_BYTES, shape_row_bytes(shape)), shape->height);
-    return SET(file, TIFFTAG_IMAGEWIDTH, (uint32_t)shape->width) &&
-           SET(file, TIFFTAG_IMAGELENGTH, (uint32_t)shape->height) &&
-           SET(file, TIFFTAG_SAMPLESPERPIXEL, shape->channels) &&
-           SET(file, TIFFTAG_BITSPERSAMPLE, 8 * (int)sample_bytes(shape->type)) &&
-           SET(file, TIFFTAG_SAMPLEFORMAT, is_float ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT) &&
-           SET(file, TIFFTAG_PHOTOMETRIC,
-               channels_have_colour(shape->channels) ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
-           (!channels_have_alpha(shape->channels) ||
-            SET(file, TIFFTAG_EXTRASAMPLES, 1, straight_alpha)) &&
-           SET(file, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
-           SET(file, TIFFTAG_ROWSPERSTRIP, (uint32_t)strip_rows) &&
-           SET(file, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE) &&
-           SET(file, TIFFTAG_ZIPQUALITY, DEFLATE_LEVEL) &&
-           SET(file, TIFFTAG_PREDICTOR, is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL);
-}
-
 static bool start_tiff(Writer *writer, Error *error)
 {
     TiffWriter *self = writer->state;
@@ -53,7 +27,7 @@ static bool start_tiff(Writer *writer, Error *error)
         return FAIL_MEMORY(error);
     if (!tiff_open_output(&self->file, shape_bytes(shape) > BIG_TIFF_BYTES, error))
         return false;
-    return (set_layout(&self->file, shape) || tiff_fail(&self->file, error)) &&
+    return tiff_write_layout(&self->file, &writer->request, error) &&
            tiff_start_metadata(&self->file, &writer->metadata, error);
 }
 
@@ -61,7 +35,13 @@ static bool write_tiff_row(Writer *writer, const uint8_t *row, Error *error)
 {
     TiffWriter *self = writer->state;
     const TiffFile *file = &self->file;
-    memcpy(self->row, row, shape_row_bytes(&writer->request.shape));
+    const WriteRequest *request = &writer->request;
+    if (request->is_bilevel)
+        store_bilevel(self->row, row, request->shape.width, false);
+    else if (request->palette)
+        store_packed(self->row, row, request->shape.width, tiff_sample_bits(request));
+    else
+        memcpy(self->row, row, shape_row_bytes(&request->shape));
     tiff_clear_complaints();
     return file->api->TIFFWriteScanline(file->handle, self->row, (uint32_t)writer->next_row, 0) >
                0 ||

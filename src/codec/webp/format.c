@@ -23,6 +23,7 @@ const Format webp_format = {
     .max_side = 16383,
     .max_profile = MAX_METADATA,
     .holds = METADATA_EXIF | METADATA_XMP,
+    .has_quality = true,
     .decode_sample_ns = 4,
     .encode_sample_ns = 7,
 };
