@@ -18,6 +18,13 @@ void reader_warn_of_more_images(Reader *reader)
     reader_warn(reader, "the file holds several images; only the first was read");
 }
 
+void reader_suspect_damage(Reader *reader, const char *text)
+{
+    reader->losses |= LOSS_DAMAGE;
+    if (!reader->found_damage)
+        error_set(&reader->warning, "%s", text);
+}
+
 bool reader_tolerates(Reader *reader, const Error *error)
 {
     if (!reader->settings.tolerant || reader->cursor.failure)

@@ -48,6 +48,8 @@ bool reader_set_shape(Reader *reader, Shape shape, Error *error);
 /* The first warning is kept, unless damage is found later. */
 void reader_warn(Reader *reader, const char *text);
 void reader_warn_of_more_images(Reader *reader);
+/* Warns of image data that could be read to its end, but looks wrong. */
+void reader_suspect_damage(Reader *reader, const char *text);
 /* Whether to go on after the loss of data that `error` describes; if so it becomes the warning. */
 bool reader_tolerates(Reader *reader, const Error *error);
 /* Appends the whole file to `buffer`, from `offset` on. */

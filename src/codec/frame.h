@@ -12,7 +12,8 @@ typedef struct FrameMeasure {
     size_t max_pixels;
     size_t limit;  /* on the frame's bytes; nothing is read past it */
     size_t resume; /* where to look for the next frame if this one is bad; preset to its 2nd byte */
-    bool at_end;   /* the pipe has closed */
+    bool is_stream; /* a frame that was cut short may be followed by another */
+    bool at_end;    /* the pipe has closed */
 } FrameMeasure;
 
 static inline size_t frame_limit_for(size_t pixels)

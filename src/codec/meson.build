@@ -7,7 +7,7 @@ codec_sources = files(
   'metadata/xmp.c',
   'jpeg/entropy.c', 'jpeg/format.c', 'jpeg/markers.c', 'jpeg/metadata.c', 'jpeg/read.c',
   'jpeg/read_bands.c', 'jpeg/turbo.c', 'jpeg/write.c', 'jpeg/write_bands.c', 'jpeg/write_coded.c',
-  'jpeg/extended_xmp.c', 'jpeg/trailer.c',
+  'jpeg/extended_xmp.c', 'jpeg/measure.c', 'jpeg/trailer.c',
   'npy/write.c',
   'palette/choose.c', 'palette/nearest.c', 'palette/quantise.c',
   'png/chunks.c', 'png/deflate_runs.c', 'png/filter.c', 'png/format.c', 'png/inflate.c',

@@ -168,7 +168,8 @@ Splitter *splitter_open(int fd, bool single, const ReadSettings *settings, Error
     Splitter *self = malloc(sizeof *self);
     if (self)
         *self = (Splitter){.frame = {.cursor = {.fill = fill_from_pipe, .fd = fd},
-                                     .max_pixels = settings->max_pixels},
+                                     .max_pixels = settings->max_pixels,
+                                     .is_stream = !single},
                            .single = single};
     else
         (void)FAIL_MEMORY(error);

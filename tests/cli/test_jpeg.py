@@ -154,7 +154,6 @@ def test_quirks_that_lose_nothing(gpufilter, progressive):
         file[:-2],
         file[:-1],
         file + b"trailing \xff\xd8\xff data",
-        file[:-2] + bytes(30) + END,
         file[:tables] + b"stray\xff\0bytes\xff\xff" + file[tables:],
         file.replace(b"JFIF\0\1", b"JFIF\0\7"),
         file[:tables] + segment(0xE2, b"ICC_PROFILE\0\2\1half") + file[tables:],

@@ -2,7 +2,7 @@
 
 #include "codec/jpeg/metadata.h"
 
-enum { MARKER_TEM = 0x01, MARKER_JPG = 0xc8, MARKER_DAC = 0xcc, MARKER_JPEG_LS = 0xf7 };
+enum { MARKER_JPG = 0xc8, MARKER_DAC = 0xcc, MARKER_JPEG_LS = 0xf7 };
 enum { SOF_LOSSLESS = 3, SOF_PROGRESSIVE = 2, SOF_HIERARCHICAL = 4 };
 
 bool marker_is_frame(int marker)

@@ -5,6 +5,7 @@
 #include "codec/metadata/metadata.h"
 
 enum {
+    MARKER_TEM = 0x01,
     MARKER_SOF0 = 0xc0,
     MARKER_DHT = 0xc4,
     MARKER_RST0 = 0xd0,

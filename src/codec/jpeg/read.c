@@ -99,11 +99,17 @@ static bool read_jpeg_row(Reader *reader, uint8_t *row, Error *error)
            decompressor_read(self->decompressor, row, error);
 }
 
-/* Nothing after the last row's data can be a loss, so it is not read. */
 static bool finish_jpeg(Reader *reader, Error *error)
 {
     const JpegReader *self = reader->state;
-    return self->bands || decompressor_check(self->decompressor, error);
+    if (self->bands)
+        return true;
+    if (!decompressor_check(self->decompressor, error))
+        return false;
+    if (decompressor_has_leftovers(self->decompressor, true))
+        reader_suspect_damage(reader,
+                              "the JPEG may be damaged: its image data has bytes left over");
+    return true;
 }
 
 static unsigned find_jpeg_losses(Reader *reader)

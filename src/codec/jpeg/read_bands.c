@@ -18,6 +18,7 @@ typedef struct DecodedBand {
     const BandReader *owner;
     size_t mcu_row;    /* where its data starts */
     size_t start, end; /* of its data: bytes if there are restart markers, else bits */
+    bool ends_interval;
     McuPatch patch;
     size_t skipped_rows, rows;
     Buffer file, pixels;
@@ -124,6 +125,8 @@ static void decode_band(Work *work)
     band->ok = decompressor != NULL;
     for (size_t y = 0; band->ok && y < rows; y++)
         band->ok = decompressor_read(decompressor, band->pixels.bytes + y * row_bytes, &error);
+    if (band->ok && owner->header->restart_interval)
+        band->ok = !decompressor_has_leftovers(decompressor, band->ends_interval);
     decompressor_close(decompressor);
 }
 
@@ -161,7 +164,9 @@ static bool skim_to(BandReader *self, size_t mcu_row)
         if (!entropy_skim(&self->code, &self->data, place, self->header->mcu_columns))
             return false;
     }
-    return true;
+    /* Only the bits that fill the last byte may be left. */
+    return mcu_row < self->header->mcu_rows || self->header->restart_interval ||
+           8 * self->data.size - self->places[mcu_row].bit < 8;
 }
 
 /* The first row, a band or more further down, that can start a file; 0 to give up. */
@@ -197,6 +202,7 @@ static bool submit_band(BandReader *self)
     self->next_mcu_row = cut;
     band->start = self->places[band->mcu_row].bit;
     band->end = self->places[size_min(cut + overlap(header), header->mcu_rows)].bit;
+    band->ends_interval = !overlap(header) || cut == header->mcu_rows;
 
     /* Only the top row of pixels depends on the MCUs above, so the band above supplies it. */
     size_t scaled = mcu_height(header) / (size_t)self->shrink;

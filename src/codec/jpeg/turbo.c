@@ -66,6 +66,7 @@ struct Decompressor {
     size_t end;      /* the file is taken to end here */
     size_t good_end; /* up to here, the scans of a file of many were read */
     bool tolerant, hit_end, lost_data;
+    bool is_finishing, has_leftovers;
     Error loss;
 };
 
@@ -86,14 +87,16 @@ static void note_loss(Decompressor *self, const Error *cause)
 
 static void on_warning(j_common_ptr info, int level)
 {
+    Decompressor *self = (Decompressor *)info;
     int code = info->err->msg_code;
+    self->has_leftovers |= code == JWRN_EXTRANEOUS_DATA && self->info.input_scan_number > 0;
     bool is_quirk = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
                     code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
-    if (level >= 0 || is_quirk)
+    if (level >= 0 || is_quirk || self->is_finishing)
         return;
     Error cause;
     describe(info, &cause);
-    note_loss((Decompressor *)info, &cause);
+    note_loss(self, &cause);
 }
 
 /* Stray bytes can hide scans from the count that was made beforehand. */
@@ -109,21 +112,33 @@ static void on_progress(j_common_ptr info)
     }
 }
 
+/*
+ * libjpeg-turbo looks for bad Huffman codes only near the end of the bytes in hand. A file and
+ * memory therefore give it the same pieces, or their verdicts could differ.
+ */
+static const uint8_t *take_piece(Decompressor *self, size_t *size)
+{
+    Cursor *cursor = self->cursor;
+    size_t left = self->end - size_min(cursor->offset, self->end);
+    size_t wanted = size_min(left, CURSOR_WINDOW - cursor->offset % CURSOR_WINDOW);
+    cursor_peek(cursor, wanted);
+    return cursor_take_some(cursor, wanted, size);
+}
+
 /* A missing end marker is supplied. If more is missing, the Huffman decoders warn of it. */
 static boolean fill_source(j_decompress_ptr info)
 {
     static const uint8_t end_marker[] = {0xff, MARKER_EOI};
     Decompressor *self = (Decompressor *)info;
     struct jpeg_source_mgr *source = &self->source;
-    size_t left = self->end - size_min(self->cursor->offset, self->end);
-    source->next_input_byte = cursor_take_some(self->cursor, left, &source->bytes_in_buffer);
+    source->next_input_byte = take_piece(self, &source->bytes_in_buffer);
     if (source->bytes_in_buffer > 0)
         return TRUE;
     source->next_input_byte = end_marker;
     source->bytes_in_buffer = sizeof end_marker;
     self->hit_end = true;
     /* Arithmetic decoding goes on without a word when its data ends. */
-    if (info->arith_code || self->cursor->failure)
+    if ((info->arith_code && !self->is_finishing) || self->cursor->failure)
         note_loss(self, &(Error){""});
     return TRUE;
 }
@@ -240,6 +255,25 @@ bool decompressor_read(Decompressor *self, uint8_t *row, Error *error)
     if (self->info.out_color_space == JCS_CMYK)
         invert(rows[0], 4 * (size_t)self->info.output_width);
     return true;
+}
+
+bool decompressor_has_leftovers(Decompressor *self, bool data_ends_here)
+{
+    struct jpeg_decompress_struct *info = &self->info;
+    Error unused;
+    self->trap.error = &unused;
+    self->is_finishing = true;
+    if (setjmp(self->trap.jump))
+        return self->has_leftovers;
+    if (!data_ends_here || info->unread_marker || jpeg_has_multiple_scans(info))
+        self->end = self->source.bytes_in_buffer = 0;
+    /*
+     * The library counts what it passes over, and tells when it next looks for a marker. Unlike
+     * jpeg_finish_decompress(), this looks for one without judging what follows.
+     */
+    info->unread_marker = MARKER_TEM;
+    jpeg_resync_to_restart(info, 0);
+    return self->has_leftovers;
 }
 
 bool decompressor_check(const Decompressor *self, Error *error)

@@ -15,6 +15,11 @@ typedef struct DecompressSettings {
 /* The cursor is at the file's start. A file of many scans is decoded here. */
 Decompressor *decompressor_open(Cursor *cursor, const DecompressSettings *settings, Error *error);
 bool decompressor_read(Decompressor *self, uint8_t *row, Error *error);
+/*
+ * Once no more rows are wanted: whether a scan or a restart interval had bytes to spare, which is
+ * how a flipped bit usually shows. With `data_ends_here`, a marker should be next.
+ */
+bool decompressor_has_leftovers(Decompressor *self, bool data_ends_here);
 /* False if lost data was noted. */
 bool decompressor_check(const Decompressor *self, Error *error);
 void decompressor_close(Decompressor *self);

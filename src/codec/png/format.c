@@ -1,3 +1,5 @@
+#include <zlib.h>
+
 #include "codec/frame.h"
 #include "codec/png/chunks.h"
 
@@ -7,6 +9,18 @@ extern const struct Encoder png_encoder;
 static bool probe_png(Cursor *cursor)
 {
     return CURSOR_HAS(cursor, 0, "\x89PNG");
+}
+
+/* Whether another PNG starts inside the chunk, and is not its own data by the checksum. */
+static bool swallows_frame(Cursor *cursor, const Chunk *chunk)
+{
+    size_t end = cursor->offset;
+    cursor->offset = chunk->offset - 4;
+    size_t size = end - cursor->offset;
+    const uint8_t *bytes = cursor_peek(cursor, size);
+    cursor->offset = end;
+    return bytes && memmem(bytes, size, PNG_SIGNATURE, PNG_SIGNATURE_SIZE) &&
+           crc32_z(0, bytes, size - CHUNK_TAIL) != load_be32(bytes + size - CHUNK_TAIL);
 }
 
 static bool measure_png(FrameMeasure *frame, Error *error)
@@ -20,9 +34,12 @@ static bool measure_png(FrameMeasure *frame, Error *error)
         if (!frame_allow(frame, shape, error))
             return false;
     }
-    for (Chunk chunk; chunk_next(cursor, &chunk);)
+    for (Chunk chunk; chunk_next(cursor, &chunk);) {
         if (chunk_is(&chunk, "IEND"))
             return cursor_has_reached(cursor) || cursor_fail(cursor, error);
+        if (frame->is_stream && swallows_frame(cursor, &chunk))
+            return cursor_fail(cursor, error);
+    }
     /* Only the end chunk may be missing, which the reader can tell. */
     head = cursor_peek(cursor, CHUNK_HEAD);
     if (head)

@@ -73,6 +73,18 @@ static bool set_max_value(PnmHeader *header, size_t max_value, Error *error)
     return true;
 }
 
+/* The samples start on the line after ENDHDR, and the cursor is one blank past that word. */
+static void finish_pam_header(Cursor *cursor)
+{
+    size_t end = cursor->offset--;
+    int byte = 0;
+    do
+        byte = cursor_byte(cursor);
+    while (byte == ' ' || byte == '\t' || byte == '\r');
+    if (byte != '\n')
+        cursor->offset = end;
+}
+
 static bool read_pam_fields(Cursor *cursor, PnmHeader *header, Error *error)
 {
     size_t depth = 0;
@@ -81,8 +93,10 @@ static bool read_pam_fields(Cursor *cursor, PnmHeader *header, Error *error)
         char word[WORD_SIZE] = "";
         if (!read_word(cursor, word, error))
             return false;
-        if (strcmp(word, "ENDHDR") == 0)
+        if (strcmp(word, "ENDHDR") == 0) {
+            finish_pam_header(cursor);
             break;
+        }
         size_t *field = strcmp(word, "WIDTH") == 0    ? &header->shape.width
                         : strcmp(word, "HEIGHT") == 0 ? &header->shape.height
                         : strcmp(word, "DEPTH") == 0  ? &depth
@@ -107,7 +121,7 @@ static bool read_pam_fields(Cursor *cursor, PnmHeader *header, Error *error)
     return set_max_value(header, max_value, error);
 }
 
-/* Only the sign means anything: the byte order. */
+/* The sign gives the byte order. */
 static bool read_pfm_scale(Cursor *cursor, PnmHeader *header, Error *error)
 {
     char word[WORD_SIZE] = "";
@@ -119,6 +133,7 @@ static bool read_pfm_scale(Cursor *cursor, PnmHeader *header, Error *error)
         return FAIL(error, "damaged PFM: bad scale");
     header->shape.type = SAMPLE_F32;
     header->is_big_endian = scale > 0;
+    header->white = fabs(scale);
     return true;
 }
 
@@ -147,8 +162,16 @@ bool pnm_read_header(Cursor *cursor, PnmHeader *header, Error *error)
     const uint8_t *magic = cursor_take(cursor, 2);
     if (!magic)
         return cursor_fail(cursor, error);
-    return read_fields(cursor, magic[1], header, error) &&
-           metadata_count(&total, cursor->offset - start, error);
+    int kind = magic[1];
+    bool has_crlf = CURSOR_HAS(cursor, 0, "\r\n");
+    if (!read_fields(cursor, kind, header, error))
+        return false;
+    /* One blank ends the header, unless its lines are those of Windows. */
+    if (has_crlf) {
+        cursor->offset--;
+        cursor->offset += CURSOR_HAS(cursor, 0, "\r\n") ? 2 : 1;
+    }
+    return metadata_count(&total, cursor->offset - start, error);
 }
 
 size_t pnm_row_bytes(const PnmHeader *header)

@@ -6,6 +6,7 @@
 typedef struct PnmHeader {
     Shape shape;
     uint32_t max_value; /* 0 for PFM */
+    double white;       /* of PFM */
     bool is_text;       /* samples are decimal numbers */
     bool is_bitmap;     /* 1 is black */
     bool is_big_endian;

@@ -73,6 +73,12 @@ static bool read_float_row(Reader *reader, uint8_t *row, Error *error)
             memcpy(row + i, &bits, 4);
         }
     }
+    for (size_t i = 0; self->header.white != 1 && i < size; i += 4) {
+        float sample = 0;
+        memcpy(&sample, row + i, 4);
+        sample = (float)(sample / self->header.white);
+        memcpy(row + i, &sample, 4);
+    }
     return true;
 }
 
