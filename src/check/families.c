@@ -88,6 +88,25 @@ static void draw_turned_resize(Case *drawn, Random *random)
     draw_resize(drawn, random);
 }
 
+/* Too tall for the CPU to hold a window of it, or to give each row its slack. */
+static void make_tall(Case *drawn, Random *random)
+{
+    drawn->request.stored.width = random_size(random, 1, 3);
+    drawn->request.stored.height = random_size(random, 15000, 20000);
+}
+
+static void draw_tall_resize(Case *drawn, Random *random)
+{
+    make_tall(drawn, random);
+    bool is_turned = one_in(random, 4);
+    size_t across = random_size(random, 1, 6);
+    size_t down = random_size(random, 1, 12);
+    drawn->request.orientation = is_turned ? TURN_90 : TURN_NONE;
+    add_sizes(drawn, 1, random);
+    drawn->sizes[0][0] =
+        (Size){.width = is_turned ? down : across, .height = is_turned ? across : down};
+}
+
 static void draw_scaled_decode(Case *drawn, Random *random)
 {
     add_sizes(drawn, 1, random);
@@ -134,6 +153,12 @@ static void draw_cropped_turn(Case *drawn, Random *random)
 {
     if (one_in(random, 3))
         draw_crop(drawn, random);
+    draw_turn(drawn, random);
+}
+
+static void draw_tall_turn(Case *drawn, Random *random)
+{
+    make_tall(drawn, random);
     draw_turn(drawn, random);
 }
 
@@ -456,6 +481,14 @@ static void draw_chain(Case *drawn, Random *random)
     add_chain(drawn, 1, random);
 }
 
+/* Each needs the whole of the one before, so their memory is used again. */
+static void draw_wrapped_chain(Case *drawn, Random *random)
+{
+    drawn->recipe.border = BORDER_WRAP;
+    while (drawn->recipe.step_count < CASE_MAX_STEPS)
+        draw_any_step(drawn, random);
+}
+
 static void draw_outputs(Case *drawn, Random *random)
 {
     add_chain(drawn, random_size(random, 2, CASE_MAX_OUTPUTS), random);
@@ -473,6 +506,7 @@ const Family FAMILIES[] = {
     {"resize float, far", PIXELS_FLOAT, draw_resize, PASS_RESAMPLE, TRAIT_LONG, 0},
     {"resize NaN", PIXELS_SPECIAL, draw_resize, PASS_RESAMPLE, TRAIT_FLOAT, 0},
     {"resize turned", PIXELS_ANY, draw_turned_resize, PASS_RESAMPLE, 0, 0},
+    {"resize tall", PIXELS_ANY, draw_tall_resize, PASS_RESAMPLE, 0, 0},
     {"resize opencv", PIXELS_ANY, draw_lerp, PASS_LERP, 0, 0},
     {"resize nearest", PIXELS_ANY, draw_nearest, PASS_REMAP, 0, 0},
     {"gaussian 8-bit", PIXELS_8, draw_gaussian, PASS_BLUR, TRAIT_FIXED, 0},
@@ -520,6 +554,7 @@ const Family FAMILIES[] = {
     {"crop", PIXELS_ANY, draw_crop, PASS_REMAP, 0, 0},
     {"flip", PIXELS_ANY, draw_flip, PASS_REMAP, 0, 0},
     {"turn", PIXELS_ANY, draw_cropped_turn, PASS_REMAP, TRAIT_TRANSPOSED, 0},
+    {"turn tall", PIXELS_ANY, draw_tall_turn, PASS_REMAP, 0, 0},
     {"pad", PIXELS_ANY, draw_pad, PASS_REMAP, TRAIT_FILLS, 0},
     {"depth", PIXELS_ANY, draw_depth, PASS_DEPTH, 0, 0},
     {"depth NaN", PIXELS_SPECIAL, draw_depth, PASS_DEPTH, 0, 0},
@@ -528,6 +563,7 @@ const Family FAMILIES[] = {
     {"channels", PIXELS_ANY, draw_channels, PASS_CHANNELS, 0, 0},
     {"flatten", PIXELS_ANY, draw_channels, PASS_CHANNELS, TRAIT_FLATTENS, 0},
     {"chain", PIXELS_ANY, draw_chain, PASS_RESAMPLE, 0, 0},
+    {"chain, wrapped", PIXELS_ANY, draw_wrapped_chain, PASS_BLUR, 0, 0},
     {"several outputs", PIXELS_ANY, draw_outputs, PASS_RESAMPLE, 0, 0},
     {"several inputs", PIXELS_8, draw_resize, PASS_RESAMPLE, TRAIT_FIXED, 4},
 };

@@ -1,5 +1,7 @@
 #include "cli/values.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -108,24 +110,114 @@ bool parse_crop(const char *text, Crop *crop, Error *error)
         valid = scan_whole(&text, &crop->x) && skip(&text, "+") && scan_whole(&text, &crop->y);
     }
     if (!valid || *text != '\0')
-        return FAIL(error, "expected WxH or WxH+X+Y, with offsets of 0 or more");
+        return FAIL(error, "expected W:H, WxH or WxH+X+Y, with offsets of 0 or more");
     if (crop->x > MAX_SIDE || crop->y > MAX_SIDE)
         return FAIL(error, "an offset is over the limit of %zu", MAX_SIDE);
     return check_side(crop->width, error) && check_side(crop->height, error);
 }
 
+bool parse_aspect(const char *text, Aspect *aspect, Error *error)
+{
+    return (scan_real(&text, &aspect->width) && skip(&text, ":") &&
+            parse_real(text, &aspect->height) && fmin(aspect->width, aspect->height) >= FLT_MIN) ||
+           FAIL(error, "expected W:H with both above 0, as in 16:9");
+}
+
+bool parse_element(const char *text, Element *element, Error *error)
+{
+    size_t width = 0;
+    size_t height = 0;
+    if (strncasecmp(text, "disk:", 5) == 0) {
+        if (!parse_whole(text + 5, 0, MAX_DISK_RADIUS, &width))
+            return FAIL(error, "expected disk:R with a whole R from 0 to %d", MAX_DISK_RADIUS);
+        *element = (Element){2 * (int)width + 1, 2 * (int)width + 1, true};
+        return true;
+    }
+    bool valid = scan_whole(&text, &width);
+    height = width;
+    valid = valid && (!skip(&text, "xX") || scan_whole(&text, &height)) && *text == '\0';
+    if (!valid || width % 2 == 0 || height % 2 == 0 || size_max(width, height) > MAX_BOX)
+        return FAIL(error, "expected N, WxH or disk:R, with sides that are odd and at most %d",
+                    MAX_BOX);
+    *element = (Element){(int)width, (int)height, false};
+    return true;
+}
+
+bool scan_quantity(const char **text, Quantity *quantity)
+{
+    if (!scan_real(text, &quantity->value))
+        return false;
+    quantity->is_percent = skip(text, "%");
+    return true;
+}
+
+bool parse_percent(const char *text, double *percent)
+{
+    return scan_real(&text, percent) && strcmp(text, "%") == 0 && *percent >= 0 && *percent <= 100;
+}
+
+bool parse_levels(const char *text, Levels *levels, Error *error)
+{
+    levels->gamma = 1;
+    if (!scan_quantity(&text, &levels->black) || !skip(&text, ",") ||
+        !scan_quantity(&text, &levels->white) ||
+        (*text != '\0' && !(skip(&text, ",") && parse_real(text, &levels->gamma))))
+        return FAIL(error,
+                    "expected BLACK,WHITE or BLACK,WHITE,GAMMA, as in 16,235 or 5%%,95%%,1.2");
+    if (levels->black.value == levels->white.value &&
+        (levels->black.is_percent == levels->white.is_percent || levels->black.value == 0))
+        return FAIL(error, "expected BLACK and WHITE to differ");
+    return levels->gamma >= FLT_MIN || FAIL(error, "expected a GAMMA above 0");
+}
+
+/* CSS's basic colours. */
+static const struct {
+    const char *name, *digits;
+} COLOURS[] = {
+    {"white", "#fff"},
+    {"silver", "#c0c0c0"},
+    {"gray", "#808080"},
+    {"black", "#000"},
+    {"red", "#f00"},
+    {"maroon", "#800000"},
+    {"yellow", "#ff0"},
+    {"olive", "#808000"},
+    {"lime", "#0f0"},
+    {"green", "#008000"},
+    {"aqua", "#0ff"},
+    {"teal", "#008080"},
+    {"blue", "#00f"},
+    {"navy", "#000080"},
+    {"fuchsia", "#f0f"},
+    {"purple", "#800080"},
+    {"transparent", "#00000000"},
+};
+
+bool is_word(const char *text, const char *word)
+{
+    if (strncasecmp(text, "grey", 4) == 0 && strncmp(word, "gray", 4) == 0)
+        return strcasecmp(text + 4, word + 4) == 0;
+    return strcasecmp(text, word) == 0;
+}
+
+static bool refuse_colour(Error *error)
+{
+    error_set(error, "expected #rgb, #rrggbb, #rrggbbaa");
+    for (size_t i = 0; i < COUNT_OF(COLOURS); i++)
+        error_set(error, "%s%s %s", error->text, i + 1 < COUNT_OF(COLOURS) ? "," : " or",
+                  COLOURS[i].name);
+    return false;
+}
+
 bool parse_colour(const char *text, uint8_t rgba[4], Error *error)
 {
-    if (strcasecmp(text, "white") == 0)
-        text = "#fff";
-    else if (strcasecmp(text, "black") == 0)
-        text = "#000";
-    else if (strcasecmp(text, "transparent") == 0)
-        text = "#00000000";
+    for (size_t i = 0; i < COUNT_OF(COLOURS); i++)
+        if (is_word(text, COLOURS[i].name))
+            text = COLOURS[i].digits;
 
     size_t digits = skip(&text, "#") ? strspn(text, DIGITS "abcdefABCDEF") : 0;
     if ((digits != 3 && digits != 6 && digits != 8) || text[digits] != '\0')
-        return FAIL(error, "expected #rgb, #rrggbb, #rrggbbaa, white, black or transparent");
+        return refuse_colour(error);
 
     size_t width = digits == 3 ? 1 : 2;
     rgba[3] = UINT8_MAX;

@@ -160,3 +160,16 @@ Backend *cpu_open(Simd simd, Error *error)
     Tuning tuning = cpu_tuning(simd);
     return cpu_open_tuned(&tuning, error);
 }
+
+bool cpu_run_plan(const Plan *plan, RowSource *source, RowSink *sink, Error *error)
+{
+    CpuBackend cpu = {.tuning = cpu_tuning(cpu_best_simd())};
+    CpuWorkspace workspace = {.cpu = &cpu};
+    Target target = {.plan = plan, .sink = sink};
+    Task task = {.source = source, .targets = &target, .target_count = 1};
+    stream(&workspace, &task);
+    release_memory(&workspace);
+    if (task.status != TASK_DONE)
+        return FAIL(error, "%s", task.error.text);
+    return !target.failed || FAIL(error, "%s", target.error.text);
+}

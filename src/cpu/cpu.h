@@ -10,3 +10,6 @@ typedef enum Simd { SIMD_NONE, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 } Simd;
 Simd cpu_best_simd(void);
 
 Backend *cpu_open(Simd simd, Error *error);
+
+/* Runs one plan on the caller's thread, for small jobs that have no device at hand. */
+bool cpu_run_plan(const Plan *plan, RowSource *source, RowSink *sink, Error *error);

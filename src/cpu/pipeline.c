@@ -2,6 +2,7 @@
 #include "cpu/pipeline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Lets AddressSanitizer see overruns between the parts of our one block of memory. */
 #ifdef __SANITIZE_ADDRESS__
@@ -24,10 +25,10 @@ enum {
 Interval node_window(const Node *node, Interval rows)
 {
     const Sweep *sweep = &node->sweep;
-    if (!sweep->reads_many_rows)
+    if (!sweep->window)
         return rows;
-    Interval window = {pass_input_rows(sweep->pass, rows.begin).begin,
-                       pass_input_rows(sweep->pass, rows.end - 1).end};
+    Interval window = {sweep->window(sweep->pass, rows.begin).begin,
+                       sweep->window(sweep->pass, rows.end - 1).end};
     ASSERT(window.begin < window.end && window.end <= node->input->sweep.height);
     return window;
 }
@@ -39,14 +40,47 @@ static Sweep sweep_of_shape(const Shape *shape)
         .row_bytes = row_bytes, .height = shape->height, .row_cost = CODEC_COST * row_bytes};
 }
 
+/* An odd number of cache lines, so that the samples of a column do not compete for one set. */
+static size_t stride_for(size_t row_bytes)
+{
+    return padded(row_bytes) | VECTOR_BYTES;
+}
+
 static Node *add_node(Pipeline *pipeline, NodeKind kind, const Sweep *sweep, Node *input)
 {
     Node *node = &pipeline->nodes[pipeline->node_count++];
     *node = (Node){.kind = kind, .sweep = *sweep, .input = input, .rows = {0, sweep->height}};
+    if (kind != NODE_SINK)
+        node->ring.stride = stride_for(sweep->row_bytes);
     if (input) {
         node->next_reader = input->first_reader;
         input->first_reader = node;
     }
+    return node;
+}
+
+static void copy_rows(const Sweep *sweep, const SweepBand *band)
+{
+    for (size_t y = band->rows.begin; y < band->rows.end; y++)
+        memcpy(ring_row(band->out, y), ring_row(band->in, y), sweep->row_bytes);
+}
+
+/*
+ * A tall, narrow image that is held whole would be nearly all slack. A copy of it needs none, as
+ * it is written exactly and read only when it is complete.
+ */
+static Node *pack_if_narrow(Pipeline *pipeline, const Sweep *reader, Node *input)
+{
+    size_t row_bytes = input->sweep.row_bytes;
+    size_t height = input->sweep.height;
+    if (!reader->window || row_bytes > ROW_SLACK || height * ROW_SLACK <= MAX_EXTRA_BYTES)
+        return input;
+    if (reader->window(reader->pass, 0).end != reader->window(reader->pass, reader->height - 1).end)
+        return input;
+    Sweep copy = {reader->pass, .row_bytes = row_bytes, .height = height, .row_cost = ROW_SLACK,
+                  .run = copy_rows};
+    Node *node = add_node(pipeline, NODE_SWEEP, &copy, input);
+    node->ring.stride = size_round_up(row_bytes, sizeof(float));
     return node;
 }
 
@@ -92,11 +126,12 @@ static void add_output(Pipeline *pipeline, Target *output, const Kernels *kernel
         Sweep blank = sweep_of_shape(&plan->passes[i].out);
         blank.pass = &plan->passes[i];
         blank.kernels = kernels;
-        Sweep sweeps[MAX_SWEEPS] = {blank, blank};
+        Sweep sweeps[MAX_SWEEPS] = {blank, blank, blank};
         size_t count = sweeps_of_pass(sweeps);
         ASSERT(count <= MAX_SWEEPS);
         for (size_t k = 0; k < count; k++)
-            node = add_node(pipeline, NODE_SWEEP, &sweeps[k], node);
+            node = add_node(pipeline, NODE_SWEEP, &sweeps[k],
+                            pack_if_narrow(pipeline, &sweeps[k], node));
     }
     Sweep written = sweep_of_shape(&plan->out);
     node = add_node(pipeline, NODE_SINK, &written, node);
@@ -125,7 +160,7 @@ static size_t band_rows_for(const Node *node, size_t threads, const Tuning *tuni
     size_t row_bytes = node->sweep.row_bytes;
     size_t multiple = SOURCE_ROWS;
     if (node->kind == NODE_SWEEP) {
-        size_t read = interval_length(node_window(node, node->rows)) * node->input->sweep.row_bytes;
+        size_t read = interval_length(node_window(node, node->rows)) * node->input->ring.stride;
         row_bytes = size_max(row_bytes, read / height);
         multiple = size_max(node->sweep.least_rows, 1);
     }
@@ -158,12 +193,6 @@ static size_t capacity_for(const Node *node, size_t threads)
     return size_round_up(size_min(needed, interval_length(node->rows)), band);
 }
 
-/* An odd number of cache lines, so that the samples of a column do not compete for one set. */
-static size_t stride_for(size_t row_bytes)
-{
-    return padded(row_bytes) | VECTOR_BYTES;
-}
-
 /* Without `memory`, only counts. */
 static uint8_t *reserve(uint8_t *memory, size_t *used, size_t bytes)
 {
@@ -176,12 +205,47 @@ static uint8_t *reserve(uint8_t *memory, size_t *used, size_t bytes)
     return memory + start;
 }
 
+static size_t ring_bytes(const Node *node)
+{
+    return node->ring.stride * node->ring.capacity +
+           (node->ring.stride < ROW_SLACK ? ROW_SLACK : 0);
+}
+
+/*
+ * A sweep that needs its input's last row for its first starts a new phase of its chain. By then
+ * the rings of the phase before last are dead, so the phases take turns in two areas, which start
+ * at `starts`. Gives the end of each.
+ */
+static void place_rings(Node *node, uint8_t *memory, const size_t starts[2], size_t ends[2])
+{
+    size_t area = 0;
+    size_t used = starts[0];
+    memcpy(ends, starts, 2 * sizeof *ends);
+    for (; node->kind == NODE_SWEEP; node = node->first_reader) {
+        if (node_window(node, node_band(node, node->rows.begin)).end == node->input->rows.end)
+            used = starts[area ^= 1];
+        node->ring.data = reserve(memory, &used, ring_bytes(node));
+        ends[area] = size_max(ends[area], used);
+    }
+}
+
 static size_t divide_memory(Pipeline *pipeline, uint8_t *memory)
 {
+    Node *source = pipeline->nodes;
+    Node *end = source + pipeline->node_count;
     size_t used = 0;
-    for (Node *node = pipeline->nodes; node < pipeline->nodes + pipeline->node_count; node++) {
+    source->ring.data = reserve(memory, &used, ring_bytes(source));
+    for (Node *first = source->first_reader; first; first = first->next_reader) {
+        size_t sizes[2];
+        size_t ends[2];
+        place_rings(first, NULL, (size_t[]){0, 0}, sizes);
+        place_rings(first, memory, (size_t[]){used, used + sizes[0]}, ends);
+        used = ends[1];
+    }
+    for (Node *node = source + 1; node < end; node++) {
         node->sweep.table = reserve(memory, &used, padded(node->sweep.table_bytes));
-        node->ring.data = reserve(memory, &used, node->ring.stride * node->ring.capacity);
+        /* A ring may lie over the guard of one from another phase. */
+        ASAN_UNPOISON_MEMORY_REGION(node->ring.data, node->ring.data ? ring_bytes(node) : 0);
     }
     pipeline->scratch = reserve(memory, &used, pipeline->threads * pipeline->scratch_bytes);
     return used;
@@ -191,7 +255,7 @@ bool pipeline_lay_out(Pipeline *pipeline, const Task *task, const Tuning *tuning
 {
     size_t most_nodes = 1;
     for (size_t i = 0; i < task->target_count; i++)
-        most_nodes += task->targets[i].plan->pass_count * MAX_SWEEPS + 1;
+        most_nodes += task->targets[i].plan->pass_count * 2 * MAX_SWEEPS + 1;
     *pipeline = (Pipeline){.nodes = calloc(most_nodes, sizeof(Node))};
     if (!pipeline->nodes)
         return false;
@@ -207,12 +271,9 @@ bool pipeline_lay_out(Pipeline *pipeline, const Task *task, const Tuning *tuning
         node->claimed = node->done = node->rows.begin;
         pipeline->scratch_bytes = size_max(pipeline->scratch_bytes, node->sweep.scratch_bytes);
     }
-    for (Node *node = pipeline->nodes; node < end; node++) {
-        if (node->kind != NODE_SINK) {
-            node->ring.stride = stride_for(node->sweep.row_bytes);
+    for (Node *node = pipeline->nodes; node < end; node++)
+        if (node->kind != NODE_SINK)
             node->ring.capacity = capacity_for(node, pipeline->threads);
-        }
-    }
     pipeline->bytes = divide_memory(pipeline, NULL);
     return true;
 }

@@ -46,7 +46,8 @@ static bool is_ready(const Scheduler *scheduler, const Node *node)
                                        node->claimed - node->done >= MAX_RUNNING * node->band_rows
                                  : node->running > 0)
         return false;
-    if (node->sweep.first_band_alone && node->running > 0 && node->done == node->rows.begin)
+    bool is_first = node->done == node->rows.begin;
+    if (node->running > 0 && (node->sweep.is_serial || (node->sweep.first_band_alone && is_first)))
         return false;
     Interval rows = node_band(node, node->claimed);
     if (node->input && node_window(node, rows).end > node->input->done)
@@ -92,8 +93,8 @@ static bool make_band(const Scheduler *scheduler, const ClaimedBand *band)
     if (node->kind == NODE_SWEEP) {
         ASSERT(band->scratch < pipeline->threads && interval_length(band->rows) <= MAX_BAND_ROWS);
         uint8_t *scratch = pipeline->scratch + band->scratch * pipeline->scratch_bytes;
-        node->sweep.run(&node->sweep,
-                        &(SweepBand){&node->input->ring, &node->ring, band->rows, scratch});
+        node->sweep.run(&node->sweep, &(SweepBand){&node->input->ring, &node->ring, band->rows,
+                                                   scratch, node->input->sweep.table});
         return true;
     }
     const RowRing *ring = node->kind == NODE_SOURCE ? &node->ring : &node->input->ring;

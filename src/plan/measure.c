@@ -10,7 +10,7 @@
 #include "core/pixel_math.h"
 #include "plan/builder.h"
 
-enum { DEEP_BINS = 1 << 16, WORD_BYTES = sizeof(uint32_t) };
+enum { DEEP_BINS = 1 << 16, WORD_BYTES = sizeof(uint32_t), MOST_GROUP_ROWS = 4096 };
 
 /* ---- Plans ---- */
 
@@ -31,7 +31,8 @@ static bool add_measure(Builder *builder, const char *name, MeasurePass measure)
                                                              : DEEP_BINS;
     /* A group is small enough to share the work out, and much larger than its figures. */
     size_t group_bytes = size_max(128 * KIB, 16 * words * WORD_BYTES);
-    measure.rows = size_min(size_divide_up(group_bytes, shape_row_bytes(in)), in->height);
+    measure.rows = size_min(size_divide_up(group_bytes, shape_row_bytes(in)),
+                            size_min(in->height, MOST_GROUP_ROWS));
     Shape out = {words, size_divide_up(in->height, measure.rows), WORD_BYTES, SAMPLE_U8};
     Pass *pass = builder_append(builder, PASS_MEASURE, name, &out);
     if (pass)

@@ -30,22 +30,6 @@ static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t
     return true;
 }
 
-static bool run_on_cpu(const Plan *plan, const Image *in, RowSink *sink, Error *error)
-{
-    ImageSource source = image_source(in);
-    Target target = {.plan = plan, .sink = sink};
-    Task task = {.source = &source.source, .targets = &target, .target_count = 1};
-    Backend *cpu = cpu_open(cpu_best_simd(), error);
-    Workspace *workspace = cpu ? cpu->open_workspace(cpu, error) : NULL;
-    if (workspace) {
-        cpu->run(workspace, &(Task *){&task}, 1);
-        cpu->close_workspace(workspace);
-    }
-    if (cpu)
-        cpu->close(cpu);
-    return workspace && (task.status == TASK_DONE || FAIL(error, "%s", task.error.text));
-}
-
 static bool fill_pixels(Builder *builder, const Overlay *overlay, Size size, Crop shown, Pass *pass)
 {
     Shape shape = overlay_shape(pass);
@@ -64,7 +48,8 @@ static bool fill_pixels(Builder *builder, const Overlay *overlay, Size size, Cro
     Plan *plan = plan_create(&recipe, &request, builder->error);
     Image in = {overlay->shape, shape_row_bytes(&overlay->shape), overlay->pixels};
     OverlayWriter writer = {{write_rows}, builder, overlay->opacity, shape, pass->overlay.pixels};
-    bool filled = plan && run_on_cpu(plan, &in, &writer.sink, builder->error);
+    ImageSource source = image_source(&in);
+    bool filled = plan && cpu_run_plan(plan, &source.source, &writer.sink, builder->error);
     plan_free(plan);
     return filled;
 }

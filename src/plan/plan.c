@@ -63,6 +63,49 @@ static bool add_step(Builder *builder, const Step *step)
     return true;
 }
 
+/* About how many inputs a filter reads for one output; 0 for other steps. */
+static double filter_taps(const Step *step)
+{
+    if (step->kind == STEP_GAUSSIAN || step->kind == STEP_SHARPEN)
+        return 16 * step->sigma;
+    if (step->kind == STEP_BILATERAL)
+        return 100 * step->sigma * step->sigma;
+    if (step->kind == STEP_BOX || step->kind == STEP_MEDIAN)
+        return (step->kind == STEP_BOX ? 2 : step->side) * step->side;
+    if (step->kind == STEP_ERODE || step->kind == STEP_DILATE)
+        return step->element.width + step->element.height;
+    return step->kind == STEP_KERNEL ? step->kernel.width * step->kernel.height : 0;
+}
+
+/* The backends' vectors lie along a row, so an image of a few columns is filtered on its side. */
+static bool is_better_transposed(const Builder *builder, const Step *step)
+{
+    enum { NARROW_SAMPLES = 32, TALL_ROWS = 4096, MANY_TAPS = 200 };
+    return view_width(&builder->view) * (size_t)builder->shape.channels < NARROW_SAMPLES &&
+           view_height(&builder->view) >= TALL_ROWS && filter_taps(step) >= MANY_TAPS;
+}
+
+static bool add_transposed_step(Builder *builder, Step step)
+{
+    if (step.kind == STEP_ERODE || step.kind == STEP_DILATE)
+        step.element = (Element){step.element.height, step.element.width, step.element.disk};
+    if (step.kind == STEP_KERNEL) {
+        const Kernel from = step.kernel;
+        Kernel *to = &step.kernel;
+        to->width = from.height;
+        to->height = from.width;
+        if (!(to->weights =
+                  builder_table(builder, (size_t)to->height, (size_t)to->width * sizeof(double))))
+            return false;
+        for (int i = 0; i < from.width * from.height; i++)
+            to->weights[i % from.width * to->width + i / from.width] = from.weights[i];
+    }
+    view_turn(&builder->view, TURN_TRANSPOSE);
+    bool added = add_step(builder, &step);
+    view_turn(&builder->view, TURN_TRANSPOSE);
+    return added;
+}
+
 static bool add_steps(Builder *builder)
 {
     const Recipe *recipe = builder->recipe;
@@ -71,9 +114,12 @@ static bool add_steps(Builder *builder)
         !add_channels(builder, channels - 1, false))
         return false;
     add_turn(builder, builder->request->orientation);
-    for (size_t i = 0; i < recipe->step_count && !plan_measures(builder->plan); i++)
-        if (!add_step(builder, &recipe->steps[i]))
+    for (size_t i = 0; i < recipe->step_count && !plan_measures(builder->plan); i++) {
+        const Step *step = &recipe->steps[i];
+        if (!(is_better_transposed(builder, step) ? add_transposed_step(builder, *step)
+                                                  : add_step(builder, step)))
             return false;
+    }
     return plan_measures(builder->plan) || (settle_view(builder) && add_output_conversion(builder));
 }
 
@@ -101,8 +147,9 @@ Plan *plan_create(const Recipe *recipe, const PlanRequest *request, Error *error
 
 int plan_decode_shrink(const Recipe *recipe, const Shape *stored, Turn orientation)
 {
+    /* The hard edge of a box moves by whole inputs, and so by too much once they have shrunk. */
     if (recipe->step_count == 0 || recipe->steps[0].kind != STEP_RESIZE ||
-        recipe->interp == INTERP_NEAREST || recipe->linear || recipe->compat != COMPAT_NONE)
+        recipe->interp <= INTERP_BOX || recipe->linear || recipe->compat != COMPAT_NONE)
         return 1;
     const Resize *resize = &recipe->steps[0].resize;
     Extent from = upright_extent(stored, orientation);

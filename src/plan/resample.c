@@ -4,6 +4,9 @@
 
 #include "plan/builder.h"
 
+/* How many times --max-pixels an image may have between the two axes of a resize. */
+enum { HALFWAY_ALLOWANCE = 4 };
+
 typedef struct Filter {
     const char *name;
     double radius;
@@ -209,6 +212,12 @@ static bool add_filtered(Builder *builder, size_t width, size_t height, bool of_
     }
 
     ResamplePass resample = {.y_first = view->transposed};
+    size_t halfway = resample.y_first ? x.in.length * y.out : x.out * y.in.length;
+    if (halfway / HALFWAY_ALLOWANCE > recipe->max_pixels)
+        return FAIL(
+            builder->error,
+            "resizing one axis gives %zu pixels, over %d times the limit of %zu (--max-pixels)",
+            halfway, HALFWAY_ALLOWANCE, recipe->max_pixels);
     if (!fill_axis(builder, &x, fixed_point, &resample.x) ||
         !fill_axis(builder, &y, fixed_point, &resample.y))
         return false;

@@ -63,7 +63,7 @@ size_t sweeps_of_bilateral(Sweep *sweeps)
     Sweep *second = &sweeps[1];
     second->row_cost = pass->in.width * (size_t)(16 * around.width * around.height);
     second->scratch_bytes = bordered_lines_bytes(pass) + padded(sizeof(float[BILATERAL_PIXELS][4]));
-    second->reads_many_rows = true;
+    second->window = pass_input_rows;
     second->run = average;
     if (around.border == BORDER_ZERO) {
         second->table_bytes = planes_bytes(pass);

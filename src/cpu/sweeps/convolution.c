@@ -283,7 +283,7 @@ size_t sweeps_of_convolution(Sweep *sweeps)
                             bordered_lines_bytes(pass);
     second->table_bytes = padded(taps_bytes(footprint)) + halfway_bytes(pass);
     second->prepare = prepare_down;
-    second->reads_many_rows = true;
+    second->window = pass_input_rows;
     second->run = sum_down;
     return 2;
 }

@@ -30,7 +30,7 @@ size_t sweeps_of_lerp(Sweep *sweeps)
 {
     sweeps->scratch_bytes = 2 * sums_bytes(sweeps->pass);
     sweeps->row_cost = 16 * sweeps->row_bytes;
-    sweeps->reads_many_rows = true;
+    sweeps->window = pass_input_rows;
     sweeps->run = lerp;
     return 1;
 }

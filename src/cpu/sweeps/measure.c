@@ -92,7 +92,7 @@ size_t sweeps_of_measure(Sweep *sweeps)
     sweeps->first_band_alone = pass->measure.kind == MEASURE_BOUNDS;
     sweeps->table_bytes = sizeof pass->measure.corner;
     sweeps->row_cost = 8 * pass->measure.rows * row_samples(&pass->in);
-    sweeps->reads_many_rows = true;
+    sweeps->window = pass_input_rows;
     sweeps->run = measure;
     return 1;
 }

@@ -52,7 +52,7 @@ static void set_up_sweeps(Sweep *sweeps)
     const Pass *pass = sweeps->pass;
     sweeps[0].row_bytes = sweeps[0].row_cost = bordered_bytes(pass);
     sweeps[0].run = make_key_rows;
-    sweeps[1].reads_many_rows = true;
+    sweeps[1].window = pass_input_rows;
     sweeps[1].scratch_bytes = bordered_lines_bytes(pass);
     if (pass_neighbourhood(pass).border == BORDER_ZERO) {
         sweeps[1].table_bytes = bordered_bytes(pass);

@@ -164,7 +164,7 @@ size_t sweeps_of_remap(Sweep *sweeps)
         sweeps->scratch_bytes = padded(sweeps->row_bytes) + padded(pass->out.width * sizeof(Lines));
     }
     sweeps->row_cost = 4 * sweeps->row_bytes;
-    sweeps->reads_many_rows = true;
+    sweeps->window = pass_input_rows;
     sweeps->run = remap;
     return 1;
 }

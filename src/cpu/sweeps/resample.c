@@ -1,6 +1,5 @@
 /* Resizes: one sweep across the rows and one down them. */
-#include <string.h>
-
+#include "core/pixel_math.h"
 #include "cpu/sweeps/sweep.h"
 #include "cpu/sweeps/taps.h"
 
@@ -198,19 +197,142 @@ static void run_down_float(const Sweep *sweep, const SweepBand *band)
     }
 }
 
-static void set_up_down(Sweep *sweep, const Shape *across)
+/*
+ * ---- Down, where a window is too tall to be held ----
+ *
+ * One sweep adds each chunk of input rows to running sums in its table, and makes no rows of its
+ * own. The next rounds the sums whose chunks have all passed.
+ */
+
+enum { MOST_HELD_TAPS = 4096, CHUNK_ROWS = 256 };
+
+static size_t down_samples(const Pass *pass)
+{
+    return row_samples(pass->resample.y_first ? &pass->in : &pass->out);
+}
+
+static size_t sums_stride(const Pass *pass)
+{
+    return padded(down_samples(pass) * sizeof(float));
+}
+
+/* A run of FLOAT_RUN taps is added with the chunk that holds its last row. */
+static Interval chunk_rows(const Pass *pass, size_t chunk)
+{
+    size_t begin = chunk * CHUNK_ROWS;
+    return (Interval){begin - size_min(begin, FLOAT_RUN),
+                      size_min(begin + CHUNK_ROWS, pass->in.height)};
+}
+
+static Interval chunks_of_row(const Pass *pass, size_t y)
+{
+    Interval rows = pass_input_rows(pass, y);
+    return (Interval){rows.begin / CHUNK_ROWS, size_divide_up(rows.end, CHUNK_ROWS)};
+}
+
+static void clear_sums(Sweep *sweep)
+{
+    /* Adding to -0 changes nothing, not even a -0. */
+    float zero = sweep->pass->fixed_point ? 0.0F : -0.0F;
+    for (size_t i = 0; i < sweep->table_bytes; i += sizeof zero)
+        memcpy(sweep->table + i, &zero, sizeof zero);
+}
+
+static void add_run(const Sweep *sweep, const SweepBand *band, size_t y, Interval taps)
+{
+    const Pass *pass = sweep->pass;
+    const ResampleAxis *axis = &pass->resample.y;
+    size_t samples = down_samples(pass);
+    void *sums = sweep->table + y * sums_stride(pass);
+    const uint8_t *lines[FLOAT_RUN];
+    Tap places[FLOAT_RUN];
+    size_t count = interval_length(taps);
+    size_t first = y * axis->taps + taps.begin;
+    for (size_t k = 0; k < count; k++) {
+        lines[k] = ring_row(band->in, (size_t)axis->first[y] + taps.begin + k);
+        places[k] = (Tap){(uint32_t)k, 0};
+        int32_t weight = axis->fixed ? axis->fixed[first + k] : 0;
+        int32_t *restrict totals = sums;
+        for (size_t i = 0; weight != 0 && i < samples; i++)
+            totals[i] += weight * lines[k][i];
+    }
+    if (pass->fixed_point)
+        return;
+    float *run = (float *)band->scratch;
+    FloatSum sum = {places, axis->real + first, count, FLOAT_RUN, -0.0F};
+    sweep->kernels->sum_f32(&sum, lines, (Interval){0, samples}, run);
+    for (size_t i = 0; i < samples; i++)
+        ((float *)sums)[i] += run[i];
+}
+
+static void add_chunks(const Sweep *sweep, const SweepBand *band)
+{
+    const Pass *pass = sweep->pass;
+    Interval passing = {band->rows.begin * CHUNK_ROWS, band->rows.end * CHUNK_ROWS};
+    for (size_t y = 0; y < pass->out.height; y++) {
+        Interval window = pass_input_rows(pass, y);
+        size_t taps = interval_length(window);
+        size_t passed = passing.begin - size_min(passing.begin, window.begin);
+        for (size_t tap = passed - passed % FLOAT_RUN; passed < taps && tap < taps;
+             tap += FLOAT_RUN) {
+            Interval run = {tap, size_min(tap + FLOAT_RUN, taps)};
+            if (window.begin + run.end > passing.end)
+                break;
+            add_run(sweep, band, y, run);
+        }
+    }
+}
+
+static void round_sums(const Sweep *sweep, const SweepBand *band)
+{
+    const Pass *pass = sweep->pass;
+    size_t samples = down_samples(pass);
+    for (size_t y = band->rows.begin; y < band->rows.end; y++) {
+        uint8_t *out = ring_row(band->out, y);
+        void *sums =
+            memcpy(band->scratch, band->in_table + y * sums_stride(pass), samples * sizeof(float));
+        for (size_t i = 0; pass->fixed_point && i < samples; i++)
+            out[i] = resample_round(((const int32_t *)sums)[i]);
+        if (pass->alpha == ALPHA_WEIGHTED)
+            sweep->kernels->unweigh_colour(sums, pass->out.channels, samples);
+        if (!pass->fixed_point)
+            sweep->kernels->store(sums, pass->out.type, out, samples);
+    }
+}
+
+static size_t set_up_running_sums(Sweep *sweeps, const Shape *across)
+{
+    const Pass *pass = sweeps->pass;
+    sweeps[0].height = size_divide_up(pass->in.height, CHUNK_ROWS);
+    sweeps[0].row_bytes = 1;
+    sweeps[0].table_bytes = pass->out.height * sums_stride(pass);
+    sweeps[0].is_serial = true;
+    sweeps[0].prepare = clear_sums;
+    sweeps[0].window = chunk_rows;
+    sweeps[0].run = add_chunks;
+    sweeps[1].row_bytes = shape_row_bytes(across);
+    sweeps[1].window = chunks_of_row;
+    sweeps[1].run = round_sums;
+    sweeps[0].scratch_bytes = sweeps[1].scratch_bytes = sums_stride(pass);
+    return 2;
+}
+
+static size_t set_up_down(Sweep *sweep, const Shape *across)
 {
     const Pass *pass = sweep->pass;
     size_t taps = size_round_up(pass->resample.y.taps, 4);
+    if (taps > MOST_HELD_TAPS)
+        return set_up_running_sums(sweep, across);
     sweep->row_bytes = shape_row_bytes(across);
     sweep->row_cost = row_samples(across) * taps;
     sweep->scratch_bytes = padded(taps * sizeof(Lines)) + padded(size_max(taps, STRIP) * 4);
-    sweep->reads_many_rows = true;
+    sweep->window = pass_input_rows;
     sweep->run = pass->fixed_point ? run_down_fixed : run_down_float;
     if (!pass->fixed_point) {
         sweep->table_bytes = taps_bytes(down_footprint(pass));
         sweep->prepare = prepare_down_float;
     }
+    return 1;
 }
 
 /* Only integers may skip such an axis: a float sum turns -0 into 0. */
@@ -232,10 +354,10 @@ size_t sweeps_of_resample(Sweep *sweeps)
     bool down = !changes_nothing(&resample->y, pass->in.height, pass->out.height);
     size_t count = 0;
     if (down && resample->y_first)
-        set_up_down(&sweeps[count++], &pass->in);
+        count += set_up_down(&sweeps[count], &pass->in);
     if (across)
         set_up_across(&sweeps[count++], resample->y_first ? pass->out.height : pass->in.height);
     if (down && !resample->y_first)
-        set_up_down(&sweeps[count++], &pass->out);
+        count += set_up_down(&sweeps[count], &pass->out);
     return count;
 }

@@ -154,7 +154,7 @@ size_t sweeps_of_rotate(Sweep *sweeps)
     sweeps->prepare = prepare_fill;
     sweeps->row_cost = pass->out.width * 50 * (size_t)pass->rotate.taps;
     sweeps->least_rows = TILE_ROWS;
-    sweeps->reads_many_rows = true;
+    sweeps->window = pass_input_rows;
     sweeps->run = rotate_band;
     return 1;
 }

@@ -1,12 +1,12 @@
-/* A pass is done in at most two sweeps down the image, each of which makes rows from rows. */
+/* A pass is done in a few sweeps down the image, each of which makes rows from rows. */
 #pragma once
 
 #include "core/pass_kinds.h"
 #include "cpu/kernels/kernels.h"
 
-enum { MAX_SWEEPS = 2, MAX_BAND_ROWS = 256 };
+enum { MAX_SWEEPS = 3, MAX_BAND_ROWS = 256 };
 
-/* The latest rows of an image. Each is aligned for vectors, and has its ROW_SLACK. */
+/* The latest rows of an image. ROW_SLACK bytes after each may be read, and by its maker written. */
 typedef struct RowRing {
     uint8_t *data;
     size_t stride, capacity;
@@ -22,6 +22,7 @@ typedef struct SweepBand {
     const RowRing *in, *out;
     Interval rows;
     uint8_t *scratch;
+    const uint8_t *in_table; /* of the sweep before */
 } SweepBand;
 
 typedef struct Sweep Sweep;
@@ -32,13 +33,15 @@ struct Sweep {
     size_t row_cost;          /* in multiply-adds, roughly */
     size_t least_rows;        /* bands should be multiples of this; 0 for any */
     size_t scratch_bytes;     /* for each band under way */
-    bool reads_many_rows;     /* those of pass_input_rows(), rather than row y for row y */
     bool first_band_alone;    /* the others wait for it */
+    bool is_serial;           /* each band waits for the one before */
     size_t table_bytes;
     uint8_t *table;
 
     /* Fills the table, if there is one. */
     void (*prepare)(Sweep *sweep);
+    /* The input rows that row y needs, as pass_input_rows() gives them; NULL for just row y. */
+    Interval (*window)(const Pass *pass, size_t y);
     void (*run)(const Sweep *sweep, const SweepBand *band);
 
     union {
