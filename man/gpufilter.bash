@@ -2,7 +2,9 @@
 
 _gpufilter_options='
     -r --resize -c --crop -g --gaussian -b --box -s --sharpen -k --kernel -K --kernel-file
-    --divisor --abs --bias --rotate --flip --transpose
+    --divisor --abs --bias --rotate --straighten --flip --transpose --trim --margin
+    --median --erode --dilate --bilateral --levels --normalize --threshold --invert
+    --overlay --overlay-at --overlay-width --opacity
     -m --mode -i --interp --no-upscale --gravity --background --linear --border --compat --fast
     --to-srgb --no-orient --tolerant --max-pixels
     -F --format -q --quality --subsampling --progressive --optimize --lossless --compression
@@ -32,8 +34,13 @@ _gpufilter() {
     --flip) words='h v' ;;
     -m | --mode) words='exact fit outside cover pad' ;;
     -i | --interp) words='lanczos bicubic bilinear box nearest' ;;
-    --gravity) words='center north northeast east southeast south southwest west northwest' ;;
-    --background) words='white black transparent' ;;
+    --gravity | --overlay-at)
+        words='center north northeast east southeast south southwest west northwest'
+        ;;
+    --background)
+        words='white silver gray black red maroon yellow olive lime green aqua teal
+            blue navy fuchsia purple transparent'
+        ;;
     --border) words='replicate reflect mirror wrap zero' ;;
     --compat) words='opencv torchvision' ;;
     -F | --format) words='png jpeg pnm pbm pgm ppm pam pfm npy webp tiff' ;;
@@ -46,6 +53,8 @@ _gpufilter() {
     -d | --device) words='auto cpu gpu' ;;
     --simd) words='auto none' ;;
     -r | --resize | -c | --crop | -g | --gaussian | -b | --box | -s | --sharpen | --divisor | \
+        --straighten | --margin | --median | --erode | --dilate | --bilateral | --levels | \
+        --threshold | --overlay-width | --opacity | \
         --bias | --max-pixels | -q | --quality | --colors | --min-size | --shard | -j | --jobs)
         return
         ;;

@@ -1,7 +1,7 @@
 # fish completion for gpufilter
 
 complete -c gpufilter -s r -l resize -d 'resize to WxH, Wx, xH or N%' -x
-complete -c gpufilter -s c -l crop -d 'crop to WxH or WxH+X+Y' -x
+complete -c gpufilter -s c -l crop -d 'crop to WxH, WxH+X+Y or proportions' -x
 complete -c gpufilter -s g -l gaussian -d 'Gaussian blur' -x
 complete -c gpufilter -s b -l box -d 'mean of NxN pixels' -x
 complete -c gpufilter -s s -l sharpen -d 'unsharp mask' -x
@@ -13,11 +13,26 @@ complete -c gpufilter -l bias -d 'add this to the kernel sum' -x
 complete -c gpufilter -l rotate -d 'turn clockwise' -xa '90 180 270'
 complete -c gpufilter -l flip -d 'mirror' -xa 'h v'
 complete -c gpufilter -l transpose -d 'swap rows and columns'
+complete -c gpufilter -l trim -d 'remove edges of one colour'
+complete -c gpufilter -l margin -d 'pad every side' -x
+complete -c gpufilter -l median -d 'median of NxN pixels' -x
+complete -c gpufilter -l erode -d 'least value over N, WxH or a disk' -x
+complete -c gpufilter -l dilate -d 'greatest value over N, WxH or a disk' -x
+complete -c gpufilter -l bilateral -d 'blur that keeps edges' -x
+complete -c gpufilter -l straighten -d 'turn and crop the corners away' -x
+complete -c gpufilter -l levels -d 'stretch two levels to black and white' -x
+complete -c gpufilter -l normalize -d 'stretch the range of the image'
+complete -c gpufilter -l threshold -d 'white above a level, else black' -x
+complete -c gpufilter -l invert -d 'make the negative'
+complete -c gpufilter -l overlay -d 'lay an image on top' -r
+complete -c gpufilter -l overlay-at -d 'where the overlay goes' -xa 'center north northeast east southeast south southwest west northwest'
+complete -c gpufilter -l overlay-width -d 'width of the overlay' -x
+complete -c gpufilter -l opacity -d 'opacity of the overlay' -x
 complete -c gpufilter -s m -l mode -d 'how WxH is met' -xa 'exact fit outside cover pad'
 complete -c gpufilter -s i -l interp -d 'resize filter' -xa 'lanczos bicubic bilinear box nearest'
 complete -c gpufilter -l no-upscale -d 'enlarge no side'
 complete -c gpufilter -l gravity -d 'where to crop or pad' -xa 'center north northeast east southeast south southwest west northwest'
-complete -c gpufilter -l background -d 'colour for padding and flattening' -xa 'white black transparent'
+complete -c gpufilter -l background -d 'colour for padding and flattening' -xa 'white silver gray black red maroon yellow olive lime green aqua teal blue navy fuchsia purple transparent'
 complete -c gpufilter -l linear -d 'filter in linear light'
 complete -c gpufilter -l border -d 'what lies past the edge' -xa 'replicate reflect mirror wrap zero'
 complete -c gpufilter -l compat -d 'match a library bit for bit' -xa 'opencv torchvision'

@@ -64,6 +64,7 @@ Outcome batch_run(Engine *engine, const BatchSettings *settings, Observer *obser
         .engine = engine,
         .recipe_id = plan_cache_new_recipe_id(engine->plans),
         .output_count = batch_output_count(settings),
+        .profiled.lock = PTHREAD_MUTEX_INITIALIZER,
         .observer = observer,
         .observer_lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -74,6 +75,7 @@ Outcome batch_run(Engine *engine, const BatchSettings *settings, Observer *obser
     const char *target = settings->outputs.target;
     if (outcome == OUTCOME_FAILURES)
         run_fail(&run, target ? target : "--in-place", NULL, error);
+    profiled_recipes_free(&run.profiled);
     claims_free(&run.claims);
     inputs_free(&run.inputs);
     return outcome == OUTCOME_DONE && run.has_failures ? OUTCOME_FAILURES : outcome;

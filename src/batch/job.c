@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "batch/layout.h"
+#include "batch/rounds.h"
 #include "batch/twins.h"
 
 Job *job_create(Run *run)
@@ -136,6 +137,14 @@ static bool choose_storage(Job *job, Error *error)
     return true;
 }
 
+static bool choose_recipe(Job *job, Error *error)
+{
+    Run *run = job->run;
+    return job->decode.to_srgb ||
+           profiled_recipe_take(&run->profiled, run->engine->plans, &run->settings->recipe,
+                                job->reader, &job->profiled, error);
+}
+
 static bool is_decoded_by(const Job *job, const Backend *backend)
 {
     return backend && (backend->takes & reader_header(job->reader)->coded) &&
@@ -163,6 +172,7 @@ static PlanRequest make_request(const Job *job, size_t index)
         .out_channels = storage->channels,
         .keeps_units = storage->format->keeps_units,
         .omits_weights = job->omits_weights,
+        .findings = job->outputs[index].findings,
     };
     if (storage->as_indices) {
         request.stored.channels = 1;
@@ -185,8 +195,9 @@ static void plan_output(Job *job, size_t index)
     PlanRequest request = make_request(job, index);
     Error error;
     release_plan(job, output);
-    output->plan = plan_cache_get(run->engine->plans, &run->settings->recipe, run->recipe_id,
-                                  &request, &error);
+    const ProfiledRecipe *own = job->profiled;
+    output->plan = plan_cache_get(run->engine->plans, own ? &own->recipe : &run->settings->recipe,
+                                  own ? own->id : run->recipe_id, &request, &error);
     if (!output->plan) {
         output_fail(output, &error, false);
         return;
@@ -200,7 +211,8 @@ static void plan_output(Job *job, size_t index)
         .metadata = reader_metadata(job->reader),
         .framing = cached_plan(output->plan)->framing,
     };
-    if (!format_check_size(output->write.format, &output->write.shape, &error))
+    if (!output_measures(output) &&
+        !format_check_size(output->write.format, &output->write.shape, &error))
         output_fail(output, &error, output->name.length > 0);
 }
 
@@ -231,14 +243,17 @@ static void estimate_cost(Job *job)
             continue;
         const Plan *plan = cached_plan(job->outputs[i].plan);
         const Format *format = job->outputs[i].storage.format;
-        if (is_first) {
+        if (is_first && replay_is_whole(&job->replay)) {
+            cost_add_source(&job->cost, &plan->in, 0, false);
+        } else if (is_first) {
             double ms = 1e-6 * (samples_of(&plan->in) * header->format->decode_sample_ns +
                                 (double)job->contents.file.size * header->format->decode_byte_ns);
             cost_add_source(&job->cost, &plan->in, ms, has_codecs && header->coded != CODED_NONE);
         }
         is_first = false;
         bool is_coded = format->coded && !settings->progressive && !settings->optimize;
-        cost_add_target(&job->cost, plan, 1e-6 * samples_of(&plan->out) * format->encode_sample_ns,
+        double encode_ns = plan_measures(plan) ? 0 : format->encode_sample_ns;
+        cost_add_target(&job->cost, plan, 1e-6 * samples_of(&plan->out) * encode_ns,
                         has_codecs && is_coded);
     }
 }
@@ -250,8 +265,9 @@ bool job_open(Job *job, const Backend *backend, size_t most_bytes)
     if ((!job->contents.file.bytes &&
          !contents_open(&job->contents, job->input, &job->run->settings->read, takes, most_bytes,
                         &error)) ||
-        !open_reader(job, &error) || !choose_storage(job, &error))
+        !open_reader(job, &error) || !choose_storage(job, &error) || !choose_recipe(job, &error))
         return give_up(job, &error);
+    job->most_bytes = most_bytes;
     for (size_t i = 0; is_too_small(job) && i < job->run->output_count; i++)
         if (!job->outputs[i].is_settled)
             output_settle(&job->outputs[i], RESULT_SKIPPED);
@@ -261,10 +277,15 @@ bool job_open(Job *job, const Backend *backend, size_t most_bytes)
     return true;
 }
 
-static void close_codecs(Job *job)
+static void detach_outputs(Job *job)
 {
     for (size_t i = 0; i < job->run->output_count; i++)
         output_detach(&job->outputs[i]);
+}
+
+static void close_reader(Job *job)
+{
+    replay_free(&job->replay);
     if (job->reader)
         reader_close(job->reader);
     job->reader = NULL;
@@ -280,31 +301,57 @@ static Output *find_same_plan(Job *job, size_t index)
     return NULL;
 }
 
-bool job_make_task(Job *job, const Backend *backend, Pool *pool)
+/* For the next round, unless decoding is little more than a copy. */
+static bool keeps_rows(const Job *job, const Shape *shape)
 {
-    Error error;
-    if (job->has_task) {
-        close_codecs(job);
-        if (!open_reader(job, &error))
-            return give_up(job, &error);
-    }
-    bool plans_suit = choose_shrink(job, backend) == job->decode.shrink &&
-                      backend->is_resident == job->omits_weights;
-    if (!plans_suit && !plan_outputs(job, backend))
-        return false;
-    job->has_task = true;
+    return job_measures(job) && reader_header(job->reader)->format->decode_sample_ns >= 1 &&
+           shape_bytes(shape) <= job->most_bytes;
+}
+
+static bool attach_source(Job *job, const Backend *backend, Error *error)
+{
     Task *task = &job->task;
-    *task = (Task){.targets = task->targets, .pool = pool, .timed = job->run->settings->timed};
-    job->decode.pool = pool;
-    task->source = reader_rows(job->reader, &job->decode, &error);
-    if (!task->source)
-        return give_up(job, &error);
+    const Output *live = job->outputs;
+    while (live->is_settled)
+        live++;
+    const Shape *shape = &cached_plan(live->plan)->in;
+    if ((task->source = replay_rewind(&job->replay, shape)))
+        return true;
+    if (job->has_task) {
+        close_reader(job);
+        if (!open_reader(job, error))
+            return false;
+    }
+    job->has_task = true;
+    job->decode.pool = task->pool;
+    if (!(task->source = reader_rows(job->reader, &job->decode, error)))
+        return false;
     if (job->decode.as_indices)
         palette_for_output(&job->palette, job->reader, job->run->settings);
     if (backend->is_resident)
         task->file = reader_is_coded(job->reader, backend->takes) ? &job->contents.file : NULL;
     else
         reader_coded(job->reader, backend->takes, &task->coded);
+    if (keeps_rows(job, shape))
+        task->source = replay_record(&job->replay, task->source, shape);
+    return true;
+}
+
+bool job_make_task(Job *job, const Backend *backend, Pool *pool)
+{
+    Error error;
+    detach_outputs(job);
+    bool plans_suit = choose_shrink(job, backend) == job->decode.shrink &&
+                      backend->is_resident == job->omits_weights;
+    if (!plans_suit && !plan_outputs(job, backend))
+        return false;
+    Task *task = &job->task;
+    *task = (Task){.targets = task->targets, .pool = pool, .timed = job->run->settings->timed};
+    if (!attach_source(job, backend, &error))
+        return give_up(job, &error);
+    if (job_measures(job))
+        return round_begin(job->outputs, job->run->output_count, task, &error) ||
+               give_up(job, &error);
     for (size_t i = 0; i < job->run->output_count; i++) {
         Output *output = &job->outputs[i];
         if (output->is_settled)
@@ -324,9 +371,11 @@ bool job_make_task(Job *job, const Backend *backend, Pool *pool)
 size_t job_bytes(const Job *job)
 {
     size_t bytes = job->contents.memory.capacity + reader_header(job->reader)->reader_bytes;
+    if (job->replay.image.data)
+        bytes += shape_bytes(&job->replay.image.shape);
     for (size_t i = 0; i < job->run->output_count; i++) {
         const Output *output = &job->outputs[i];
-        if (output->is_settled)
+        if (output->is_settled || output_measures(output))
             continue;
         const WriteRequest *write = &output->write;
         bytes += writer_bytes(write);
@@ -334,6 +383,61 @@ size_t job_bytes(const Job *job)
             bytes += shape_bytes(&write->shape);
     }
     return bytes;
+}
+
+bool job_measures(const Job *job)
+{
+    for (size_t i = 0; i < job->run->output_count; i++)
+        if (output_measures(&job->outputs[i]))
+            return true;
+    return false;
+}
+
+static void give_budget(Job *job)
+{
+    if (job->budgeted > 0)
+        budget_give(&job->run->engine->budget, job->budgeted);
+    job->budgeted = 0;
+}
+
+bool job_end_round(Job *job)
+{
+    give_budget(job);
+    if (job->task.status != TASK_DONE)
+        return give_up(job, &job->task.error);
+    round_end(job->outputs, job->run->output_count);
+    detach_outputs(job);
+    const Device *device = job->device;
+    job->device = NULL;
+    if (!plan_outputs(job, device ? device->backend : NULL))
+        return false;
+    estimate_cost(job);
+    return true;
+}
+
+bool job_find_sizes(Job *job)
+{
+    if (!job_measures(job))
+        return true;
+    if (!recipe_has(&job->run->settings->recipe, STEP_TRIM)) {
+        for (size_t i = 0; i < job->run->output_count; i++)
+            job->outputs[i].findings = BLANK_FINDINGS;
+        return plan_outputs(job, NULL);
+    }
+    Error error;
+    const EngineSettings *settings = &job->run->engine->settings;
+    Backend *backend = settings->open_cpu(settings->simd, &error);
+    Device *cpu = backend ? device_open(backend, false, 1, &error) : NULL;
+    if (!cpu)
+        return give_up(job, &error);
+    while (job_measures(job) && job_make_task(job, backend, NULL)) {
+        job->budgeted = backend->host_bytes(backend, &job->task) + job_bytes(job);
+        budget_take(&job->run->engine->budget, job->budgeted);
+        device_run(cpu, 0, (Task *[]){&job->task}, 1);
+        job_end_round(job);
+    }
+    device_close(cpu);
+    return job_is_live(job);
 }
 
 void job_take_outcome(Job *job)
@@ -381,7 +485,9 @@ static Result describe(const void *context, size_t index)
             job->task.decoder ? job->task.decoder : reader_header(job->reader)->decoder;
         result.encoder = output->is_coded ? "cuda" : NULL;
         result.pass_ms = output->pass_ms;
-        memcpy(result.ms, output->target->ms, sizeof result.ms);
+        result.measuring_ms = output->measuring_ms[STAGE_FILTER];
+        for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+            result.ms[stage] = output->target->ms[stage] + output->measuring_ms[stage];
     }
     return result;
 }
@@ -393,11 +499,12 @@ void job_report(const Job *job)
 
 void job_end(Job *job)
 {
-    close_codecs(job);
+    detach_outputs(job);
+    close_reader(job);
     contents_close(&job->contents);
     for (size_t i = 0; i < job->run->output_count; i++)
         release_plan(job, &job->outputs[i]);
-    if (job->budgeted > 0)
-        budget_give(&job->run->engine->budget, job->budgeted);
-    job->budgeted = 0;
+    profiled_recipe_give(&job->run->profiled, job->profiled);
+    job->profiled = NULL;
+    give_budget(job);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "batch/output.h"
+#include "batch/replay.h"
 #include "batch/run.h"
 #include "files/contents.h"
 
@@ -19,6 +20,9 @@ typedef struct Job {
     Palette palette;       /* if they take indices */
     bool omits_weights;    /* its plans are for a resident to run */
     Cost cost;
+    ProfiledRecipe *profiled; /* NULL if the run's own recipe suits the image */
+    Replay replay;
+    size_t most_bytes; /* that it may hold without a budget */
     bool has_task;
     Output *outputs; /* run->output_count of them */
 
@@ -48,6 +52,13 @@ bool job_open(Job *job, const Backend *backend, size_t most_bytes);
 bool job_make_task(Job *job, const Backend *backend, Pool *pool);
 /* About the most memory that it takes, besides what the backend does. */
 size_t job_bytes(const Job *job);
+
+/* Whether its task is a measuring round. If so, the sizes of its outputs are not known yet. */
+bool job_measures(const Job *job);
+/* After such a task: plans the outputs with what it found, and estimates the cost again. */
+bool job_end_round(Job *job);
+/* For names that depend on the size, without a scheduler: measures on the CPU if it must. */
+bool job_find_sizes(Job *job);
 
 /* Settles the outputs that the backend could not make. */
 void job_take_outcome(Job *job);

@@ -20,6 +20,7 @@ typedef struct Result {
     bool is_resident;             /* the device was the resident's */
     const Plan *plan;             /* NULL if it never had one */
     const double *pass_ms;        /* for each pass, if timed */
+    double measuring_ms;          /* the part of the filter's time that went into measuring */
     double ms[STAGE_COUNT];
 } Result;
 

@@ -40,6 +40,9 @@ void output_begin(Output *output)
     output->sink.write = write_rows;
     output->is_settled = false;
     output->output_at_fault = false;
+    output->findings.count = 0;
+    output->step_warning = NULL;
+    memset(output->measuring_ms, 0, sizeof output->measuring_ms);
     path_truncate(&output->name, 0);
 }
 
@@ -139,6 +142,7 @@ void output_detach(Output *output)
     if (output->writer)
         writer_close(output->writer);
     outfile_close(&output->file);
+    meter_close(&output->meter);
     free(output->pass_ms);
     output->writer = NULL;
     output->pass_ms = NULL;
@@ -161,6 +165,11 @@ void output_commit(Output *output)
 
 const char *output_warning(Output *output, const char *of_input)
 {
+    if (output->step_warning) {
+        error_set(&output->warning, "%s%s%s", of_input ? of_input : "", of_input ? "; " : "",
+                  output->step_warning);
+        of_input = output->warning.text;
+    }
     if (!output->losses)
         return of_input;
     error_set(&output->warning, "%s%smetadata not kept in the %s output: %s",

@@ -6,6 +6,7 @@
 #include "files/claims.h"
 #include "files/outfile.h"
 #include "plan/cache.h"
+#include "plan/measure.h"
 
 typedef struct Output {
     RowSink sink; /* opens the writer with the first row */
@@ -27,6 +28,13 @@ typedef struct Output {
     struct Output *sharer; /* the next that takes the rows of the same target */
     bool sink_failed;      /* while the target went on for others; `error` says why */
     double *pass_ms;
+
+    /* Of the measuring rounds. */
+    Meter meter;
+    Findings findings;
+    const char *step_warning; /* static, or NULL */
+    double measuring_ms[STAGE_COUNT];
+
     Path name; /* empty until it has one */
 } Output;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch/observer.h"
+#include "batch/overlays.h"
 #include "batch/settings.h"
 #include "engine/chooser.h"
 #include "files/claims.h"
@@ -11,6 +12,7 @@ typedef struct Run {
     Engine *engine;
     uint64_t recipe_id;  /* in the engine's plans */
     size_t output_count; /* for each input */
+    ProfiledRecipes profiled;
     Naming naming;
     Inputs inputs;
     Claims claims;

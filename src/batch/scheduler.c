@@ -98,7 +98,8 @@ static void run_on(Worker *worker, Device *device, Task *const *tasks, size_t co
         job->task.finished = count > 1 ? deliver_early : NULL;
         cost_add(&cost, &job->cost);
     }
-    size_t weight = ((Job *)tasks[0])->weight;
+    const Job *first = (Job *)tasks[0];
+    size_t weight = job_measures(first) ? 0 : first->weight;
     worker->delivery_ms = 0;
     double began = clock_ms();
     device_run(device, worker->thread, tasks, count);
@@ -109,18 +110,23 @@ static void run_on(Worker *worker, Device *device, Task *const *tasks, size_t co
         chooser_note_done(&run->chooser, weight, ms);
 }
 
-static void run_jobs(Worker *worker, Device *device, Task *const *tasks, size_t count)
+static void redo_elsewhere(Worker *worker, Job *job)
 {
     Chooser *chooser = &worker->scheduler->run->chooser;
+    for (Device *other; job->device &&
+                        (other = chooser_fall_back(chooser, job->device, &job->task)) &&
+                        job_make_task(job, other->backend, job->task.pool);)
+        run_on(worker, other, (Task *[]){&job->task}, 1);
+}
+
+static void run_jobs(Worker *worker, Device *device, Task *const *tasks, size_t count)
+{
     run_on(worker, device, tasks, count);
     for (size_t i = 0; i < count; i++) {
         Job *job = (Job *)tasks[i];
         if (count > 1 && job->task.status == TASK_DONE)
             continue;
-        for (Device *other; job->device &&
-                            (other = chooser_fall_back(chooser, job->device, &job->task)) &&
-                            job_make_task(job, other->backend, job->task.pool);)
-            run_on(worker, other, &tasks[i], 1);
+        redo_elsewhere(worker, job);
         deliver(job);
     }
 }
@@ -210,6 +216,31 @@ static void take_budget(Worker *worker, const Device *device, Job *job)
     job->budgeted = bytes;
 }
 
+/* Gives the device that the job's next task is ready to run on, or NULL if it has failed. */
+static Device *prepare(Worker *worker, Job *job, Device *offered)
+{
+    Scheduler *scheduler = worker->scheduler;
+    Pool *pool = pool_for(scheduler, job);
+    size_t new_weight = job->has_task ? 0 : job->weight; /* an earlier round has brought it */
+    Device *device = chooser_assign(&scheduler->run->chooser, offered, &job->cost, new_weight,
+                                    pool_threads(pool));
+    if (!job_make_task(job, device->backend, pool))
+        return NULL;
+    make_room_for_gpu_start(scheduler);
+    take_budget(worker, device, job);
+    return device;
+}
+
+/* Each round is a task of its own, on the device that suits it. */
+static void measure(Worker *worker, Job *job, Device *offered)
+{
+    for (Device *device; job_measures(job) && (device = prepare(worker, job, offered));) {
+        run_on(worker, device, (Task *[]){&job->task}, 1);
+        redo_elsewhere(worker, job);
+        job_end_round(job);
+    }
+}
+
 /* Gives the device that the job is ready to run on, or NULL if all its outputs are settled. */
 static Device *admit(Worker *worker, Job *job)
 {
@@ -220,18 +251,18 @@ static Device *admit(Worker *worker, Job *job)
     Device *offered = worker->group.device;
     if (!offered && !run->settings->dry_run)
         offered = chooser_offer(&run->chooser);
-    if (job_open(job, offered ? offered->backend : NULL, scheduler->buffer_bytes))
+    if (!job_open(job, offered ? offered->backend : NULL, scheduler->buffer_bytes))
+        return NULL;
+    if (naming_uses_size(&run->naming) && offered)
+        measure(worker, job, offered);
+    else if (naming_uses_size(&run->naming))
+        job_find_sizes(job);
+    if (job_is_live(job))
         scheduler->feed->name(scheduler->feed, job);
-    if (!offered || !job_is_live(job))
+    if (!offered)
         return NULL;
-    Pool *pool = pool_for(scheduler, job);
-    Device *device =
-        chooser_assign(&run->chooser, offered, &job->cost, job->weight, pool_threads(pool));
-    if (!job_make_task(job, device->backend, pool))
-        return NULL;
-    make_room_for_gpu_start(scheduler);
-    take_budget(worker, device, job);
-    return device;
+    measure(worker, job, offered);
+    return job_is_live(job) ? prepare(worker, job, offered) : NULL;
 }
 
 /* Ordered frames take their budget in order too, since a later one cannot give it back first. */

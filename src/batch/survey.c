@@ -26,7 +26,7 @@ static void examine(Job *job, FolderMemo *memo, Input *input)
     if (input->error != 0 || (input->foreign && needs_header))
         return;
     job_begin(job, input, 0);
-    if (!needs_header || job_open(job, NULL, 0))
+    if (!needs_header || (job_open(job, NULL, 0) && job_find_sizes(job)))
         job_name(job);
     for (size_t i = 0; i < run->output_count; i++)
         if (!job->outputs[i].is_settled)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
+#include "cli/values.h"
 
 /* What getopt_long() returns for an operand, and for a long option less its place in OPTIONS. */
 enum { CODE_OPERAND = 1, CODE_LONG = 256 };
@@ -35,9 +36,10 @@ static void fill_tables(GetoptTables *tables)
     char *letters = stpcpy(tables->letters, "-:");
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         const Option *option = &OPTIONS[i];
-        tables->names[i] =
-            (struct option){option->name, option->value_name ? required_argument : no_argument,
-                            NULL, CODE_LONG + (int)i};
+        int has_arg = has_optional_value(option) ? optional_argument
+                      : option->value_name       ? required_argument
+                                                 : no_argument;
+        tables->names[i] = (struct option){option->name, has_arg, NULL, CODE_LONG + (int)i};
         if (option->letter)
             *letters++ = option->letter;
         if (option->letter && option->value_name)
@@ -106,6 +108,15 @@ static bool use_option(Parser *parser, const Option *option, const char *text, E
     return option_apply(option, text, &parser->draft, error) || blame_option(option, text, error);
 }
 
+/* "--trim 10%" would take its value for a file. */
+static bool check_next_word(const Option *option, const char *next, Error *error)
+{
+    double percent = 0;
+    return !next || !parse_percent(next, &percent) ||
+           FAIL(error, "--%s: write --%s=%.*s, without a space", option->name, option->name,
+                MOST_QUOTED, next);
+}
+
 static bool only_prints(const Command *command)
 {
     return command->action == ACTION_HELP || command->action == ACTION_VERSION;
@@ -128,7 +139,9 @@ static bool read_words(Parser *parser, int argc, char **argv, Error *error)
             command->operands[parser->operand_count++] = optarg;
         else if (!option)
             return refuse_word(code, error);
-        else if (!use_option(parser, option, option->value_name ? optarg : NULL, error))
+        else if ((has_optional_value(option) && !optarg &&
+                  !check_next_word(option, argv[optind], error)) ||
+                 !use_option(parser, option, option->value_name ? optarg : NULL, error))
             return false;
     }
     for (int i = optind; i > 0 && i < argc; i++)
@@ -173,6 +186,7 @@ static bool check_conflicts(const Parser *parser, Error *error)
 static bool check_needs(const Parser *parser, Error *error)
 {
     static const char *const FOR_KERNELS[] = {"divisor", "bias", "abs"};
+    static const char *const FOR_OVERLAYS[] = {"overlay-at", "overlay-width", "opacity"};
     static const char *const FOR_BATCHES[] = {"recursive", "files-from", "shard"};
     const Command *command = &parser->draft.command;
     bool has_kernel = is_given(parser, "kernel") || is_given(parser, "kernel-file");
@@ -181,6 +195,10 @@ static bool check_needs(const Parser *parser, Error *error)
     for (size_t i = 0; i < COUNT_OF(FOR_KERNELS); i++) {
         if (!has_kernel && is_given(parser, FOR_KERNELS[i]))
             return FAIL(error, "--%s needs a kernel, from -k or -K", FOR_KERNELS[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(FOR_OVERLAYS); i++) {
+        if (!is_given(parser, "overlay") && is_given(parser, FOR_OVERLAYS[i]))
+            return FAIL(error, "--%s needs an --overlay", FOR_OVERLAYS[i]);
     }
     for (size_t i = 0; i < COUNT_OF(FOR_BATCHES); i++) {
         if (!is_batch && is_given(parser, FOR_BATCHES[i]))
@@ -302,7 +320,7 @@ static bool parse(Parser *parser, int argc, char **argv, Error *error)
 
 bool command_parse(Command *command, int argc, char **argv, Error *error)
 {
-    Parser parser = {0};
+    Parser parser = {.draft.first_overlay = DEFAULT_OVERLAY};
     bool valid = parse(&parser, argc, argv, error);
     *command = parser.draft.command;
     return valid;

@@ -56,7 +56,7 @@ static void print_option(const Option *option)
     int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     column += printf("--%s", option->name);
     if (option->value_name)
-        column += printf(" %s", option->value_name);
+        column += printf("%s%s", has_optional_value(option) ? "" : " ", option->value_name);
     if (column + 2 > HELP_COLUMN) {
         putchar('\n');
         column = 0;

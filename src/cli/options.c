@@ -2,14 +2,13 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "cli/metadata.h"
 #include "cli/steps.h"
+#include "cli/values.h"
 #include "cli/writing.h"
 
 /* clang-format off */
-static const Choice ROTATIONS[] = {{"90", TURN_90}, {"180", TURN_180}, {"270", TURN_270}, {0}};
 static const Choice FLIPS[] = {{"h", TURN_FLIP_H}, {"v", TURN_FLIP_V}, {0}};
 static const Choice MODES[] = {
     {"exact", MODE_EXACT}, {"fit", MODE_FIT}, {"outside", MODE_OUTSIDE}, {"cover", MODE_COVER},
@@ -19,7 +18,7 @@ static const Choice INTERPS[] = {
     {"lanczos", INTERP_LANCZOS}, {"bicubic", INTERP_BICUBIC}, {"bilinear", INTERP_BILINEAR},
     {"box", INTERP_BOX}, {"nearest", INTERP_NEAREST}, {0},
 };
-static const Choice GRAVITIES[] = {
+const Choice GRAVITIES[] = {
     {"center", PAIR(ALIGN_CENTRE, ALIGN_CENTRE)},
     {"north", PAIR(ALIGN_CENTRE, ALIGN_START)}, {"northeast", PAIR(ALIGN_END, ALIGN_START)},
     {"east", PAIR(ALIGN_END, ALIGN_CENTRE)},    {"southeast", PAIR(ALIGN_END, ALIGN_END)},
@@ -53,7 +52,11 @@ static const Choice SIMDS[] = {{"auto", true}, {"none", false}, {0}};
 const Option OPTIONS[] = {
     {"resize", 'r', "SIZE[,SIZE]...", "to WxH, Wx, xH or N%; a list makes an output for each",
      .apply = take_resize, .heading = "Steps, applied in the order given"},
-    {"crop", 'c', "WxH[+X+Y]", "without offsets, placed by --gravity", .apply = take_crop},
+    {"crop", 'c', "WxH[+X+Y]", "without offsets, placed by --gravity; W:H is the largest of those "
+     "proportions", .apply = take_crop},
+    {"trim", 0, "[=N%]", "remove edges within N% of the corner's colour (default 4%)",
+     .apply = take_trim},
+    {"margin", 0, "N|N%", "pad every side", .apply = take_margin},
     {"gaussian", 'g', "SIGMA", "Gaussian blur", .apply = take_gaussian},
     {"box", 'b', "N", "the mean of NxN pixels", .apply = take_box},
     {"sharpen", 's', "SIGMA[,AMOUNT]", "unsharp mask; AMOUNT defaults to 1", .apply = take_sharpen},
@@ -64,19 +67,41 @@ const Option OPTIONS[] = {
     {"divisor", 0, "N", "divide the kernel before it by N, not by its sum", .apply = take_divisor},
     {"abs", 0, NULL, "then take the absolute value", .apply = take_absolute},
     {"bias", 0, "N", "then add N", .apply = take_bias},
-    {"rotate", 0, "DEGREES", "turn clockwise", take_turn, .choices = ROTATIONS},
+    {"median", 0, "N", "the median of NxN pixels", .apply = take_median},
+    {"erode", 0, "SHAPE", "the least value over N, WxH or disk:R", take_morphology,
+     .value = STEP_ERODE},
+    {"dilate", 0, "SHAPE", "the greatest", take_morphology, .value = STEP_DILATE},
+    {"bilateral", 0, "SIGMA,RANGE", "blur, but not across edges much over RANGE",
+     .apply = take_bilateral},
+    {"rotate", 0, "DEGREES", "turn clockwise, on a canvas that holds it all", take_rotation,
+     .value = STEP_ROTATE},
+    {"straighten", 0, "DEGREES", "turn clockwise, and crop the corners away", take_rotation,
+     .value = STEP_STRAIGHTEN},
     {"flip", 0, "AXIS", "mirror; h swaps left and right", take_turn, .choices = FLIPS},
     {"transpose", 0, NULL, "swap rows and columns", take_turn, .value = TURN_TRANSPOSE},
+    {"levels", 0, "BLACK,WHITE[,GAMMA]", "stretch those levels, or N%, to black and white",
+     .apply = take_levels},
+    {"normalize", 0, "[=N%]", "stretch the image's own range, less N% at each end",
+     .apply = take_normalize},
+    {"threshold", 0, "LEVEL", "white above that level or N%, else black", .apply = take_threshold},
+    {"invert", 0, NULL, "make the negative", .apply = take_invert},
+    {"overlay", 0, "FILE", "lay an image on top", .apply = take_overlay},
+    {"overlay-at", 0, "PLACE[+X+Y]", "center, north, northeast, east, southeast (the default), "
+     "south, southwest, west or northwest, and the distance from the edges",
+     .apply = take_overlay_place},
+    {"overlay-width", 0, "N%", "resize it to N% of the image's width", .apply = take_overlay_width},
+    {"opacity", 0, "N%", "of the overlay (default 100%)", .apply = take_opacity},
 
     {"mode", 'm', "MODE", "how WxH is met (default exact)", ONE_OF(MODES, batch.recipe.mode),
      .heading = "Settings, wherever they stand"},
-    {"interp", 'i', "FILTER", "how to resize (default lanczos)",
+    {"interp", 'i', "FILTER", "how to resize and rotate (default lanczos)",
      ONE_OF(INTERPS, batch.recipe.interp)},
     {"no-upscale", 0, NULL, "enlarge no side", FLAG(batch.recipe.no_upscale)},
     {"gravity", 0, "PLACE", "where to crop or pad (default center)", take_gravity,
      .choices = GRAVITIES},
     {"background", 0, "COLOUR", "for padding and flattening: #rgb, #rrggbb, #rrggbbaa, white, "
-     "black or transparent", .apply = take_background},
+     "silver, gray, black, red, maroon, yellow, olive, lime, green, aqua, teal, blue, navy, "
+     "fuchsia, purple or transparent", .apply = take_background},
     {"linear", 0, NULL, "filter in linear light", FLAG(batch.recipe.linear)},
     {"border", 0, "RULE", "what lies past the edge (default replicate)",
      ONE_OF(BORDERS, batch.recipe.border)},
@@ -170,18 +195,21 @@ void list_choices(const Choice *choices, char *text, size_t size)
     }
 }
 
+bool find_choice(const Choice *choices, const char *text, int *value, Error *error)
+{
+    for (const Choice *choice = choices; choice->name; choice++) {
+        if (is_word(text, choice->name)) {
+            *value = choice->value;
+            return true;
+        }
+    }
+    list_choices(choices, error->text, sizeof error->text);
+    return FAIL(error, "expected %s", error->text);
+}
+
 bool option_apply(const Option *option, const char *text, Draft *draft, Error *error)
 {
     Argument argument = {option, text, option->value};
-    if (option->choices) {
-        const Choice *choice = option->choices;
-        while (choice->name && strcasecmp(choice->name, text) != 0)
-            choice++;
-        if (!choice->name) {
-            list_choices(option->choices, error->text, sizeof error->text);
-            return FAIL(error, "expected %s", error->text);
-        }
-        argument.value = choice->value;
-    }
-    return option->apply(draft, &argument, error);
+    return (!option->choices || find_choice(option->choices, text, &argument.value, error)) &&
+           option->apply(draft, &argument, error);
 }

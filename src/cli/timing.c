@@ -25,6 +25,7 @@ typedef struct DeviceTotal {
     double start_ms;
     size_t outputs;
     Total stages[STAGE_COUNT];
+    Total measuring;
     PassTotal passes[MAX_PASSES];
     size_t pass_count;
 } DeviceTotal;
@@ -122,6 +123,8 @@ void timing_add_result(Timing *timing, const Result *result)
         add(&device->stages[stage], result->ms[stage], shape);
     }
     timing->input_is_counted = true;
+    if (result->measuring_ms > 0)
+        add(&device->measuring, result->measuring_ms, &plan->in);
     for (size_t i = 0; result->pass_ms && i < plan->pass_count; i++)
         add_pass(device, plan, i, result->pass_ms[i]);
 }
@@ -136,6 +139,8 @@ static void print_row(const char *label, Total total, FILE *file)
 
 static void print_passes(const DeviceTotal *device, FILE *file)
 {
+    if (device->measuring.ms > 0)
+        print_row("  measure", device->measuring, file);
     for (size_t i = 0; i < device->pass_count; i++) {
         const PassTotal *pass = &device->passes[i];
         char label[96];

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-static bool names_shape(const Naming *naming)
+bool naming_uses_size(const Naming *naming)
 {
     return naming->template.uses[FIELD_WIDTH] || naming->template.uses[FIELD_HEIGHT];
 }
@@ -20,19 +20,19 @@ bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *r
     const bool *uses = naming->template.uses;
     if (uses[FIELD_SIZE] && !naming->sizes)
         return FAIL(error, "--output: {size} needs a --resize");
-    if (recipe_output_count(recipe) > 1 && !uses[FIELD_SIZE] && !names_shape(naming))
+    if (recipe_output_count(recipe) > 1 && !uses[FIELD_SIZE] && !naming_uses_size(naming))
         return FAIL(error, "--resize: a list of sizes needs --output with {size}, {w} or {h}");
     if (settings->format_count > 1 && settings->destination != DESTINATION_DIRECTORY &&
         !uses[FIELD_EXT])
         return FAIL(error, "--format: a list of formats needs -t DIR, or --output with {ext}");
-    if (is_stream && names_shape(naming) && !uses[FIELD_FRAME])
+    if (is_stream && naming_uses_size(naming) && !uses[FIELD_FRAME])
         return FAIL(error, "--output: with --stream, {w} and {h} need {n} as well");
     return true;
 }
 
 bool naming_needs_header(const Naming *naming, const Input *input)
 {
-    return names_shape(naming) ||
+    return naming_uses_size(naming) ||
            (naming->template.uses[FIELD_EXT] && naming->settings->format_count == 0 &&
             *path_extension(input->path) == '\0');
 }

@@ -40,6 +40,8 @@ typedef struct NameFacts {
 bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *recipe,
                  bool is_stream, Error *error);
 
+/* Whether a name has the output's width or height in it. */
+bool naming_uses_size(const Naming *naming);
 /* Whether the input must be opened before its outputs have names. */
 bool naming_needs_header(const Naming *naming, const Input *input);
 void naming_output(const Naming *naming, const Input *input, const NameFacts *facts, Path *name);

@@ -86,6 +86,29 @@ bool add_normalize(Builder *builder, double percent)
     return !(black < white) || add_stretch(builder, black, white);
 }
 
+/* Leaves out the size if the plan stops before the step that lists it. */
+static PlanRequest effective_request(const Plan *plan)
+{
+    const Recipe *recipe = plan_origin(plan)->recipe;
+    PlanRequest request = plan_origin(plan)->request;
+    size_t measuring_steps = 0;
+    for (const Step *step = recipe->steps; step < recipe->steps + recipe->step_count; step++) {
+        if (step->kind == STEP_RESIZE && step->resize.count > 1)
+            break;
+        measuring_steps += step->kind == STEP_TRIM || step->kind == STEP_NORMALIZE;
+    }
+    if (request.findings.count < measuring_steps)
+        request.size_index = 0;
+    return request;
+}
+
+bool measurements_agree(const Plan *a, const Plan *b)
+{
+    PlanRequest first = effective_request(a);
+    PlanRequest second = effective_request(b);
+    return plan_request_equal(&first, &second);
+}
+
 /* ---- Findings ---- */
 
 static bool take_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t count, Error *error)

@@ -12,6 +12,12 @@ static inline bool plan_measures(const Plan *plan)
     return plan->pass_count > 0 && plan->passes[plan->pass_count - 1].kind == PASS_MEASURE;
 }
 
+/* With these no step measures, and --trim and --normalize change nothing. */
+#define BLANK_FINDINGS ((Findings){.count = 2 * (size_t)MAX_MEASURING_STEPS})
+
+/* Whether two measuring plans of one recipe and image are sure to find the same. */
+bool measurements_agree(const Plan *a, const Plan *b);
+
 typedef struct Meter {
     RowSink sink; /* takes the plan's output, for one image or for several that count as one */
     const Pass *pass;

@@ -46,6 +46,14 @@ size_t recipe_output_count(const Recipe *recipe)
     return list ? list->count : 1;
 }
 
+bool recipe_has(const Recipe *recipe, StepKind kind)
+{
+    for (size_t i = 0; i < recipe->step_count; i++)
+        if (recipe->steps[i].kind == kind)
+            return true;
+    return false;
+}
+
 size_t recipe_measuring_steps(const Recipe *recipe)
 {
     size_t count = 0;

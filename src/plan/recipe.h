@@ -170,6 +170,8 @@ bool recipe_is_valid(const Recipe *recipe);
 /* The -r step that lists several sizes, else the last -r step, else NULL. */
 const Resize *recipe_size_list(const Recipe *recipe);
 
+bool recipe_has(const Recipe *recipe, StepKind kind);
+
 /* How many steps depend on the pixels. */
 size_t recipe_measuring_steps(const Recipe *recipe);
 

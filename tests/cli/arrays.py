@@ -3,6 +3,8 @@
 import io
 
 import numpy as np
+from image_files import tiff
+from program import built_with
 
 TUPLE_TYPES = {1: "GRAYSCALE", 2: "GRAYSCALE_ALPHA", 3: "RGB", 4: "RGB_ALPHA"}
 
@@ -19,6 +21,16 @@ def noise(width, height, channels=3, dtype=np.uint8, seed=0):
     return random.integers(0, white_of(dtype), shape, dtype=dtype, endpoint=True)
 
 
+def layouts(width, height):
+    """Noise of every depth and number of channels. Only TIFF can bring float with alpha."""
+    return [
+        noise(width, height, channels, dtype)
+        for dtype in (np.uint8, np.uint16, np.float32)
+        for channels in (1, 2, 3, 4)
+        if dtype != np.float32 or channels % 2 or built_with("libtiff")
+    ]
+
+
 def flat(width, height, pixel, dtype=np.uint8):
     return np.tile(np.array(pixel, dtype), (height, width, 1))
 
@@ -28,8 +40,10 @@ def grey(rows, dtype=np.uint8):
 
 
 def encode(image):
-    """As PAM, or PFM for floats."""
+    """As PAM, or for floats PFM or TIFF."""
     height, width, channels = image.shape
+    if image.dtype == np.float32 and channels % 2 == 0:
+        return tiff(image, channels // 2, {338: [2]})
     if image.dtype == np.float32:
         magic = {1: "Pf", 3: "PF"}[channels]
         return f"{magic}\n{width} {height}\n-1.0\n".encode() + image[::-1].astype("<f4").tobytes()

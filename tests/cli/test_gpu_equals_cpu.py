@@ -28,6 +28,14 @@ FAMILIES = [
     "--linear -r 41% -g 1.5",
     "--depth float -r 60% -k sharpen --channels rgba",
     "--depth 8 -b 3 --channels gray",
+    "--median 3 --median 5 --border mirror",
+    "-c 700x700 --median 7 --median 21 --border zero",
+    "--erode 3 --dilate 101x15 --erode disk:9 --border wrap",
+    "--bilateral 2,30 --border reflect",
+    "-c 3000x3000 --rotate 7 --straighten -100",
+    "-c 3000x3000 --rotate -33 -i bilinear --background #ff880080",
+    "--levels 5%,90%,1.3 --invert --threshold 40%",
+    "--margin 9 --trim -b 3 --normalize=1% -c 4:3",
 ]
 
 VARIANTS = {

@@ -25,7 +25,7 @@ def choices():
     """The words that each option takes, from what it says when it is given another."""
     found = {}
     for name in (f"--{name}" for name, _, value in TABLE if value != "NULL"):
-        refusal = subprocess.run([PATH, name, "zz", "-V"], capture_output=True, check=False)
+        refusal = subprocess.run([PATH, f"{name}=zz", "-V"], capture_output=True, check=False)
         if listed := re.search(r"expected (.+ or .+)", refusal.stderr.decode()):
             words = {w for w in re.split(", | or ", listed[1]) if re.fullmatch("[a-z0-9-]+", w)}
             found |= {name: words} if len(words) > 1 else {}
@@ -42,7 +42,7 @@ def assert_describes_the_table(entries, choices):
 
 def test_help_describes_every_option(gpufilter, choices):
     text = gpufilter("--help").stdout.decode()
-    entry = r"^  (?:-(.),|   ) --([a-z-]+)( \S+)?(.*(?:\n {30}.*)*)"
+    entry = r"^  (?:-(.),|   ) --([a-z-]+)([ []\S+)?(.*(?:\n {30}.*)*)"
     assert_describes_the_table(re.findall(entry, text, re.MULTILINE), choices)
     assert max(map(len, text.splitlines())) <= 80
 

@@ -177,6 +177,10 @@ def make_mixed_inputs(folder):
         "-k 1,2;3,4 --rotate 90 --tolerant -j1 -o OUT/{stem}.{ext}.png",
         "-q 100 --subsampling 444 --metadata all -o OUT/{stem}.{ext}.jpg",
         "--trim --normalize --median 3 -r 50% -o OUT/{stem}.{ext}.jpg",
+        "-c 4:3 --erode disk:2 --dilate 5x3 --bilateral 1,30 --rotate 7 -o OUT/{stem}.{ext}.png",
+        "--straighten -3 --levels 5%,90%,1.2 --invert --margin 3 -o OUT/{stem}.{ext}.jpg",
+        "--overlay in/alpha.png --overlay-width 50% --threshold 40% -o OUT/{stem}.{ext}.png",
+        "--depth float --normalize=2% --trim=30% -o OUT/{stem}.{ext}-{w}.npy",
     ],
 )
 @pytest.mark.parametrize("alone", [False, True], ids=["batch", "loop"])

@@ -107,7 +107,7 @@ static cmsUInt32Number pixel_format(IccSpace space, const Shape *shape)
            FLOAT_SH(shape->type == SAMPLE_F32);
 }
 
-Transform *transform_create(const Buffer *profile, const Shape *shape)
+static Transform *create(const Buffer *profile, const Shape *shape, bool from_srgb)
 {
     IccSpace from = icc_space(profile);
     IccSpace to = from == ICC_GREY ? ICC_GREY : ICC_RGB;
@@ -118,17 +118,17 @@ Transform *transform_create(const Buffer *profile, const Shape *shape)
     if (from == ICC_GREY || (from == ICC_RGB && shape->type != SAMPLE_U8))
         flags |= cmsFLAGS_NOOPTIMIZE;
 
-    cmsHPROFILE source = lcms.cmsOpenProfileFromMem(profile->bytes, (cmsUInt32Number)profile->size);
-    cmsHPROFILE target = to == ICC_GREY ? create_srgb_grey() : lcms.cmsCreate_sRGBProfile();
+    cmsHPROFILE own = lcms.cmsOpenProfileFromMem(profile->bytes, (cmsUInt32Number)profile->size);
+    cmsHPROFILE srgb = to == ICC_GREY ? create_srgb_grey() : lcms.cmsCreate_sRGBProfile();
     cmsHTRANSFORM transform = NULL;
-    if (source && target)
-        transform =
-            lcms.cmsCreateTransform(source, pixel_format(from, shape), target,
-                                    pixel_format(to, shape), INTENT_RELATIVE_COLORIMETRIC, flags);
-    if (source)
-        lcms.cmsCloseProfile(source);
-    if (target)
-        lcms.cmsCloseProfile(target);
+    if (own && srgb)
+        transform = lcms.cmsCreateTransform(from_srgb ? srgb : own, pixel_format(from, shape),
+                                            from_srgb ? own : srgb, pixel_format(to, shape),
+                                            INTENT_RELATIVE_COLORIMETRIC, flags);
+    if (own)
+        lcms.cmsCloseProfile(own);
+    if (srgb)
+        lcms.cmsCloseProfile(srgb);
     return transform;
 }
 
@@ -150,7 +150,7 @@ bool transform_is_available(Error *error)
     return FAIL(error, "converting from a colour profile needs lcms2, which this build lacks");
 }
 
-Transform *transform_create(const Buffer *profile, const Shape *shape)
+static Transform *create(const Buffer *profile, const Shape *shape, bool from_srgb)
 {
     return NULL;
 }
@@ -164,3 +164,13 @@ void transform_destroy(Transform *transform)
 }
 
 #endif
+
+Transform *transform_create(const Buffer *profile, const Shape *shape)
+{
+    return create(profile, shape, false);
+}
+
+Transform *transform_create_inverse(const Buffer *profile, const Shape *shape)
+{
+    return create(profile, shape, true);
+}

@@ -11,6 +11,8 @@ typedef struct Transform Transform;
 bool transform_is_available(Error *error);
 /* After that check. `shape` is the result's. NULL if the profile is of no use. */
 Transform *transform_create(const Buffer *profile, const Shape *shape);
+/* From sRGB to a grey or RGB profile. */
+Transform *transform_create_inverse(const Buffer *profile, const Shape *shape);
 /* But for CMYK, `to` must be `from`. */
 void transform_row(const Transform *transform, const uint8_t *from, uint8_t *to, size_t width);
 /* In place, with the pool's help. */
