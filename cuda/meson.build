@@ -119,14 +119,23 @@ kernel_files = [
   'jpeg/decode_scan',
   'jpeg/encode_scan',
   'jpeg/planes',
+  'kernels/bilateral',
   'kernels/blur',
   'kernels/dense',
+  'kernels/dense_precise',
   'kernels/launch',
+  'kernels/measure',
+  'kernels/median_large',
+  'kernels/median_small',
+  'kernels/morphology',
+  'kernels/overlay',
   'kernels/pointwise',
   'kernels/remap',
   'kernels/resample',
+  'kernels/rotate',
   'kernels/tensor_dense',
   'kernels/tensor_separable',
+  'kernels/tone',
 ]
 foreach path : kernel_files
   name = path.underscorify()

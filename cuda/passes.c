@@ -3,8 +3,8 @@
 #include "core/pass_kinds.h"
 #include "cuda/fragments.h"
 
-/* Up to here a resize takes less time than a launch and its fragments. */
-#define SHARED_RESIZE_PIXELS MIB
+/* Up to here a pass takes less time than a launch and its tables. */
+#define SHARED_LAUNCH_PIXELS MIB
 
 static bool can_share_launch(const Pass *pass)
 {
@@ -15,16 +15,16 @@ static bool can_share_launch(const Pass *pass)
     case PASS_LERP:
         return true;
     case PASS_RESAMPLE:
-        return pass->in.width * pass->in.height <= SHARED_RESIZE_PIXELS &&
-               pass->out.width * pass->out.height <= SHARED_RESIZE_PIXELS;
+    case PASS_TONE:
+    case PASS_OVERLAY:
+        return pass->in.width * pass->in.height <= SHARED_LAUNCH_PIXELS &&
+               pass->out.width * pass->out.height <= SHARED_LAUNCH_PIXELS;
     case PASS_BLUR:
     case PASS_DENSE:
     case PASS_MEDIAN:
     case PASS_MORPHOLOGY:
     case PASS_BILATERAL:
     case PASS_ROTATE:
-    case PASS_TONE:
-    case PASS_OVERLAY:
     case PASS_MEASURE:
         break;
     }
@@ -47,9 +47,10 @@ static bool takes_tensor_separable(const GpuWorkspace *workspace, const Pass *pa
 
 static Shape plain_between(const Pass *pass)
 {
-    return pass->kind == PASS_RESAMPLE ? resample_between(pass)
-           : pass->kind == PASS_BLUR   ? blur_between(pass)
-                                       : (Shape){0};
+    return pass->kind == PASS_RESAMPLE     ? resample_between(pass)
+           : pass->kind == PASS_BLUR       ? blur_between(pass)
+           : pass->kind == PASS_MORPHOLOGY ? morphology_between(pass)
+                                           : (Shape){0};
 }
 
 size_t pass_scratch_bytes(const GpuWorkspace *workspace, const Pass *pass, bool among_many)
@@ -88,16 +89,24 @@ static cudaError_t launch_jobs(Queue *queue, PassJobs jobs, const Pass *original
     case PASS_BLUR:
         return launch_blur(queue, jobs.host, original);
     case PASS_DENSE:
-        return original->dense.precise ? cudaErrorNotSupported
+        return original->dense.precise ? launch_precise_dense(queue, jobs.host)
                                        : launch_dense(queue, jobs.host, original);
     case PASS_MEDIAN:
+        return original->median.around.width <= MAX_SMALL_MEDIAN
+                   ? launch_small_median(queue, jobs.host)
+                   : launch_large_median(queue, jobs.host);
     case PASS_MORPHOLOGY:
+        return launch_morphology(queue, jobs.host);
     case PASS_BILATERAL:
+        return launch_bilateral(queue, jobs.host);
     case PASS_ROTATE:
+        return launch_rotate(queue, jobs.host);
     case PASS_TONE:
+        return launch_tone(queue, jobs);
     case PASS_OVERLAY:
+        return launch_overlay(queue, jobs);
     case PASS_MEASURE:
-        return cudaErrorNotSupported;
+        return launch_measure(queue, jobs.host);
     }
     return cudaErrorInvalidValue;
 }

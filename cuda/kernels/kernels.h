@@ -56,6 +56,18 @@ Shape resample_between(const Pass *pass);
 cudaError_t launch_blur(Queue *queue, const PassJob *job, const Pass *original);
 Shape blur_between(const Pass *pass);
 cudaError_t launch_dense(Queue *queue, const PassJob *job, const Pass *original);
+cudaError_t launch_precise_dense(Queue *queue, const PassJob *job);
+
+enum { MAX_SMALL_MEDIAN = 7 };
+cudaError_t launch_small_median(Queue *queue, const PassJob *job);
+cudaError_t launch_large_median(Queue *queue, const PassJob *job);
+cudaError_t launch_morphology(Queue *queue, const PassJob *job);
+Shape morphology_between(const Pass *pass);
+cudaError_t launch_bilateral(Queue *queue, const PassJob *job);
+cudaError_t launch_rotate(Queue *queue, const PassJob *job);
+cudaError_t launch_tone(Queue *queue, PassJobs jobs);
+cudaError_t launch_overlay(Queue *queue, PassJobs jobs);
+cudaError_t launch_measure(Queue *queue, const PassJob *job);
 
 /*
  * 8-bit filters on the integer tensor cores of sm_80 and newer. A filter along one axis is a banded

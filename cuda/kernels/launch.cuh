@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "core/pixel_math.h"
+/* First, since it gives the headers of core/ their C linkage. */
 #include "cuda/kernels/kernels.h"
+
+#include "core/pixel_math.h"
 
 constexpr int WARP = 32;
 constexpr size_t DEFAULT_SHARED_LIMIT = 48 * 1024;

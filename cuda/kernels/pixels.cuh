@@ -23,6 +23,17 @@ cudaError_t with_sums(const Pass &pass, Use use)
     });
 }
 
+/* Calls `use` with a Pixel as an image of this shape stores it. */
+template <typename Use>
+cudaError_t with_pixel(const Shape &shape, Use use)
+{
+    return with_constant<1, 2, 3, 4>(shape.channels, [&](auto channels) {
+        return shape.type == SAMPLE_U8    ? use(Pixel<uint8_t, channels()>())
+               : shape.type == SAMPLE_U16 ? use(Pixel<uint16_t, channels()>())
+                                          : use(Pixel<float, channels()>());
+    });
+}
+
 /* Calls `use` with a sample of that type. */
 template <typename Use>
 __device__ inline void with_sample(SampleType type, Use use)
@@ -50,6 +61,51 @@ template <typename Stored>
 __device__ inline Stored &pixel_of(const Image &image, int x, int y)
 {
     return reinterpret_cast<Stored *>(row_of(image, y))[x];
+}
+
+/* Four neighbours from an x that 4 divides. They move as words, in as few accesses as can be. */
+template <typename Stored>
+struct PixelRun {
+    static constexpr int SIZE = 4;
+    using Word = std::conditional_t<sizeof(Stored) % 4 == 0, uint4,
+                                    std::conditional_t<sizeof(Stored) % 2 == 0, uint2, uint32_t>>;
+    static constexpr int WORDS = SIZE * sizeof(Stored) / sizeof(Word);
+    Stored at[SIZE];
+
+    /* The last run of a row may be cut short. A word that starts within the row ends in its stride.
+     */
+    __device__ static bool has_word(const Image &image, int x, int i)
+    {
+        return i * (int)sizeof(Word) < ((int)image.shape.width - x) * (int)sizeof(Stored);
+    }
+};
+
+template <typename Stored>
+__device__ inline PixelRun<Stored> load_run(const Image &image, int x, int y)
+{
+    using Run = PixelRun<Stored>;
+    const auto *from = reinterpret_cast<const typename Run::Word *>(&pixel_of<Stored>(image, x, y));
+    typename Run::Word words[Run::WORDS] = {};
+#pragma unroll
+    for (int i = 0; i < Run::WORDS; i++)
+        if (Run::has_word(image, x, i))
+            words[i] = __ldg(from + i);
+    Run run;
+    memcpy(&run, words, sizeof run);
+    return run;
+}
+
+template <typename Stored>
+__device__ inline void store_run(const Image &image, int x, int y, const PixelRun<Stored> &run)
+{
+    using Run = PixelRun<Stored>;
+    auto *to = reinterpret_cast<typename Run::Word *>(&pixel_of<Stored>(image, x, y));
+    typename Run::Word words[Run::WORDS];
+    memcpy(words, &run, sizeof run);
+#pragma unroll
+    for (int i = 0; i < Run::WORDS; i++)
+        if (Run::has_word(image, x, i))
+            to[i] = words[i];
 }
 
 /* The table that goes with these sums. */
