@@ -563,14 +563,17 @@ size_t plan_bytes(const Plan *plan)
     return bytes;
 }
 
+double pass_cpu_ms(const Pass *pass)
+{
+    double samples = (double)pass->out.width * (double)pass->out.height * pass->out.channels;
+    double tap_ns = pass->fixed_point ? FIXED_TAP_NS : FLOAT_TAP_NS;
+    return samples * (descriptor_of(pass)->taps(pass) * tap_ns + SAMPLE_NS) * 1e-6;
+}
+
 double plan_cpu_ms(const Plan *plan)
 {
-    double ns = 0;
-    for (size_t i = 0; i < plan->pass_count; i++) {
-        const Pass *pass = &plan->passes[i];
-        double samples = (double)pass->out.width * (double)pass->out.height * pass->out.channels;
-        double tap_ns = pass->fixed_point ? FIXED_TAP_NS : FLOAT_TAP_NS;
-        ns += samples * (descriptor_of(pass)->taps(pass) * tap_ns + SAMPLE_NS);
-    }
-    return ns * 1e-6;
+    double ms = 0;
+    for (size_t i = 0; i < plan->pass_count; i++)
+        ms += pass_cpu_ms(&plan->passes[i]);
+    return ms;
 }

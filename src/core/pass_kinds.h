@@ -38,5 +38,6 @@ PassSlice pass_slice(const Pass *whole, const Image *image, Interval rows, void 
 
 /* The memory that a plan holds. */
 size_t plan_bytes(const Plan *plan);
-/* An estimate of the time that its passes take on one core. */
+/* Estimates of the time on one core. */
+double pass_cpu_ms(const Pass *pass);
 double plan_cpu_ms(const Plan *plan);

@@ -28,10 +28,45 @@ void cost_add_source(Cost *cost, const Shape *shape, double decode_ms, bool is_c
     cost->transfer += GPU_TASK_MS;
 }
 
+/* Picoseconds for each sample of the input; 0 where the time follows the CPU's. */
+static double gpu_sample_ps(const Pass *pass)
+{
+    Neighbourhood around = pass_neighbourhood(pass);
+    double side = around.width;
+    double bytes = (double)sample_bytes(pass->in.type);
+    switch (pass->kind) {
+    case PASS_MEDIAN: /* a sorting network, or a sort of all that lies under a tile of 32 */
+        return side <= 7 ? 0.14 * side * side * fmax(bytes / 2, 1)
+                         : 20 * bytes + 0.014 * (side + 31) * (side + 31);
+    case PASS_MORPHOLOGY:
+        return bytes * (pass->morphology.disk ? 0.7 * side : 1.5 + 0.003 * (side + around.height));
+    case PASS_BILATERAL:
+        return (bytes == 1 ? 0.5 : 0.9) * side * side / pass->in.channels;
+    case PASS_ROTATE:
+        return bytes * (0.8 + 0.7 * side);
+    case PASS_MEASURE:
+        return pass->measure.kind > MEASURE_RANGE && bytes > 1 ? 5 * bytes : 0.5 * bytes;
+    case PASS_TONE:
+    case PASS_OVERLAY:
+        return 0.7 * bytes;
+    default:
+        return 0;
+    }
+}
+
+static double gpu_pass_ms(const Pass *pass)
+{
+    double samples = (double)(pass->in.width * pass->in.height) * pass->in.channels;
+    double ps = gpu_sample_ps(pass);
+    return ps > 0 ? samples * ps * 1e-9 : pass_cpu_ms(pass) / GPU_FILTER_SPEED;
+}
+
 void cost_add_target(Cost *cost, const Plan *plan, double encode_ms, bool is_coded)
 {
     add_codec(cost, &plan->out, encode_ms, is_coded);
     cost->filter += plan_cpu_ms(plan);
+    for (size_t i = 0; i < plan->pass_count; i++)
+        cost->gpu_filter += gpu_pass_ms(&plan->passes[i]);
     cost->host += FILE_MS;
 }
 
@@ -39,6 +74,7 @@ void cost_add(Cost *sum, const Cost *cost)
 {
     sum->coded += cost->coded;
     sum->filter += cost->filter;
+    sum->gpu_filter += cost->gpu_filter;
     sum->host += cost->host;
     sum->transfer += cost->transfer;
 }
@@ -58,7 +94,7 @@ double cost_on_cpu(const Cost *cost, size_t threads)
 
 double cost_on_gpu(const Cost *cost, size_t threads)
 {
-    return codec_ms(cost->host, threads) + cost->transfer + cost->filter / GPU_FILTER_SPEED +
+    return codec_ms(cost->host, threads) + cost->transfer + cost->gpu_filter +
            cost->coded / GPU_CODEC_SPEED;
 }
 

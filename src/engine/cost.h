@@ -7,8 +7,9 @@
 typedef struct Cost {
     double coded; /* the decoding and encoding that a GPU would take over */
     double filter;
-    double host;     /* the decoding and encoding that stays on the CPU */
-    double transfer; /* what moving the image to a GPU and back would add */
+    double gpu_filter; /* the same passes on the reference GPU */
+    double host;       /* the decoding and encoding that stays on the CPU */
+    double transfer;   /* what moving the image to a GPU and back would add */
 } Cost;
 
 /* Each adds a part of a job. `is_coded` if a GPU would do that codec's work. */
