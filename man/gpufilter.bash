@@ -6,7 +6,7 @@ _gpufilter_options='
     --median --erode --dilate --bilateral --levels --normalize --threshold --invert
     --overlay --overlay-at --overlay-width --opacity
     -m --mode -i --interp --no-upscale --gravity --background --linear --border --compat --fast
-    --to-srgb --no-orient --tolerant --max-pixels
+    --to-srgb --no-orient --pages --tolerant --max-pixels
     -F --format -q --quality --subsampling --progressive --optimize --lossless --compression
     --colors --no-dither --keep-palette --min-size
     --depth --channels --metadata --dpi
@@ -55,7 +55,7 @@ _gpufilter() {
     -r | --resize | -c | --crop | -g | --gaussian | -b | --box | -s | --sharpen | --divisor | \
         --straighten | --margin | --median | --erode | --dilate | --bilateral | --levels | \
         --threshold | --overlay-width | --opacity | \
-        --bias | --max-pixels | -q | --quality | --colors | --min-size | --shard | -j | --jobs)
+        --bias | --pages | --max-pixels | -q | --quality | --colors | --min-size | --shard | -j | --jobs)
         return
         ;;
     -t | --target-directory | -o | --output)

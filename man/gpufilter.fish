@@ -39,6 +39,7 @@ complete -c gpufilter -l compat -d 'match a library bit for bit' -xa 'opencv tor
 complete -c gpufilter -l fast -d 'allow slightly different results'
 complete -c gpufilter -l to-srgb -d 'convert from the embedded profile'
 complete -c gpufilter -l no-orient -d 'do not apply the EXIF orientation'
+complete -c gpufilter -l pages -x -a all -d 'the pages or frames to read'
 complete -c gpufilter -l tolerant -d 'keep what can be read of a damaged file'
 complete -c gpufilter -l max-pixels -d 'refuse larger images' -x
 complete -c gpufilter -s F -l format -d 'output format' -xa 'png jpeg pnm pbm pgm ppm pam pfm npy webp tiff'

@@ -41,6 +41,7 @@ local -a specs=(
   '--fast[allow slightly different results]'
   '--to-srgb[convert from the embedded profile]'
   '--no-orient[do not apply the EXIF orientation]'
+  '--pages=[the pages or frames to read]:pages:(all)'
   '--tolerant[keep what can be read of a damaged file]'
   '--max-pixels=[refuse larger images]:pixels: '
   '(-F --format)'{-F+,--format=}'[output format]:format:(png jpeg pnm pbm pgm ppm pam pfm npy webp tiff)'

@@ -53,7 +53,7 @@ static Outcome run_inputs(Run *run, Error *error)
         if (!make_target_folder(&settings->outputs, error))
             return OUTCOME_FAILURES;
     }
-    bool had_memory = settings->inputs.stream ? feed_streams(run) : feed_files(run);
+    bool had_memory = settings->inputs.stream ? feed_streams(run) : feed_files(run) && feed_frames(run);
     return had_memory || FAIL_MEMORY(error) ? OUTCOME_DONE : OUTCOME_FAILURES;
 }
 

@@ -1,5 +1,6 @@
 #include "batch/feeds.h"
 #include "batch/scheduler.h"
+#include "batch/sequence.h"
 
 typedef struct FileFeed {
     Feed feed;
@@ -15,12 +16,11 @@ static Input *take_input(FileFeed *self)
     return NULL;
 }
 
-static void obey_claims(Job *job)
+static void defer(Job *job)
 {
-    const Claim *claims = claims_of(&job->run->claims, job->input);
+    job->input->is_deferred = true;
     for (size_t i = 0; i < job->run->output_count; i++)
-        if (!job->outputs[i].is_settled)
-            output_obey(&job->outputs[i], job->run->settings, &claims[i]);
+        output_settle(&job->outputs[i], RESULT_DEFERRED);
 }
 
 static bool begin_file(Feed *feed, Job *job)
@@ -29,6 +29,10 @@ static bool begin_file(Feed *feed, Job *job)
     if (!input)
         return false;
     job_begin(job, input, 0);
+    if (feed->run->settings->pages.count > 0) {
+        defer(job);
+        return true;
+    }
     if (claims_have_work(&feed->run->claims, input)) {
         feed->frames_left--;
         job->weight = input_weight(input);
@@ -40,23 +44,26 @@ static bool begin_file(Feed *feed, Job *job)
     if (!input_check(input, &error))
         job_fail(job, &error);
     else if (has_names)
-        obey_claims(job);
+        job_obey_claims(job);
     return true;
 }
 
 static void name_by_header(Feed *feed, Job *job)
 {
-    if (!naming_needs_header(&feed->run->naming, job->input))
-        return;
-    job_name(job);
-    obey_claims(job);
+    if (job_wants_frames(job)) {
+        defer(job);
+    } else if (naming_needs_header(&feed->run->naming, job->input)) {
+        job_name(job);
+        job_obey_claims(job);
+    }
 }
 
 static void deliver_file(Feed *feed, Job *job)
 {
     job_commit(job);
     job_report(job);
-    input_forget_piped(job->input);
+    if (!job->input->is_deferred)
+        input_forget_piped(job->input);
 }
 
 bool feed_files(Run *run)

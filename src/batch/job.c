@@ -90,6 +90,14 @@ void job_name(Job *job)
     skip_twins(job->outputs, job->run->output_count);
 }
 
+void job_obey_claims(Job *job)
+{
+    const Claim *claims = claims_of(&job->run->claims, job->input);
+    for (size_t i = 0; i < job->run->output_count; i++)
+        if (!job->outputs[i].is_settled)
+            output_obey(&job->outputs[i], job->run->settings, &claims[i]);
+}
+
 static bool open_reader(Job *job, Error *error)
 {
     job->reader = reader_open(&job->contents.file, &job->run->settings->read, error);
@@ -269,7 +277,7 @@ bool job_open(Job *job, const Backend *backend, size_t most_bytes)
         return give_up(job, &error);
     job->most_bytes = most_bytes;
     for (size_t i = 0; is_too_small(job) && i < job->run->output_count; i++)
-        if (!job->outputs[i].is_settled)
+        if (!job->outputs[i].is_settled && !job->outputs[i].whole)
             output_settle(&job->outputs[i], RESULT_SKIPPED);
     if (!plan_outputs(job, backend))
         return false;

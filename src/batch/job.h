@@ -42,6 +42,8 @@ bool job_is_live(const Job *job);
 
 /* Names the outputs, as far as is known. */
 void job_name(Job *job);
+/* Settles those that the survey found may not be written. */
+void job_obey_claims(Job *job);
 /*
  * Opens the input, unless `contents` holds the frame already, then reads the header, plans each
  * output and estimates the cost. `backend` is the one that is likely to run it, or NULL. A file of

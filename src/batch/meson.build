@@ -1,6 +1,7 @@
 batch_sources = files(
   'batch.c',
   'feed_files.c',
+  'feed_frames.c',
   'feed_streams.c',
   'inspect.c',
   'job.c',
@@ -11,6 +12,7 @@ batch_sources = files(
   'rounds.c',
   'run.c',
   'scheduler.c',
+  'sequence.c',
   'storage.c',
   'survey.c',
   'twins.c',

@@ -3,14 +3,16 @@
 
 #include "core/backend.h"
 
-typedef enum ResultStatus { RESULT_OK, RESULT_SKIPPED, RESULT_FAILED, RESULT_PLANNED } ResultStatus;
+typedef enum ResultStatus { RESULT_OK, RESULT_SKIPPED, RESULT_FAILED, RESULT_PLANNED,
+ RESULT_DEFERRED, /* to another job; the observer never sees it */
+} ResultStatus;
 
 /* What became of one output, or of an input that failed before its outputs had names. */
 typedef struct Result {
     ResultStatus status; /* RESULT_PLANNED in a dry run */
     const char *input;
     const char *output;           /* or NULL */
-    size_t frame;                 /* from 1 with --stream, else 0 */
+    size_t frame;                 /* from 1 if each frame has its own result, else 0 */
     size_t output_index;          /* among the outputs of its input */
     const char *error;            /* of a failure */
     bool output_at_fault;         /* the message is about the output, not the input */

@@ -39,6 +39,7 @@ void output_begin(Output *output)
 {
     output->sink.write = write_rows;
     output->is_settled = false;
+    output->whole = NULL;
     output->output_at_fault = false;
     output->findings.count = 0;
     output->step_warning = NULL;
@@ -107,6 +108,7 @@ static void begin_file(Output *output, Target *target)
 {
     outfile_begin(&output->file, output->name.text, &output->rules);
     output->write.bytes = &output->file.sink;
+    output->write.whole = output->whole;
     output->losses = 0;
     output->write.losses = &output->losses;
     output->is_coded = false;

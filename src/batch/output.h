@@ -19,6 +19,7 @@ typedef struct Output {
     OutRules rules;
     CachedPlan *plan;
     WriteRequest write;
+    const WriteRequest *whole; /* if it makes one frame of a file */
     unsigned losses; /* of metadata, once it is written */
     Error warning;
     Writer *writer;

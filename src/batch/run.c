@@ -7,7 +7,8 @@ void run_report(Run *run, size_t count, ResultMaker *make, const void *context)
         Result result = make(context, i);
         if (result.status == RESULT_FAILED)
             run->has_failures = true;
-        run->observer->result(run->observer, &result);
+        if (result.status != RESULT_DEFERRED)
+            run->observer->result(run->observer, &result);
     }
     pthread_mutex_unlock(&run->observer_lock);
 }
@@ -32,7 +33,16 @@ void run_fail(Run *run, const char *input, const char *output, const Error *erro
 void run_expect(Run *run, size_t outputs, bool final)
 {
     pthread_mutex_lock(&run->observer_lock);
+    run->expected = outputs;
     run->observer->expect(run->observer, outputs, final);
+    pthread_mutex_unlock(&run->observer_lock);
+}
+
+void run_expect_more(Run *run, size_t outputs)
+{
+    pthread_mutex_lock(&run->observer_lock);
+    run->expected += outputs;
+    run->observer->expect(run->observer, run->expected, true);
     pthread_mutex_unlock(&run->observer_lock);
 }
 

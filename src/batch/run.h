@@ -21,6 +21,7 @@ typedef struct Run {
 
     Observer *observer;
     pthread_mutex_t observer_lock;
+    size_t expected; /* outputs */
     atomic_bool has_failures;
 } Run;
 
@@ -30,6 +31,7 @@ void run_report(Run *run, size_t count, ResultMaker *make, const void *context);
 /* A failure that belongs to no job. If there is an `output`, it is at fault. */
 void run_fail(Run *run, const char *input, const char *output, const Error *error);
 void run_expect(Run *run, size_t outputs, bool final);
+void run_expect_more(Run *run, size_t outputs);
 DeviceWatcher run_watcher(Run *run);
 
 /* Whether no more inputs are to be started. */

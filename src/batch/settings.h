@@ -1,6 +1,7 @@
 /* What a run is asked to do. */
 #pragma once
 
+#include "batch/pages.h"
 #include "codec/codec.h"
 #include "files/find.h"
 #include "plan/recipe.h"
@@ -13,6 +14,7 @@ typedef struct FormatQuality {
 typedef struct BatchSettings {
     Recipe recipe;
     ReadSettings read;
+    PageChoice pages;
     WriteSettings write;
     FormatQuality qualities[MAX_FORMATS]; /* in place of the one in `write`; the rest are zeros */
     bool has_type, is_bilevel, keeps_palette;

@@ -63,6 +63,6 @@ bool survey(Run *run, Error *error)
     const BatchSettings *settings = run->settings;
     return run->inputs.count == 0 ||
            (claims_create(&run->claims, &run->inputs, run->output_count, &settings->outputs) &&
-            examine_all(run) && claims_settle(&run->claims, settings->inputs.stream)) ||
+            examine_all(run) && claims_settle(&run->claims, settings->inputs.stream || settings->pages.count > 0)) ||
            FAIL_MEMORY(error);
 }

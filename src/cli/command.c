@@ -158,6 +158,7 @@ static bool check_conflicts(const Parser *parser, Error *error)
         {"target-directory", "in-place"},
         {"output", "in-place"},
         {"in-place", "stream"},
+        {"pages", "stream"},
         {"in-place", "no-clobber"},
         {"in-place", "update"},
         {"keep-palette", "colors"},

@@ -15,6 +15,7 @@ cli_sources = files(
   'options.c',
   'process.c',
   'progress.c',
+  'reading.c',
   'report.c',
   'run.c',
   'steps.c',

@@ -23,7 +23,7 @@ typedef struct Narrator {
 /* What the run counts. */
 static const char *unit_of(const BatchSettings *batch)
 {
-    if (batch_output_count(batch) > 1)
+    if (batch_output_count(batch) > 1 || batch->pages.count > 0)
         return "outputs";
     return batch->inputs.stream ? "frames" : "files";
 }

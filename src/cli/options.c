@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/metadata.h"
+#include "cli/reading.h"
 #include "cli/steps.h"
 #include "cli/values.h"
 #include "cli/writing.h"
@@ -111,6 +112,8 @@ const Option OPTIONS[] = {
     {"to-srgb", 0, NULL, "convert from the embedded colour profile", FLAG(batch.to_srgb),
      .heading = "Reading"},
     {"no-orient", 0, NULL, "do not apply the EXIF orientation", FLAG(batch.no_orient)},
+    {"pages", 0, "all|LIST", "the pages or frames to read, as 2-5,9; {n} gives each its own file",
+     .apply = take_pages},
     {"tolerant", 0, NULL, "keep what can be read of a damaged file", FLAG(batch.read.tolerant)},
     {"max-pixels", 0, "N", "refuse larger images (default 2^30)", .apply = take_max_pixels},
 

@@ -32,6 +32,22 @@ static inline void store_be32(uint8_t *bytes, uint32_t value)
     store_be16(bytes + 2, value);
 }
 
+static inline uint32_t load_le16(const uint8_t *bytes)
+{
+    return (uint32_t)bytes[1] << 8 | bytes[0];
+}
+
+static inline uint32_t load_le32(const uint8_t *bytes)
+{
+    return load_le16(bytes + 2) << 16 | load_le16(bytes);
+}
+
+static inline void store_le32(uint8_t *bytes, uint32_t value)
+{
+    for (size_t i = 0; i < 4; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
+}
+
 /* Sample `index` of a row of 1 to 8 bits each, packed from the top bit down. */
 static inline uint32_t load_packed(const uint8_t *row, size_t index, int bits)
 {

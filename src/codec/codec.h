@@ -34,6 +34,7 @@ typedef struct FileBytes {
     int fd; /* -1 for memory */
     const uint8_t *bytes;
     size_t size;
+    const struct Frame *frame; /* of frames/frames.h; NULL for the first image */
 } FileBytes;
 
 typedef struct ReadSettings {
@@ -48,6 +49,7 @@ typedef struct Header {
     Shape shape;         /* as stored, after palettes are expanded and CMYK is made RGB */
     int orientation;     /* 1 to 8 */
     const char *decoder; /* static; the library that reads it */
+    FrameKind frames;    /* if the file may hold more that can be read */
     CodedFormat coded;   /* if, by its header, a device may decode it */
     size_t reader_bytes; /* about the most memory that reading takes */
     Palette palette;     /* of no colours, unless the decoder can give indices */
@@ -148,6 +150,9 @@ typedef struct WriteSettings {
 bool reader_profile_is_lost(const Reader *reader, const Format *format, int channels);
 
 typedef struct WriteRequest {
+    /* One of these is set for a file of several frames, and for each frame of such a file. */
+    const struct FrameList *frames;
+    const struct WriteRequest *whole;
     const Format *format;
     Shape shape;
     const Palette *palette; /* if not NULL, the rows are 8-bit indices into it */

@@ -1,5 +1,7 @@
 #include "codec/decoder.h"
 
+#include "codec/frames/frames.h"
+
 bool reader_set_shape(Reader *reader, Shape shape, Error *error)
 {
     reader->header.shape = shape;
@@ -14,8 +16,11 @@ void reader_warn(Reader *reader, const char *text)
 
 void reader_warn_of_more_images(Reader *reader)
 {
-    reader->losses |= LOSS_PAGES;
-    reader_warn(reader, "the file holds several images; only the first was read");
+    const Frame *frame = reader->input.frame;
+    if (!frame || frame->others_are_lost)
+        reader->losses |= LOSS_PAGES;
+    if (!frame || frame->warns_of_others)
+        reader_warn(reader, "the file holds several images; only the first was read");
 }
 
 void reader_suspect_damage(Reader *reader, const char *text)
@@ -43,4 +48,16 @@ bool reader_load(Reader *reader, size_t offset, Buffer *buffer, Error *error)
     reader->cursor.offset = offset;
     buffer->size += cursor_read(&reader->cursor, buffer->bytes + buffer->size, size);
     return !reader->cursor.failure || cursor_fail(&reader->cursor, error);
+}
+
+const uint8_t *reader_whole_file(Reader *reader, Error *error)
+{
+    if (reader->input.fd < 0)
+        return reader->input.bytes;
+    if (reader->whole.size == 0 && !reader_load(reader, 0, &reader->whole, error))
+        return NULL;
+    reader->cursor.offset = 0;
+    return reader->whole.size == reader->input.size || cursor_fail(&reader->cursor, error)
+               ? reader->whole.bytes
+               : NULL;
 }

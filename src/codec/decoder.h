@@ -35,6 +35,7 @@ struct Reader {
     Metadata metadata;
     unsigned losses; /* may grow as rows are read */
 
+    Buffer whole;  /* see reader_whole_file() */
     Shape decoded; /* the header's, shrunk */
     size_t next_row;
     Transform *transform;
@@ -52,5 +53,7 @@ void reader_warn_of_more_images(Reader *reader);
 void reader_suspect_damage(Reader *reader, const char *text);
 /* Whether to go on after the loss of data that `error` describes; if so it becomes the warning. */
 bool reader_tolerates(Reader *reader, const Error *error);
+/* All `input.size` bytes, which stay until the reader closes. NULL on failure. */
+const uint8_t *reader_whole_file(Reader *reader, Error *error);
 /* Appends the whole file to `buffer`, from `offset` on. */
 bool reader_load(Reader *reader, size_t offset, Buffer *buffer, Error *error);

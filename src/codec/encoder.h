@@ -1,14 +1,18 @@
 /* What a format implements to be written, and the Writer as it sees it. */
 #pragma once
 
-#include "codec/codec.h"
+#include "codec/frames/frames.h"
 
 /* Each function may rely on those before it having succeeded, but close() always runs. */
 typedef struct Encoder {
     size_t state_size;                             /* of writer->state, which starts zeroed */
     size_t (*memory)(const WriteRequest *request); /* optional */
-    bool (*start)(Writer *writer, Error *error);
+    bool (*start)(Writer *writer, Error *error); /* optional */
+    /* Without it, finish() finds all rows in writer->image. */
     bool (*write_row)(Writer *writer, const uint8_t *row, Error *error);
+    /* In its place, of a frame encoder. A part is a file of the format, or else bare pixels. */
+    bool (*add_frame)(Writer *writer, FramePart *part, Error *error);
+    bool takes_pixels;
     bool (*finish)(Writer *writer, Error *error); /* optional */
     void (*close)(Writer *writer);                /* optional */
     /* If the format has `coded`: writer_coding() and write_coded() of codec.h. */
@@ -23,7 +27,8 @@ struct Writer {
     Metadata metadata; /* what the file is to carry */
     const Encoder *encoder;
     void *state;
-    size_t next_row;
+    size_t next_row, frames_added;
+    Image image;
     Buffer pending; /* bytes of the file that are yet to be written; encoders may append */
 };
 

@@ -9,6 +9,9 @@ enum { MAX_FORMATS = 24 };
 struct Cursor;
 struct FrameMeasure;
 
+/* What a file's further images are. */
+typedef enum FrameKind { FRAMES_NONE, FRAMES_ANIMATED, FRAMES_PAGED } FrameKind;
+
 typedef struct Format Format;
 struct Format {
     const char *name;
@@ -19,6 +22,7 @@ struct Format {
     /* Reading. A format that is not read, or is read as its family, has no probe. */
     bool (*probe)(struct Cursor *cursor); /* whether such a file starts there; the cursor stays */
     const struct Decoder *decoder;
+    const struct FrameDecoder *frame_decoder; /* if the decoder may set `frames` of a Header */
     bool shrinks; /* the decoder can divide both sides by 2, 4 or 8 */
     /* If its files can follow one another in a pipe: moves to the end of one. See frame.h. */
     bool (*measure)(struct FrameMeasure *frame, Error *error);
@@ -27,6 +31,9 @@ struct Format {
 
     /* Writing. A format that is not written has no channels. */
     const struct Encoder *encoder;
+    const struct Encoder *frame_encoder; /* joins frames, if it keeps any */
+    FrameKind keeps_frames;              /* of an input, without being asked to */
+    bool keeps_only_own_frames;
     int channels[4]; /* what it stores for 1 to 4 */
     SampleType shallowest, deepest;
     size_t max_side;      /* 0 if only MAX_SIDE applies */

@@ -20,7 +20,7 @@ LossList losses_describe(unsigned losses)
                                         "density",
                                         "georeferencing",
                                         "clipping paths",
-                                        "the description of a stack"};
+                                        "the description of a stack", "the original samples"};
     const char *words[COUNT_OF(names)];
     size_t count = 0;
     Error unused;

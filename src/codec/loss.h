@@ -21,6 +21,7 @@ typedef enum Loss {
     LOSS_GEOREFERENCE = 1 << 12,
     LOSS_PATHS = 1 << 13, /* Photoshop's, for clipping */
     LOSS_STACK = 1 << 14, /* a description of the file's pages and their shape */
+    LOSS_SAMPLES = 1 << 15, /* they were converted, and cannot be written as they were */
 } Loss;
 
 typedef struct LossList {

@@ -8,6 +8,7 @@ codec_sources = files(
   'jpeg/entropy.c', 'jpeg/format.c', 'jpeg/markers.c', 'jpeg/metadata.c', 'jpeg/read.c',
   'jpeg/read_bands.c', 'jpeg/turbo.c', 'jpeg/write.c', 'jpeg/write_bands.c', 'jpeg/write_coded.c',
   'jpeg/extended_xmp.c', 'jpeg/measure.c', 'jpeg/trailer.c',
+  'frames/canvas.c', 'frames/frames.c', 'png/read_frames.c', 'png/write_frames.c',
   'npy/write.c',
   'palette/choose.c', 'palette/nearest.c', 'palette/quantise.c',
   'png/chunks.c', 'png/deflate_runs.c', 'png/filter.c', 'png/format.c', 'png/inflate.c',
@@ -37,10 +38,11 @@ foreach optional : [
   {'option': 'isal', 'name': 'ISA-L', 'package': 'libisal', 'least': '2.30'},
   {'option': 'lcms2', 'name': 'lcms2', 'package': 'lcms2', 'least': '2.8'},
   {'option': 'webp', 'name': 'libwebp', 'package': 'libwebpmux', 'least': '1.1',
-   'sources': ['webp/read.c', 'webp/write.c']},
+   'sources': ['webp/read.c', 'webp/read_frames.c', 'webp/write.c', 'webp/write_frames.c']},
   {'option': 'tiff', 'name': 'libtiff', 'package': 'libtiff-4', 'least': '4.1',
    'sources': ['tiff/library.c', 'tiff/metadata.c', 'tiff/pixels.c', 'tiff/read.c',
-     'tiff/write.c', 'tiff/write_layout.c']},
+     'tiff/read_frames.c', 'tiff/stack.c', 'tiff/write.c', 'tiff/write_frames.c',
+     'tiff/write_layout.c']},
 ]
   found = dependency(optional['package'], version: '>= ' + optional['least'],
     required: get_option(optional['option']))

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "codec/decoder.h"
+#include "codec/frames/decoder.h"
 #include "codec/metadata/colour_space.h"
 #include "codec/metadata/resolve.h"
 #include "codec/sniff.h"
@@ -29,7 +29,7 @@ static bool read_header(Reader *reader, Error *error)
     }
     if (!format_is_built(format, error))
         return false;
-    reader->decoder = format->decoder;
+    reader->decoder = decoder_for_frame(format, reader->input.frame);
     reader->header = (Header){.format = format, .decoder = reader->decoder->name};
     reader->state = calloc(1, reader->decoder->state_size);
     if (!reader->state)
@@ -37,6 +37,8 @@ static bool read_header(Reader *reader, Error *error)
     if (!reader->decoder->open(reader, error))
         return false;
 
+    if (reader->input.frame)
+        reader_take_frame_facts(reader);
     reader->header.reader_bytes += CURSOR_WINDOW + reader->metadata.profile.size;
     IccSpace space = reader->is_cmyk ? ICC_CMYK : icc_space_of(reader->header.shape.channels);
     Error warning = {""};
@@ -72,6 +74,7 @@ void reader_close(Reader *reader)
     free(reader->state);
     transform_destroy(reader->transform);
     free(reader->cmyk_row);
+    buffer_free(&reader->whole);
     metadata_free(&reader->metadata);
     cursor_close(&reader->cursor);
     free(reader);

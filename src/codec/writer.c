@@ -43,6 +43,26 @@ bool writer_put_row(Writer *writer, const uint8_t *row, Error *error)
     return writer_put(writer, row, shape_row_bytes(&writer->request.shape), error);
 }
 
+static bool start(Writer *writer, Error *error)
+{
+    const Encoder *encoder = writer->encoder;
+    return (!encoder->start || encoder->start(writer, error)) &&
+           (encoder->write_row || encoder->add_frame ||
+            image_allocate(&writer->image, &writer->request.shape, error));
+}
+
+static bool finish(Writer *writer, Error *error)
+{
+    const Encoder *encoder = writer->encoder;
+    return (!encoder->finish || encoder->finish(writer, error)) && flush(writer, error);
+}
+
+static bool gather_row(Writer *writer, const uint8_t *row, Error *error)
+{
+    memcpy(image_row(&writer->image, writer->next_row), row, writer->image.stride);
+    return true;
+}
+
 static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t count,
                        Error *error)
 {
@@ -52,19 +72,39 @@ static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t
         return FAIL(error, "more rows than the image has");
     if (count == 0)
         return true;
-    if (writer->next_row == 0 && !encoder->start(writer, error))
+    if (writer->next_row == 0 && !start(writer, error))
         return false;
     for (size_t y = 0; y < count; y++, writer->next_row++)
-        if (!encoder->write_row(writer, rows + y * stride, error))
+        if (!(encoder->write_row ? encoder->write_row : gather_row)(writer, rows + y * stride, error))
             return false;
-    if (writer->next_row < writer->request.shape.height)
-        return true;
-    return (!encoder->finish || encoder->finish(writer, error)) && flush(writer, error);
+    return writer->next_row < writer->request.shape.height || finish(writer, error);
+}
+
+bool writer_add_frame(Writer *writer, FramePart *part, Error *error)
+{
+    const FrameList *frames = writer->request.frames;
+    ASSERT(writer->frames_added < frames->count);
+    if (writer->request.format->keeps_frames == FRAMES_ANIMATED &&
+        !shape_equal(&part->shape, &writer->request.shape))
+        return FAIL(error, "the frames of an animation must be alike in size and channels");
+    if ((writer->frames_added == 0 && !start(writer, error)) ||
+        !writer->encoder->add_frame(writer, part, error))
+        return false;
+    return ++writer->frames_added < frames->count || finish(writer, error);
+}
+
+static const Encoder *encoder_for(const WriteRequest *request)
+{
+    static const Encoder bare_pixels = {.write_row = writer_put_row};
+    const Format *format = request->format;
+    if (request->frames)
+        return format->frame_encoder;
+    return request->whole && format->frame_encoder->takes_pixels ? &bare_pixels : format->encoder;
 }
 
 size_t writer_bytes(const WriteRequest *request)
 {
-    const Encoder *encoder = request->format->encoder;
+    const Encoder *encoder = encoder_for(request);
     size_t own = encoder && encoder->memory ? encoder->memory(request) : 0;
     return own + 2 * GATHER_BYTES + shape_row_bytes(&request->shape);
 }
@@ -88,10 +128,12 @@ static bool prepare(Writer *writer, const WriteRequest *request, Error *error)
     writer->settings = *request->settings;
     writer->request = *request;
     writer->request.settings = &writer->settings;
-    writer->encoder = request->format->encoder;
+    writer->encoder = encoder_for(request);
     writer->state = calloc(1, size_max(writer->encoder->state_size, 1));
     if (!writer->state)
         return FAIL_MEMORY(error);
+    if (request->whole && request->format->frame_encoder->takes_pixels)
+        return true;
     /* A palette is in colour, whatever the rows are. */
     WriteRequest shown = *request;
     if (request->palette || (request->format->quantises && request->settings->colours > 0))
@@ -123,6 +165,7 @@ void writer_close(Writer *writer)
         writer->encoder->close(writer);
     free(writer->state);
     metadata_free(&writer->metadata);
+    image_free(&writer->image);
     buffer_free(&writer->pending);
     free(writer);
 }

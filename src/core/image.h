@@ -24,6 +24,10 @@ typedef struct Image {
     uint8_t *data;
 } Image;
 
+typedef struct Area {
+    size_t x, y, width, height;
+} Area;
+
 /* How the picture in an output relates to the one that was stored. */
 typedef struct Framing {
     double scale_x, scale_y; /* output pixels for each stored one, along the output's axes */

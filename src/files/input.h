@@ -14,6 +14,7 @@ typedef struct Input {
     uint32_t below; /* where the part below its -R operand starts, else its base name */
     int error;      /* the errno value that rules it out, or 0 */
     bool foreign;   /* it is another shard's, and only its names matter */
+    bool is_deferred; /* to be read frame by frame, after the others */
     bool regular;   /* this and the next two are set by input_examine() */
     size_t size;
     Key file;

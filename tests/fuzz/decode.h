@@ -39,7 +39,7 @@ static Decoded decode(const uint8_t *data, size_t size, ReadSettings settings, P
     Decoded result = {0};
     Error error = {""};
     settings.ignores_cmyk_profile = true;
-    Reader *reader = reader_open(&(FileBytes){-1, data, size}, &settings, &error);
+    Reader *reader = reader_open(&(FileBytes){.fd = -1, .bytes = data, .size = size}, &settings, &error);
     if (reader) {
         FileFacts facts;
         reader_facts(reader, &facts);

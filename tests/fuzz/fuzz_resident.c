@@ -20,7 +20,7 @@ static void record_sound_call(void)
     Buffer jpeg = rig_jpeg();
     Plan *plan = rig_plan();
     RigTask own;
-    rig_task(&own, plan, (FileBytes){-1, jpeg.bytes, jpeg.size});
+    rig_task(&own, plan, (FileBytes){.fd = -1, .bytes = jpeg.bytes, .size = jpeg.size});
     require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     Connection connection = {.channel = ends[0]};
     require(call_send(&connection, (Task *[]){&own.task, &own.task}, 2));

@@ -37,7 +37,7 @@ static CodedSource stream;
 static Verdict judge(Text file)
 {
     Error error;
-    FileBytes input = {-1, (const uint8_t *)file.bytes, file.size};
+    FileBytes input = {.fd = -1, .bytes = (const uint8_t *)file.bytes, .size = file.size};
     Reader *reader = reader_open(&input, &(ReadSettings){.max_pixels = 1000}, &error);
     Verdict verdict = NOT_OPENED;
     if (reader && reader_rows(reader, &(DecodeSettings){.shrink = 1}, &error))

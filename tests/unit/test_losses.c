@@ -30,7 +30,7 @@ static unsigned losses_of(uint8_t marker, ByteRange segment, size_t gap, ByteRan
     ASSERT(bytes_append(&file, start, sizeof start, &error) &&
            range_append(&file, segment, &error) && range_append(&file, TEXT(IMAGE), &error) &&
            bytes_extend(&file, file.size + gap, &error) && range_append(&file, trailer, &error));
-    Reader *reader = reader_open(&(FileBytes){-1, file.bytes, file.size},
+    Reader *reader = reader_open(&(FileBytes){.fd = -1, .bytes = file.bytes, .size = file.size},
                                  &(ReadSettings){.max_pixels = 64}, &error);
     ASSERT(reader);
     unsigned losses = reader_losses(reader);

@@ -56,7 +56,7 @@ static Plan *plan;
 
 static FileBytes jpeg_in_memory(void)
 {
-    return (FileBytes){-1, jpeg.bytes, jpeg.size};
+    return (FileBytes){.fd = -1, .bytes = jpeg.bytes, .size = jpeg.size};
 }
 
 /* A whole call, from finding the resident on. Gives the size of its group, or 0 if it went wrong.
@@ -87,7 +87,7 @@ static FileBytes jpeg_in_file(void)
     int fd = open("photo.jpg", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0 || write(fd, jpeg.bytes, jpeg.size) != (ssize_t)jpeg.size)
         abort();
-    return (FileBytes){fd, NULL, jpeg.size};
+    return (FileBytes){.fd = fd, .size = jpeg.size};
 }
 
 static void a_file_crosses_as_bytes_or_as_a_descriptor(void)

@@ -61,6 +61,7 @@ typedef struct Exif {
     bool has_layers;          /* Photoshop's, which are not read */
     bool is_incomplete;       /* tags were skipped for their size */
     size_t maker_note_offset; /* where it stood, since many point into themselves by that */
+    size_t page;              /* if set before reading, the offset of the directory to start at */
     size_t next_page;         /* the offset of its directory; only if read with the layout */
 } Exif;
 

@@ -83,12 +83,25 @@ void metadata_forget_colour(Metadata *metadata)
     metadata->is_converted = true;
 }
 
+#define BUFFERS_OF(metadata)                                                                       \
+    {&(metadata)->profile, &(metadata)->implied_profile, &(metadata)->exif, &(metadata)->xmp, &(metadata)->extended_xmp, &(metadata)->iptc, &(metadata)->photoshop, &(metadata)->texts, &(metadata)->stack.description}
+
+bool metadata_copy(Metadata *to, const Metadata *from, Error *error)
+{
+    *to = *from;
+    Buffer *buffers[] = BUFFERS_OF(to);
+    bool ok = true;
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        ByteRange bytes = range_of(buffers[i]);
+        *buffers[i] = (Buffer){0};
+        ok = ok && range_append(buffers[i], bytes, error);
+    }
+    return ok;
+}
+
 void metadata_free(Metadata *metadata)
 {
-    Buffer *buffers[] = {&metadata->profile,      &metadata->implied_profile,
-                         &metadata->exif,         &metadata->xmp,
-                         &metadata->extended_xmp, &metadata->iptc,
-                         &metadata->photoshop,    &metadata->texts};
+    Buffer *buffers[] = BUFFERS_OF(metadata);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
 }

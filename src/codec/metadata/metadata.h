@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/bytes.h"
+#include "core/image.h"
 
 #define MAX_METADATA (16 * MIB)
 /* With its NUL, what comes before the packet in a JPEG. */
@@ -45,6 +46,13 @@ typedef struct ColourTag {
     uint8_t bytes[32];
 } ColourTag;
 
+/* The description by which ImageJ, OME or tifffile knows the pages of a TIFF for a stack. */
+typedef struct Stack {
+    Buffer description; /* with its NUL; empty unless it is true of the rows that are read */
+    Shape shape;
+    bool has_more_pages;
+} Stack;
+
 typedef struct Metadata {
     Buffer profile;
     ColourTag colour[COLOUR_TAG_COUNT];
@@ -54,6 +62,7 @@ typedef struct Metadata {
     Buffer iptc;         /* its datasets */
     Buffer photoshop;    /* those of its other resources that are worth keeping */
     Buffer texts;        /* see metadata_add_text() */
+    Stack stack;
     Density density;
     int orientation; /* 1 to 8; a decoder leaves it 0 unless its format has a field for it */
     int fallback_orientation; /* or 0; counts only if EXIF has none */
@@ -82,6 +91,8 @@ bool metadata_add_text(Metadata *metadata, const MetadataText *text, Error *erro
 bool metadata_add_comment(Metadata *metadata, ByteRange comment, Error *error);
 /* Gives the text at `*offset`, which starts at 0, and moves on. False after the last. */
 bool metadata_next_text(const Metadata *metadata, size_t *offset, MetadataText *text);
+/* `to` starts as zeros, and must be freed even after a failure. */
+bool metadata_copy(Metadata *to, const Metadata *from, Error *error);
 /* For pixels that have become sRGB. */
 void metadata_forget_colour(Metadata *metadata);
 void metadata_free(Metadata *metadata);

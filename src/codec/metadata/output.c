@@ -193,6 +193,9 @@ bool metadata_for_output(Metadata *metadata, const WriteRequest *request, Error 
         selection.kept |= METADATA_DENSITY;
         selection.removed &= ~(unsigned)METADATA_DENSITY;
     }
+    /* A scan's pages may differ in density, and would then be shown in different sizes. */
+    if (request->whole && request->format->keeps_frames == FRAMES_PAGED && selection.kept)
+        selection.kept |= METADATA_DENSITY & ~selection.removed;
     bool needs_xmp = is_wanted(&selection, METADATA_XMP) ||
                      ((selection.kept & METADATA_DENSITY) && !density_is_known(source->density));
     Exif exif = {0};

@@ -4,7 +4,8 @@
 #include "codec/png/chunks.h"
 
 extern const struct Decoder png_decoder;
-extern const struct Encoder png_encoder;
+extern const struct FrameDecoder png_frame_decoder;
+extern const struct Encoder png_encoder, png_frame_encoder;
 
 static bool probe_png(Cursor *cursor)
 {
@@ -53,8 +54,12 @@ const Format png_format = {
     .extensions = {"png"},
     .probe = probe_png,
     .decoder = &png_decoder,
+    .frame_decoder = &png_frame_decoder,
     .measure = measure_png,
     .encoder = &png_encoder,
+    .frame_encoder = &png_frame_encoder,
+    .keeps_frames = FRAMES_ANIMATED,
+    .keeps_only_own_frames = true,
     .channels = {1, 2, 3, 4},
     .deepest = SAMPLE_U16,
     .max_profile = MAX_METADATA,

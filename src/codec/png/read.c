@@ -20,8 +20,10 @@ static bool open_png(Reader *reader, Error *error)
     if (!png_read_header(&reader->cursor, header, &reader->metadata, error) ||
         !reader_set_shape(reader, header->shape, error))
         return false;
-    if (header->is_animated)
+    if (header->is_animated) {
+        reader->header.frames = FRAMES_ANIMATED;
         reader_warn_of_more_images(reader);
+    }
     reader->losses |= header->has_gain_map ? LOSS_GAIN_MAP : 0;
     reader->file_channels = header->shape.channels;
     reader->file_bits = header->bits;

@@ -2,7 +2,8 @@
 #include "codec/cursor.h"
 
 extern const struct Decoder tiff_decoder;
-extern const struct Encoder tiff_encoder;
+extern const struct FrameDecoder tiff_frame_decoder;
+extern const struct Encoder tiff_encoder, tiff_frame_encoder;
 
 static bool probe_tiff(Cursor *cursor)
 {
@@ -16,10 +17,13 @@ const Format tiff_format = {
     .probe = probe_tiff,
 #ifdef TIFF_BUILT
     .decoder = &tiff_decoder,
+    .frame_decoder = &tiff_frame_decoder,
     .encoder = &tiff_encoder,
+    .frame_encoder = &tiff_frame_encoder,
 #else
     .missing_library = "libtiff",
 #endif
+    .keeps_frames = FRAMES_PAGED,
     .channels = {1, 2, 3, 4},
     .deepest = SAMPLE_F32,
     .max_profile = MAX_METADATA,

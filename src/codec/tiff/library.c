@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "codec/config.h"
+#include "codec/frames/frames.h"
 
 static void set_handlers(void);
 
@@ -121,7 +122,10 @@ bool tiff_open_input(TiffFile *file, const FileBytes *input, Error *error)
 {
     *file = (TiffFile){.size = input->size};
     /* m: no memory map. D: load the lists of strips later, once the size has been checked. */
-    return cursor_open(&file->cursor, input, error) && open_file(file, "rmD", error);
+    if (!cursor_open(&file->cursor, input, error) || !open_file(file, "rmD", error))
+        return false;
+    return !input->frame || input->frame->number == 1 ||
+           tiff.TIFFSetSubDirectory(file->handle, input->frame->offset) || tiff_fail(file, error);
 }
 
 bool tiff_open_output(TiffFile *file, bool is_big, Error *error)

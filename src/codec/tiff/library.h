@@ -19,6 +19,9 @@
     X(api, TIFFIsCODECConfigured)                                                                  \
     X(api, TIFFIsTiled)                                                                            \
     X(api, TIFFLastDirectory)                                                                      \
+    X(api, TIFFReadDirectory) \
+    X(api, TIFFCurrentDirOffset) \
+    X(api, TIFFSetSubDirectory) \
     X(api, TIFFScanlineSize)                                                                       \
     X(api, TIFFComputeStrip)                                                                       \
     X(api, TIFFComputeTile)                                                                        \

@@ -10,12 +10,12 @@ static bool take_bytes(const TiffFile *file, uint32_t tag, size_t *total, Buffer
            (metadata_count(total, size, error) && bytes_append(out, bytes, size, error));
 }
 
-static bool take_exif(Reader *reader, Error *error)
+static bool take_exif(Reader *reader, const TiffFile *file, Error *error)
 {
     static const uint32_t taken_already[] = {
         EXIF_WIDTH,        EXIF_HEIGHT,          EXIF_ORIENTATION,     EXIF_X_RESOLUTION,
         EXIF_Y_RESOLUTION, EXIF_RESOLUTION_UNIT, EXIF_CHROMA_POSITION, EXIF_XMP};
-    Exif exif = {0};
+    Exif exif = {.page = (size_t)file->api->TIFFCurrentDirOffset(file->handle)};
     bool ok = exif_read(&exif, &reader->cursor, reader->input.size, false, error);
     for (size_t i = 0; i < COUNT_OF(taken_already); i++)
         exif_remove(&exif, taken_already[i]);
@@ -42,7 +42,7 @@ bool tiff_read_metadata(Reader *reader, const TiffFile *file, Error *error)
     size_t total = 0;
     return take_bytes(file, TIFFTAG_ICCPROFILE, &total, &metadata->profile, error) &&
            take_bytes(file, TIFFTAG_XMLPACKET, &total, &metadata->xmp, error) &&
-           take_exif(reader, error);
+           take_exif(reader, file, error);
 }
 
 #define SET(file, ...) (file)->api->TIFFSetField((file)->handle, __VA_ARGS__)

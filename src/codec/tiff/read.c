@@ -1,8 +1,9 @@
-/* Reads the first image of a TIFF, a row of tiles or strips at a time. */
+/* Reads one page of a TIFF, a row of tiles or strips at a time. */
 #include <stdlib.h>
 
 #include "codec/tiff/metadata.h"
 #include "codec/tiff/pixels.h"
+#include "codec/tiff/stack.h"
 
 /* A block is a tile, a strip of one plane, or else a single row. */
 typedef struct TiffReader {
@@ -76,14 +77,17 @@ static bool open_tiff(Reader *reader, Error *error)
         !reader_set_shape(reader, self->layout.shape, error) ||
         !plan_blocks(self, &block_memory, error))
         return false;
-    if (!file->api->TIFFLastDirectory(file->handle))
+    if (!file->api->TIFFLastDirectory(file->handle)) {
+        reader->header.frames = FRAMES_PAGED;
         reader_warn_of_more_images(reader);
+    }
     reader->is_cmyk = self->layout.is_cmyk;
     reader->file_channels = self->layout.shape.channels + self->layout.is_cmyk;
     reader->file_bits = self->layout.bits;
-    /* libtiff holds a compressed strip, which may be the whole file. */
-    reader->header.reader_bytes = block_memory + reader->input.size;
-    return tiff_read_metadata(reader, file, error);
+    /* libtiff holds a compressed strip, which may be the whole page. */
+    reader->header.reader_bytes =
+        block_memory + size_min(reader->input.size, 2 * shape_bytes(&self->layout.shape));
+    return tiff_read_metadata(reader, file, error) && tiff_read_stack(reader, file, error);
 }
 
 static bool start_tiff(Reader *reader, Error *error)

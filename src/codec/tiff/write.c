@@ -3,6 +3,7 @@
 
 #include "codec/encoder.h"
 #include "codec/tiff/metadata.h"
+#include "codec/tiff/stack.h"
 #include "codec/tiff/write_layout.h"
 
 /* Leaves room under 4 GiB for metadata and for data that does not shrink. */
@@ -18,6 +19,14 @@ static size_t tiff_memory(const WriteRequest *request)
     return shape_bytes(&request->shape);
 }
 
+/* All pages of a file must agree, so they go by the first. */
+static bool needs_big_tiff(const WriteRequest *request)
+{
+    const WriteRequest *first = request->whole ? request->whole : request;
+    size_t pages = first->frames ? first->frames->count : 1;
+    return shape_bytes(&first->shape) / (first->is_bilevel ? 8 : 1) > BIG_TIFF_BYTES / pages;
+}
+
 static bool start_tiff(Writer *writer, Error *error)
 {
     TiffWriter *self = writer->state;
@@ -25,10 +34,10 @@ static bool start_tiff(Writer *writer, Error *error)
     self->row = malloc(shape_row_bytes(shape));
     if (!self->row)
         return FAIL_MEMORY(error);
-    if (!tiff_open_output(&self->file, shape_bytes(shape) > BIG_TIFF_BYTES, error))
+    if (!tiff_open_output(&self->file, needs_big_tiff(&writer->request), error))
         return false;
     return tiff_write_layout(&self->file, &writer->request, error) &&
-           tiff_start_metadata(&self->file, &writer->metadata, error);
+           tiff_write_stack(writer, &self->file, error) && tiff_start_metadata(&self->file, &writer->metadata, error);
 }
 
 static bool write_tiff_row(Writer *writer, const uint8_t *row, Error *error)

@@ -2,7 +2,8 @@
 #include "codec/cursor.h"
 
 extern const struct Decoder webp_decoder;
-extern const struct Encoder webp_encoder;
+extern const struct FrameDecoder webp_frame_decoder;
+extern const struct Encoder webp_encoder, webp_frame_encoder;
 
 static bool probe_webp(Cursor *cursor)
 {
@@ -15,10 +16,13 @@ const Format webp_format = {
     .probe = probe_webp,
 #ifdef WEBP_BUILT
     .decoder = &webp_decoder,
+    .frame_decoder = &webp_frame_decoder,
     .encoder = &webp_encoder,
+    .frame_encoder = &webp_frame_encoder,
 #else
     .missing_library = "libwebp",
 #endif
+    .keeps_frames = FRAMES_ANIMATED,
     .channels = {3, 4, 3, 4},
     .max_side = 16383,
     .max_profile = MAX_METADATA,

@@ -23,7 +23,6 @@
 DEFINE_LIBRARY(webp, "libwebpdemux.so.2", WEBP_FUNCTIONS);
 
 typedef struct WebpReader {
-    Buffer file; /* unless the input is in memory */
     WebPDemuxer *demuxer;
     WebPIterator frame;
     Image canvas;
@@ -49,12 +48,9 @@ static bool take_chunk(Reader *reader, const char *name, size_t *total, Buffer *
 static bool find_first_frame(Reader *reader, WebPBitstreamFeatures *features, Error *error)
 {
     WebpReader *self = reader->state;
-    WebPData data = {reader->input.bytes, reader->input.size};
-    if (reader->input.fd >= 0) {
-        if (!reader_load(reader, 0, &self->file, error))
-            return false;
-        data = (WebPData){self->file.bytes, self->file.size};
-    }
+    WebPData data = {reader_whole_file(reader, error), reader->input.size};
+    if (!data.bytes)
+        return false;
     WebPDemuxState state = WEBP_DEMUX_PARSE_ERROR;
     self->demuxer = webp.WebPDemuxInternal(&data, true, &state, WEBP_DEMUX_ABI_VERSION);
     const WebPData *coded = &self->frame.fragment;
@@ -84,12 +80,14 @@ static bool open_webp(Reader *reader, Error *error)
     shape.channels = features.has_alpha || width < shape.width || height < shape.height ? 4 : 3;
     if (!reader_set_shape(reader, shape, error))
         return false;
-    if (self->frame.num_frames > 1)
+    if (self->frame.num_frames > 1) {
+        reader->header.frames = FRAMES_ANIMATED;
         reader_warn_of_more_images(reader);
+    }
     reader->metadata.is_lossless = features.format == FORMAT_LOSSLESS;
     reader->file_channels = shape.channels;
     reader->file_bits = 8;
-    reader->header.reader_bytes = self->file.size + shape_bytes(&shape) + 4 * width * height;
+    reader->header.reader_bytes = reader->whole.size + shape_bytes(&shape) + 4 * width * height;
     Metadata *metadata = &reader->metadata;
     size_t total = 0;
     return take_chunk(reader, "ICCP", &total, &metadata->profile, error) &&
@@ -148,7 +146,6 @@ static void close_webp(Reader *reader)
         webp.WebPDemuxDelete(self->demuxer);
     }
     image_free(&self->canvas);
-    buffer_free(&self->file);
 }
 
 const Decoder webp_decoder = {

@@ -1,8 +1,9 @@
 /* Writes WebP. libwebp encodes it whole. */
+#include "codec/webp/write.h"
+
 #include <webp/encode.h>
 #include <webp/mux.h>
 
-#include "codec/encoder.h"
 #include "codec/library.h"
 
 #define WEBP_FUNCTIONS(X, api)                                                                     \
@@ -19,30 +20,22 @@
     X(api, WebPFree)
 DEFINE_LIBRARY(webp, "libwebpmux.so.3", WEBP_FUNCTIONS);
 
-static bool is_lossless(const WriteRequest *request)
+bool webp_is_lossless(const WriteRequest *request)
 {
     return request->settings->lossless || (request->metadata && request->metadata->is_lossless);
 }
 
 static size_t webp_memory(const WriteRequest *request)
 {
-    enum { LOSSY_BYTES = 8, LOSSLESS_BYTES = 32 };
+    enum { LOSSY_BYTES = 12, LOSSLESS_BYTES = 36 };
     const Shape *shape = &request->shape;
-    bool may_be_lossless = is_lossless(request) || channels_have_alpha(shape->channels);
+    bool may_be_lossless = webp_is_lossless(request) || channels_have_alpha(shape->channels);
     return shape->width * shape->height * (may_be_lossless ? LOSSLESS_BYTES : LOSSY_BYTES);
 }
 
-static bool start_webp(Writer *writer, Error *error)
+bool webp_load_encoder(Writer *writer, Error *error)
 {
-    return library_load(&webp_library, error) &&
-           image_allocate(writer->state, &writer->request.shape, error);
-}
-
-static bool write_webp_row(Writer *writer, const uint8_t *row, Error *error)
-{
-    const Image *image = writer->state;
-    memcpy(image_row(image, writer->next_row), row, image->stride);
-    return true;
+    return library_load(&webp_library, error);
 }
 
 static int gather(const uint8_t *bytes, size_t size, const WebPPicture *picture)
@@ -50,26 +43,25 @@ static int gather(const uint8_t *bytes, size_t size, const WebPPicture *picture)
     return buffer_append(picture->custom_ptr, bytes, size);
 }
 
-static bool encode(Writer *writer, Buffer *coded, Error *error)
+bool webp_encode(const WriteRequest *request, const Image *image, bool keeps_hidden, Buffer *coded, Error *error)
 {
     enum { LOSSLESS_EFFORT = 75 };
-    Image *image = writer->state;
-    bool lossless = is_lossless(&writer->request);
-    float quality = lossless ? LOSSLESS_EFFORT : (float)writer->settings.quality;
+    bool lossless = webp_is_lossless(request);
+    float quality = lossless ? LOSSLESS_EFFORT : (float)request->settings->quality;
     WebPConfig config;
     WebPPicture picture;
     if (!webp.WebPConfigInitInternal(&config, WEBP_PRESET_DEFAULT, quality,
                                      WEBP_ENCODER_ABI_VERSION) ||
         !webp.WebPPictureInitInternal(&picture, WEBP_ENCODER_ABI_VERSION))
         return FAIL(error, "the installed libwebp is not the one that this was built for");
-    config.lossless = config.exact = picture.use_argb = lossless;
+    config.lossless = picture.use_argb = lossless;
+    config.exact = lossless && keeps_hidden;
     picture.width = (int)image->shape.width;
     picture.height = (int)image->shape.height;
     picture.writer = gather;
     picture.custom_ptr = coded;
     bool ok = (image->shape.channels == 4 ? webp.WebPPictureImportRGBA : webp.WebPPictureImportRGB)(
         &picture, image->data, (int)image->stride);
-    image_free(image);
     ok = ok && webp.WebPEncode(&config, &picture);
     WebPEncodingError cause = picture.error_code;
     webp.WebPPictureFree(&picture);
@@ -103,21 +95,9 @@ static bool put_with_metadata(Writer *writer, const Buffer *coded, Error *error)
 static bool finish_webp(Writer *writer, Error *error)
 {
     Buffer coded = {0};
-    bool ok = encode(writer, &coded, error) && put_with_metadata(writer, &coded, error);
+    bool ok = webp_encode(&writer->request, &writer->image, true, &coded, error) && put_with_metadata(writer, &coded, error);
     buffer_free(&coded);
     return ok;
 }
 
-static void close_webp(Writer *writer)
-{
-    image_free(writer->state);
-}
-
-const Encoder webp_encoder = {
-    .state_size = sizeof(Image),
-    .memory = webp_memory,
-    .start = start_webp,
-    .write_row = write_webp_row,
-    .finish = finish_webp,
-    .close = close_webp,
-};
+const Encoder webp_encoder = {.memory = webp_memory, .start = webp_load_encoder, .finish = finish_webp};

@@ -1,0 +1,6 @@
+/* The options that choose what is read. */
+#pragma once
+
+#include "cli/apply.h"
+
+Apply take_pages;
