@@ -12,7 +12,7 @@ _gpufilter_options='
     --depth --channels --metadata --dpi
     -t --target-directory -o --output --in-place -R --recursive -T --files-from -0 --null
     -n --no-clobber -u --update --shard --stream -j --jobs --dry-run --fail-fast --progress
-    --quiet --report
+    --quiet --report --no-backup --preserve-times
     -d --device --resident --resident-stop
     --simd --time -v --verbose --info --list-devices --self-test -h --help -V --version'
 

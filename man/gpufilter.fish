@@ -59,6 +59,8 @@ complete -c gpufilter -l dpi -d 'density' -xa 'scale'
 complete -c gpufilter -s t -l target-directory -d 'write into a folder' -xa '(__fish_complete_directories)'
 complete -c gpufilter -s o -l output -d 'name the outputs by a template' -xa '(__fish_complete_directories)'
 complete -c gpufilter -l in-place -d 'replace the inputs'
+complete -c gpufilter -l no-backup -d 'keep no backup of a file that holds more than its result'
+complete -c gpufilter -l preserve-times -d 'give each output the modification time of its input'
 complete -c gpufilter -s R -l recursive -d 'walk folders'
 complete -c gpufilter -s T -l files-from -d 'read more inputs from a file' -r
 complete -c gpufilter -s 0 -l null -d 'listed names end in NUL'

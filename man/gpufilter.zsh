@@ -61,6 +61,8 @@ local -a specs=(
   '(-t --target-directory)'{-t+,--target-directory=}'[write into a folder]:folder:_files -/'
   '(-o --output)'{-o+,--output=}'[name the outputs by a template]:template:_files -/'
   '--in-place[replace the inputs]'
+  '--no-backup[keep no backup of a file that holds more than its result]'
+  '--preserve-times[give each output the modification time of its input]'
   '(-R --recursive)'{-R,--recursive}'[walk folders]'
   '(-T --files-from)'{-T+,--files-from=}'[read more inputs from a file]:list:_files'
   '(-0 --null)'{-0,--null}'[listed names end in NUL]'

@@ -32,7 +32,8 @@ static Outcome run(const Command *command)
 /* The one check of everything that was printed. */
 static Outcome flush_output(Outcome outcome)
 {
-    errno = 0;
+    if (!ferror(stdout))
+        errno = 0;
     if (fflush(stdout) == 0 && !ferror(stdout))
         return outcome;
     Error error;

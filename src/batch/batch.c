@@ -45,6 +45,15 @@ static Outcome run_inputs(Run *run, Error *error)
     const BatchSettings *settings = run->settings;
     if (!survey(run, error))
         return OUTCOME_FAILURES;
+    if (claims_report_is_input(&run->claims)) {
+        error_set(error, "--report '%s': that is an input; expected another file",
+                  settings->outputs.report);
+        return OUTCOME_USAGE;
+    }
+    if (run->inputs.unread.count > 0) {
+        unread_describe(&run->inputs.unread, error);
+        run->observer->warning(run->observer, error->text);
+    }
     run->workload = measure_workload(run);
     if (!settings->dry_run) {
         DeviceWatcher watcher = run_watcher(run);
@@ -53,7 +62,8 @@ static Outcome run_inputs(Run *run, Error *error)
         if (!make_target_folder(&settings->outputs, error))
             return OUTCOME_FAILURES;
     }
-    bool had_memory = settings->inputs.stream ? feed_streams(run) : feed_files(run) && feed_frames(run);
+    bool had_memory =
+        settings->inputs.stream ? feed_streams(run) : feed_files(run) && feed_frames(run);
     return had_memory || FAIL_MEMORY(error) ? OUTCOME_DONE : OUTCOME_FAILURES;
 }
 

@@ -1,4 +1,5 @@
 #include "batch/feeds.h"
+#include "batch/originals.h"
 #include "batch/scheduler.h"
 #include "batch/sequence.h"
 
@@ -29,6 +30,11 @@ static bool begin_file(Feed *feed, Job *job)
     if (!input)
         return false;
     job_begin(job, input, 0);
+    Error error;
+    if (!originals_allow(feed->run->settings, input, &error)) {
+        job_fail(job, &error);
+        return true;
+    }
     if (feed->run->settings->pages.count > 0) {
         defer(job);
         return true;
@@ -40,7 +46,6 @@ static bool begin_file(Feed *feed, Job *job)
     bool has_names = !naming_needs_header(&feed->run->naming, input);
     if (has_names)
         job_name(job);
-    Error error;
     if (!input_check(input, &error))
         job_fail(job, &error);
     else if (has_names)

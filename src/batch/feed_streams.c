@@ -54,11 +54,10 @@ static bool read_frame(Feed *feed, Job *job)
 
 static void claim(const StreamFeed *self, Output *output, size_t index)
 {
-    const Run *run = self->feed.run;
-    Claim claim = claims_of(&run->claims, self->input)[index];
-    if (claim.kind != CLAIM_TAKEN)
-        claim = claims_add_late(&run->claims, output->name.text, self->changed);
-    output_obey(output, run->settings, &claim);
+    Run *run = self->feed.run;
+    Claim claim =
+        claims_add_late(&run->claims, self->input, index, output->name.text, self->changed);
+    output_obey(output, run->settings, self->input, &claim);
 }
 
 static void name_frame(Feed *feed, Job *job)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "batch/layout.h"
+#include "batch/originals.h"
 #include "batch/rounds.h"
 #include "batch/twins.h"
 
@@ -17,6 +18,7 @@ Job *job_create(Run *run)
         .contents = CONTENTS_CLOSED,
         .outputs = calloc(run->output_count, sizeof(Output)),
     };
+    job->contents.wants_status = originals_need_status(run->settings);
     if (job->task.targets && job->outputs)
         return job;
     job_destroy(job);
@@ -47,7 +49,7 @@ void job_fail(Job *job, const Error *error)
 {
     for (size_t i = 0; i < job->run->output_count; i++)
         if (!job->outputs[i].is_settled)
-            output_fail(&job->outputs[i], error, false);
+            output_refuse(&job->outputs[i], job->input, error);
 }
 
 /* For `return give_up(...)`. */
@@ -95,7 +97,7 @@ void job_obey_claims(Job *job)
     const Claim *claims = claims_of(&job->run->claims, job->input);
     for (size_t i = 0; i < job->run->output_count; i++)
         if (!job->outputs[i].is_settled)
-            output_obey(&job->outputs[i], job->run->settings, &claims[i]);
+            output_obey(&job->outputs[i], job->run->settings, job->input, &claims[i]);
 }
 
 static bool open_reader(Job *job, Error *error)
@@ -136,7 +138,7 @@ static bool choose_storage(Job *job, Error *error)
         }
         if (!storage_choose(settings, job->reader, settings->outputs.formats[i], name->text,
                             &output->storage, error))
-            return false;
+            return FAIL_UNSUPPORTED(error, "%s", error->text);
         job->decode.to_srgb |= output->storage.to_srgb;
         job->decode.as_indices |= output->storage.as_indices;
     }
@@ -270,7 +272,7 @@ bool job_open(Job *job, const Backend *backend, size_t most_bytes)
 {
     unsigned takes = backend && !backend->is_resident ? backend->takes : CODED_NONE;
     Error error;
-    if ((!job->contents.file.bytes &&
+    if ((!job->contents.file.bytes && job->contents.file.fd < 0 &&
          !contents_open(&job->contents, job->input, &job->run->settings->read, takes, most_bytes,
                         &error)) ||
         !open_reader(job, &error) || !choose_storage(job, &error) || !choose_recipe(job, &error))
@@ -423,15 +425,10 @@ bool job_end_round(Job *job)
     return true;
 }
 
-bool job_find_sizes(Job *job)
+bool job_measure_alone(Job *job, RoundRunner *run, void *context)
 {
     if (!job_measures(job))
         return true;
-    if (!recipe_has(&job->run->settings->recipe, STEP_TRIM)) {
-        for (size_t i = 0; i < job->run->output_count; i++)
-            job->outputs[i].findings = BLANK_FINDINGS;
-        return plan_outputs(job, NULL);
-    }
     Error error;
     const EngineSettings *settings = &job->run->engine->settings;
     Backend *backend = settings->open_cpu(settings->simd, &error);
@@ -441,11 +438,25 @@ bool job_find_sizes(Job *job)
     while (job_measures(job) && job_make_task(job, backend, NULL)) {
         job->budgeted = backend->host_bytes(backend, &job->task) + job_bytes(job);
         budget_take(&job->run->engine->budget, job->budgeted);
-        device_run(cpu, 0, (Task *[]){&job->task}, 1);
+        run(context, cpu, &job->task);
         job_end_round(job);
     }
     device_close(cpu);
     return job_is_live(job);
+}
+
+static void run_once(void *context, Device *cpu, Task *task)
+{
+    device_run(cpu, 0, &task, 1);
+}
+
+bool job_find_sizes(Job *job)
+{
+    if (!job_measures(job) || recipe_has(&job->run->settings->recipe, STEP_TRIM))
+        return job_measure_alone(job, run_once, NULL);
+    for (size_t i = 0; i < job->run->output_count; i++)
+        job->outputs[i].findings = BLANK_FINDINGS;
+    return plan_outputs(job, NULL);
 }
 
 void job_take_outcome(Job *job)
@@ -467,7 +478,7 @@ void job_commit(Job *job)
 {
     for (size_t i = 0; i < job->run->output_count; i++)
         if (!job->outputs[i].is_settled)
-            output_commit(&job->outputs[i]);
+            originals_commit(job, &job->outputs[i]);
 }
 
 static Result describe(const void *context, size_t index)
@@ -484,8 +495,12 @@ static Result describe(const void *context, size_t index)
         .output_at_fault = output->output_at_fault,
         .plan = output->plan ? cached_plan(output->plan) : NULL,
     };
-    if (output->status == RESULT_OK)
+    if (output->status == RESULT_SKIPPED && output->skip_has_cause)
+        result.warning = output->warning.text;
+    if (output->status == RESULT_OK) {
         result.warning = output_warning(&job->outputs[index], reader_warning(job->reader));
+        result.backup = output->file.backup;
+    }
     if (job->device && output->target) {
         result.device = job->device->backend->name;
         result.is_resident = job->device->backend->is_resident;

@@ -59,6 +59,9 @@ size_t job_bytes(const Job *job);
 bool job_measures(const Job *job);
 /* After such a task: plans the outputs with what it found, and estimates the cost again. */
 bool job_end_round(Job *job);
+/* Without a scheduler: does the measuring rounds on the CPU. `run` runs the task of each. */
+typedef void RoundRunner(void *context, Device *cpu, Task *task);
+bool job_measure_alone(Job *job, RoundRunner *run, void *context);
 /* For names that depend on the size, without a scheduler: measures on the CPU if it must. */
 bool job_find_sizes(Job *job);
 

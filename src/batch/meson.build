@@ -6,6 +6,7 @@ batch_sources = files(
   'inspect.c',
   'job.c',
   'layout.c',
+  'originals.c',
   'output.c',
   'overlays.c',
   'replay.c',

@@ -3,8 +3,12 @@
 
 #include "core/backend.h"
 
-typedef enum ResultStatus { RESULT_OK, RESULT_SKIPPED, RESULT_FAILED, RESULT_PLANNED,
- RESULT_DEFERRED, /* to another job; the observer never sees it */
+typedef enum ResultStatus {
+    RESULT_OK,
+    RESULT_SKIPPED,
+    RESULT_FAILED,
+    RESULT_PLANNED,
+    RESULT_DEFERRED, /* to another job; the observer never sees it */
 } ResultStatus;
 
 /* What became of one output, or of an input that failed before its outputs had names. */
@@ -17,6 +21,7 @@ typedef struct Result {
     const char *error;            /* of a failure */
     bool output_at_fault;         /* the message is about the output, not the input */
     const char *warning;          /* or NULL */
+    const char *backup;           /* or NULL; the warning says why */
     const char *device, *decoder; /* NULL if it never ran */
     const char *encoder;          /* NULL unless a GPU encoded it */
     bool is_resident;             /* the device was the resident's */

@@ -41,6 +41,7 @@ void output_begin(Output *output)
     output->is_settled = false;
     output->whole = NULL;
     output->output_at_fault = false;
+    output->skip_has_cause = false;
     output->findings.count = 0;
     output->step_warning = NULL;
     memset(output->measuring_ms, 0, sizeof output->measuring_ms);
@@ -60,6 +61,17 @@ void output_fail(Output *output, const Error *error, bool output_at_fault)
     output->output_at_fault = output_at_fault;
 }
 
+void output_refuse(Output *output, const Input *input, const Error *error)
+{
+    if (!input->yields || !error->is_unsupported) {
+        output_fail(output, error, false);
+        return;
+    }
+    output_settle(output, RESULT_SKIPPED);
+    output->skip_has_cause = true;
+    error_set(&output->warning, "skipped: %s", error->text);
+}
+
 static bool check_claim(const Output *output, const Claim *claim, Error *error)
 {
     if (output->name.too_long)
@@ -68,10 +80,14 @@ static bool check_claim(const Output *output, const Claim *claim, Error *error)
     case CLAIM_UNNAMED:
         return FAIL(error, "changed during the run");
     case CLAIM_TAKEN:
-        return FAIL(error, "%s is already the output of %s", output->name.text, claim->rival);
+        return FAIL_UNSUPPORTED(error, "%s is already the output of %s", output->name.text,
+                                claim->rival);
     case CLAIM_IS_INPUT:
-        return FAIL(error, "its output %s is an input of this run (--in-place replaces inputs)",
-                    output->name.text);
+        return FAIL_UNSUPPORTED(
+            error, "its output %s is an input of this run (--in-place replaces inputs)",
+            output->name.text);
+    case CLAIM_IS_REPORT:
+        return FAIL(error, "its output %s is the report", output->name.text);
     default:
         return true;
     }
@@ -82,7 +98,8 @@ static bool check_place(const Claim *claim, Error *error)
     return claim->error == 0 || FAIL_ERRNO(error, "cannot write", claim->error);
 }
 
-void output_obey(Output *output, const BatchSettings *settings, const Claim *claim)
+void output_obey(Output *output, const BatchSettings *settings, const Input *input,
+                 const Claim *claim)
 {
     Destination destination = settings->outputs.destination;
     output->rules = (OutRules){
@@ -90,12 +107,13 @@ void output_obey(Output *output, const BatchSettings *settings, const Claim *cla
         .is_link = claim->is_link,
         .makes_folders =
             destination == DESTINATION_DIRECTORY || destination == DESTINATION_TEMPLATE,
-        .keeps_existing = settings->outputs.no_clobber,
+        .keeps_existing = settings->outputs.no_clobber && claim->place != PLACE_FILE,
         .syncs = destination == DESTINATION_IN_PLACE,
+        .keeps_attributes = claim->is_replacement,
     };
     Error error;
     if (!check_claim(output, claim, &error))
-        output_fail(output, &error, false);
+        output_refuse(output, input, &error);
     else if (!check_place(claim, &error))
         output_fail(output, &error, true);
     else if (claim->kind == CLAIM_SKIP)
@@ -172,6 +190,8 @@ const char *output_warning(Output *output, const char *of_input)
                   output->step_warning);
         of_input = output->warning.text;
     }
+    if (output->file.backup)
+        return output->warning.text;
     if (!output->losses)
         return of_input;
     error_set(&output->warning, "%s%smetadata not kept in the %s output: %s",

@@ -13,6 +13,7 @@ typedef struct Output {
     bool is_settled;
     ResultStatus status; /* this and the next two say how */
     bool output_at_fault;
+    bool skip_has_cause; /* in `warning` */
     Error error;
 
     Storage storage;
@@ -20,7 +21,7 @@ typedef struct Output {
     CachedPlan *plan;
     WriteRequest write;
     const WriteRequest *whole; /* if it makes one frame of a file */
-    unsigned losses; /* of metadata, once it is written */
+    unsigned losses;           /* of metadata, once it is written */
     Error warning;
     Writer *writer;
     bool is_coded; /* by the backend, with no writer */
@@ -43,8 +44,12 @@ void output_begin(Output *output);
 void output_settle(Output *output, ResultStatus status);
 void output_fail(Output *output, const Error *error, bool output_at_fault);
 
+/* Fails it, or skips it with a warning if the input yields and the cause is no damage. */
+void output_refuse(Output *output, const Input *input, const Error *error);
+
 /* Settles it, unless the claim lets it be written. */
-void output_obey(Output *output, const BatchSettings *settings, const Claim *claim);
+void output_obey(Output *output, const BatchSettings *settings, const Input *input,
+                 const Claim *claim);
 
 /* Fills in `target` for a backend that gives these CodedFormats. `write` and `plan` must be set. */
 bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed, Error *error);

@@ -12,7 +12,7 @@ struct Sequence {
     struct timespec changed;
     FrameReader *reader;
     FrameList chosen;
-    Frame described;    /* the first chosen, without its pixels */
+    Frame described; /* the first chosen, without its pixels */
     size_t joined_count;
     size_t last_number; /* of the latest frame that was begun, or 0 */
     bool is_split;      /* each frame has files of its own */
@@ -65,10 +65,9 @@ static void obey_late_claims(const Sequence *self, Job *job)
         Output *output = &job->outputs[i];
         if (output->is_settled)
             continue;
-        Claim claim = claims_of(&run->claims, job->input)[i];
-        if (claim.kind != CLAIM_TAKEN)
-            claim = claims_add_late(&run->claims, output->name.text, self->changed);
-        output_obey(output, run->settings, &claim);
+        Claim claim =
+            claims_add_late(&run->claims, job->input, i, output->name.text, self->changed);
+        output_obey(output, run->settings, job->input, &claim);
     }
 }
 
@@ -77,7 +76,7 @@ static void name_head(Sequence *self)
     Job *head = self->head;
     const Run *run = head->run;
     /* The survey's names are those of the first page. */
-    bool is_late = run->settings->pages.count > 0 && naming_needs_header(&run->naming, head->input);
+    bool is_late = naming_uses_size(&run->naming);
     job_name(head);
     if (is_late)
         obey_late_claims(self, head);
@@ -94,8 +93,8 @@ static Intake choose_intake(const Sequence *self, const Output *output, Error *e
         return INTAKE_FIRST;
     if (self->head->run->settings->pages.count == 0)
         return keeps_frames(format, frames_header(self->reader)) ? INTAKE_JOINED : INTAKE_FIRST;
-    error_set(error, "--pages: %s holds one image, not %zu; name the outputs with {n}", format->name,
-              self->chosen.count);
+    error_set(error, "--pages: %s holds one image, not %zu; name the outputs with {n}",
+              format->name, self->chosen.count);
     return format->keeps_frames != FRAMES_NONE ? INTAKE_JOINED : INTAKE_NONE;
 }
 
@@ -130,6 +129,44 @@ static bool begin_joined_files(Sequence *self)
     return true;
 }
 
+/* Runs the head's measuring task on every chosen frame. */
+static void measure_frames(void *context, Device *cpu, Task *task)
+{
+    const Sequence *self = context;
+    const Job *head = self->head;
+    const BatchSettings *settings = head->run->settings;
+    Error *error = &task->error;
+    FileBytes file = head->contents.file;
+    file.frame = NULL;
+    FrameReader *frames = frames_open(&file, &settings->read, error);
+    task->status = frames ? TASK_DONE : TASK_FAILED;
+    size_t total = frames ? frames_list(frames)->count : 0;
+    for (size_t n = 0; task->status == TASK_DONE && (n = pages_next(&settings->pages, n, total));) {
+        Frame frame;
+        file.frame = &frame;
+        Reader *reader = frames_read(frames, n, &frame, error)
+                             ? reader_open(&file, &settings->read, error)
+                             : NULL;
+        task->source = reader ? reader_rows(reader, &head->decode, error) : NULL;
+        if (task->source)
+            device_run(cpu, 0, &task, 1);
+        else
+            task->status = TASK_FAILED;
+        reader_close(reader);
+        frame_free(&frame);
+    }
+    frames_close(frames);
+}
+
+/* An animation is measured as one image. Pages are measured by their own jobs. */
+static bool measure_head(Sequence *self)
+{
+    if (self->chosen.kind != FRAMES_ANIMATED)
+        return job_find_sizes(self->head);
+    self->head->most_bytes = 0;
+    return job_measure_alone(self->head, measure_frames, self);
+}
+
 static bool open_head(Sequence *self)
 {
     Job *head = self->head;
@@ -147,7 +184,9 @@ static bool open_head(Sequence *self)
     }
     if (self->is_split)
         run_expect_more(run, (self->chosen.count - 1) * run->output_count);
-    else if (job_open(head, NULL, 0) && needs_header)
+    bool is_open = (!self->is_split || self->chosen.kind == FRAMES_ANIMATED) &&
+                   job_open(head, NULL, 0) && measure_head(self);
+    if (is_open && !self->is_split && needs_header)
         name_head(self);
     return choose_intakes(self) && (!self->is_joined || begin_joined_files(self));
 }
@@ -185,7 +224,7 @@ void sequence_close(Sequence *self)
 {
     Job *head = self->head;
     if (self->joined_count < self->chosen.count)
-        job_fail(head, &(Error){"out of memory"});
+        job_fail(head, &(Error){.text = "out of memory"});
     job_commit(head);
     job_report(head);
     job_end(head);
@@ -224,6 +263,8 @@ static void prepare_output(const Sequence *self, size_t index, bool is_first, Ou
         output_settle(output, RESULT_DEFERRED);
     path_set(&output->name, whole->name.text, whole->name.length);
     output->rules = intake == INTAKE_JOINED ? (OutRules){.kind = PLACE_DIRECT} : whole->rules;
+    if (self->chosen.kind == FRAMES_ANIMATED)
+        output->findings = whole->findings;
     output->whole = intake == INTAKE_JOINED ? &whole->write : NULL;
 }
 
@@ -237,7 +278,7 @@ bool sequence_begin_frame(Sequence *self, SequenceFrame *frame, Job *job)
     frame->sequence = self;
     job_begin(job, head->input, self->is_split ? self->last_number : 0);
     job->weight = input_weight(head->input) / self->chosen.count;
-    job->contents.file = head->contents.file;
+    contents_borrow(&job->contents, &head->contents);
     job->contents.file.frame = &frame->frame;
     for (size_t i = 0; i < run->output_count; i++)
         prepare_output(self, i, is_first, &job->outputs[i]);
@@ -268,7 +309,8 @@ static void take_part(JoinedPart *joined, Job *job, Output *output)
         joined->error = output->error;
         joined->output_at_fault = output->output_at_fault;
     } else {
-        joined->part = (FramePart){output->file.held, output->write.shape, frame_of(job)->frame.delay};
+        joined->part =
+            (FramePart){output->file.held, output->write.shape, frame_of(job)->frame.delay};
         joined->losses = output->losses;
         joined->pass_ms = output->pass_ms;
         joined->pass_count = cached_plan(output->plan)->pass_count;
@@ -310,7 +352,8 @@ static bool add_part(JoinedPart *joined, Output *output)
     for (size_t stage = 0; stage < STAGE_COUNT; stage++)
         output->target->ms[stage] += joined->ms[stage];
     bool has_same_passes = joined->pass_count == cached_plan(output->plan)->pass_count;
-    for (size_t i = 0; output->pass_ms && joined->pass_ms && has_same_passes && i < joined->pass_count; i++)
+    for (size_t i = 0;
+         output->pass_ms && joined->pass_ms && has_same_passes && i < joined->pass_count; i++)
         output->pass_ms[i] += joined->pass_ms[i];
     return true;
 }

@@ -21,6 +21,8 @@ typedef struct BatchSettings {
     SampleType type;
     int channels; /* 0 for the default */
     bool to_srgb, no_orient, fast;
+    bool keeps_tables; /* a JPEG's, in a JPEG */
+    bool rewrites;     /* an option asks for a new file even if the pixels stay as they are */
 
     size_t least_width, least_height; /* smaller inputs are skipped */
     InputSettings inputs;

@@ -96,7 +96,12 @@ static const Format *choose_format(const BatchSettings *settings, const Format *
     /* A file that is replaced keeps its format, even if its extension is wrong. */
     bool keeps = settings->outputs.destination == DESTINATION_IN_PLACE && !asked &&
                  !is_variant_of(format, input);
-    return keeps || !format ? input : format;
+    /* Until these formats were written, an extension from the input's name meant nothing. */
+    const char *target = settings->outputs.target;
+    keeps |= format && format->is_recent && !asked &&
+             (settings->outputs.destination == DESTINATION_DIRECTORY ||
+              (target && format_from_name(path_extension(target)) != format));
+    return keeps || !format ? format_for_output(input) : format;
 }
 
 static bool needs_srgb(const BatchSettings *settings, const Reader *reader, const Storage *storage)
@@ -118,6 +123,23 @@ static WriteSettings write_settings_for(const BatchSettings *settings, const For
         if (settings->qualities[i].format == format)
             write.quality = settings->qualities[i].quality;
     return write;
+}
+
+static void keep_tables(const Header *header, WriteSettings *write)
+{
+    if (!header->tables)
+        return;
+    write->tables = *header->tables;
+    if (write->subsampling.x == 0)
+        write->subsampling = header->tables->subsampling;
+}
+
+static bool keeps_layout_in_place(const BatchSettings *settings)
+{
+    return settings->outputs.destination == DESTINATION_IN_PLACE && !settings->has_type &&
+           settings->channels == 0 && settings->write.colours == 0 &&
+           settings->write.tiff_method != TIFF_METHOD_JPEG &&
+           recipe_only_moves_pixels(&settings->recipe);
 }
 
 bool storage_choose(const BatchSettings *settings, const Reader *reader, const Format *asked,
@@ -144,7 +166,13 @@ bool storage_choose(const BatchSettings *settings, const Reader *reader, const F
         .is_bilevel = is_bilevel,
         .write = write_settings_for(settings, format),
     };
-    if (settings->keeps_palette && header->palette.count > 0)
+    storage->write.lossless |=
+        format == header->format && reader_metadata(reader)->is_lossless &&
+        (!format->is_recent || settings->outputs.destination == DESTINATION_IN_PLACE);
+    if (settings->keeps_tables && format == header->format)
+        keep_tables(header, &storage->write);
+    if ((settings->keeps_palette && header->palette.count > 0) ||
+        (format == header->format && keeps_layout_in_place(settings)))
         storage_keep_layout(reader, storage);
     storage->to_srgb = needs_srgb(settings, reader, storage);
     return true;

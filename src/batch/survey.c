@@ -3,7 +3,9 @@
 #include <errno.h>
 
 #include "batch/job.h"
+#include "batch/originals.h"
 #include "engine/machine.h"
+#include "files/rivals.h"
 
 /* Looking at this many files takes longer than starting a thread. */
 enum { FILES_PER_SHARE = 128 };
@@ -23,7 +25,9 @@ static void examine(Job *job, FolderMemo *memo, Input *input)
         settings->outputs.destination == DESTINATION_IN_PLACE)
         input->error = ESPIPE;
     bool needs_header = naming_needs_header(&run->naming, input) && !settings->inputs.stream;
-    if (input->error != 0 || (input->foreign && needs_header))
+    Error unused;
+    if (input->error != 0 || (input->foreign && needs_header) ||
+        !originals_allow(settings, input, &unused))
         return;
     job_begin(job, input, 0);
     if (!needs_header || (job_open(job, NULL, 0) && job_find_sizes(job)))
@@ -61,8 +65,12 @@ static bool examine_all(Run *run)
 bool survey(Run *run, Error *error)
 {
     const BatchSettings *settings = run->settings;
+    bool has_late_names =
+        settings->inputs.stream || settings->pages.count > 0 || naming_uses_size(&run->naming);
     return run->inputs.count == 0 ||
-           (claims_create(&run->claims, &run->inputs, run->output_count, &settings->outputs) &&
-            examine_all(run) && claims_settle(&run->claims, settings->inputs.stream || settings->pages.count > 0)) ||
+           (rivals_find(&run->inputs, &run->naming) &&
+            claims_create(&run->claims, &run->inputs, run->output_count, &settings->inputs,
+                          &settings->outputs) &&
+            examine_all(run) && claims_settle(&run->claims, has_late_names)) ||
            FAIL_MEMORY(error);
 }

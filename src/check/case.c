@@ -178,7 +178,7 @@ void case_describe(const Plan *plan, Error *text)
 {
     static const char *const BORDERS[] = {" replicate", " reflect", " mirror", " wrap", " zero"};
     static const char *const ALPHAS[] = {"", " weighted", " alpha kept"};
-    *text = (Error){""};
+    *text = (Error){.text = ""};
     append_shape(text, &plan->in);
     for (size_t i = 0; i < plan->pass_count; i++) {
         const Pass *pass = &plan->passes[i];

@@ -56,11 +56,66 @@ static const Option *option_for_code(int code)
     return NULL;
 }
 
+/* For ImageMagick's words, where ours is not the same with a second dash. */
+static const char *advice_for_word(const char *word)
+{
+    static const char *const ADVICE[][2] = {
+        {"-resize", "--resize, with -m fit to keep the proportions"},
+        {"-thumbnail", "--resize WxH -m fit"},
+        {"-scale", "--resize WxH -m fit -i box"},
+        {"-sample", "--resize WxH -m fit -i nearest"},
+        {"-geometry", "--resize WxH -m fit"},
+        {"-resample", "--resize N% --dpi scale"},
+        {"-extent", "--resize WxH -m pad"},
+        {"-filter", "--interp"},
+        {"-strip", "--metadata none"},
+        {"-blur", "--gaussian SIGMA"},
+        {"-gaussian-blur", "--gaussian SIGMA"},
+        {"-unsharp", "--sharpen SIGMA,AMOUNT"},
+        {"-despeckle", "--median 3"},
+        {"-statistic", "--median, --erode or --dilate"},
+        {"-morphology", "--erode or --dilate"},
+        {"-convolve", "--kernel"},
+        {"-deskew", "--straighten DEGREES"},
+        {"-flop", "--flip h"},
+        {"-transverse", "--transpose --rotate 180"},
+        {"-border", "--margin"},
+        {"-bordercolor", "--background"},
+        {"-shave", "--crop"},
+        {"-fuzz", "--trim=N%"},
+        {"-negate", "--invert"},
+        {"-level", "--levels"},
+        {"-gamma", "--levels 0%,100%,GAMMA"},
+        {"-auto-level", "--normalize"},
+        {"-contrast-stretch", "--normalize=N%"},
+        {"-composite", "--overlay FILE"},
+        {"-flatten", "--channels rgb"},
+        {"-colorspace", "--channels or --to-srgb"},
+        {"-grayscale", "--channels gray"},
+        {"-type", "--channels"},
+        {"-monochrome", "--depth 1"},
+        {"-density", "--dpi"},
+        {"-compress", "--compression"},
+        {"-interlace", "--progressive"},
+        {"-sampling-factor", "--subsampling"},
+        {"-path", "--target-directory"},
+        {"-auto-orient", "nothing, as orientation is applied by default"},
+        {"-coalesce", "nothing, as frames are composed by default"},
+    };
+    for (size_t i = 0; i < COUNT_OF(ADVICE); i++)
+        if (strcmp(word, ADVICE[i][0]) == 0)
+            return ADVICE[i][1];
+    return NULL;
+}
+
 /* Refuses what getopt_long() would take: an abbreviation, or "-resize" as "-r esize". */
 static bool check_spelling(const char *word, Error *error)
 {
     if (word[0] != '-' || strcmp(word, "--") == 0)
         return true;
+    const char *advice = advice_for_word(word);
+    if (advice)
+        return FAIL(error, "unknown option '%s'; did you mean %s?", word, advice);
     if (word[1] != '-')
         return !option_named(word + 1, strlen(word + 1)) ||
                FAIL(error, "unknown option '%s'; did you mean -%s?", word, word);
@@ -205,6 +260,9 @@ static bool check_needs(const Parser *parser, Error *error)
         if (!is_batch && is_given(parser, FOR_BATCHES[i]))
             return FAIL(error, "--%s needs -t DIR, -o TEMPLATE or --in-place", FOR_BATCHES[i]);
     }
+    if (!command->batch.inputs.recursive &&
+        (is_given(parser, "include") || is_given(parser, "exclude")))
+        return FAIL(error, "--include and --exclude narrow a walk, and need -R");
     if (command->batch.inputs.null_separated && !command->batch.inputs.files_from)
         return FAIL(error, "-0/--null needs -T FILE; use -T - for standard input");
     return true;
@@ -218,6 +276,30 @@ static bool default_to_variable(Parser *parser, const char *name, const char *va
            option_apply(option_named(name, strlen(name)), value && *value ? value : fallback,
                         &parser->draft, error) ||
            FAIL(error, "%s '%.*s': %s", variable, MOST_QUOTED, value, error->text);
+}
+
+static bool sets_jpeg_quality(const Parser *parser)
+{
+    const BatchSettings *batch = &parser->draft.command.batch;
+    bool names_formats = batch->qualities[0].format != NULL;
+    bool names_jpeg = false;
+    for (size_t i = 0; i < MAX_FORMATS; i++)
+        names_jpeg |= batch->qualities[i].format == format_from_name("jpeg");
+    return names_jpeg || batch->write.quality != DEFAULT_QUALITY ||
+           (is_given(parser, "quality") && !names_formats && !batch->keeps_tables);
+}
+
+/* A file stays as it is stored, unless an option says otherwise. */
+static void fill_in_place_defaults(Parser *parser)
+{
+    static const char *const OF_STORAGE[] = {"subsampling", "progressive", "optimize", "lossless",
+                                             "compression", "colors",      "dpi",      "compat"};
+    BatchSettings *batch = &parser->draft.command.batch;
+    batch->rewrites = batch->write.metadata != METADATA_ALL ||
+                      (is_given(parser, "quality") && !batch->keeps_tables);
+    for (size_t i = 0; i < COUNT_OF(OF_STORAGE); i++)
+        batch->rewrites |= is_given(parser, OF_STORAGE[i]);
+    batch->keeps_tables |= !sets_jpeg_quality(parser);
 }
 
 static bool fill_defaults(Parser *parser, Error *error)
@@ -246,10 +328,27 @@ static bool fill_defaults(Parser *parser, Error *error)
     /* Where EXIF is kept, a tag that was not applied is part of it. */
     batch->write.keeps_orientation = batch->no_orient || (recipe->compat == COMPAT_TORCHVISION &&
                                                           (batch->write.metadata & METADATA_EXIF));
+    if (batch->outputs.destination == DESTINATION_IN_PLACE)
+        fill_in_place_defaults(parser);
     batch->timed = command->shows_time || command->report;
+    if (command->report && strcmp(command->report, "-") != 0)
+        batch->outputs.report = command->report;
+    if (batch->inputs.files_from)
+        inputs_note_side_file(&batch->inputs, batch->inputs.files_from);
 
     return default_to_variable(parser, "device", "GPUFILTER_DEVICE", "auto", error) &&
            default_to_variable(parser, "resident", "GPUFILTER_RESIDENT", "0", error);
+}
+
+static bool is_dash(const char *name)
+{
+    return name && strcmp(name, "-") == 0;
+}
+
+static bool is_folder(const char *name)
+{
+    struct stat status;
+    return !is_dash(name) && stat(name, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static bool place_operands(Parser *parser, Error *error)
@@ -263,12 +362,15 @@ static bool place_operands(Parser *parser, Error *error)
                FAIL(error, "unexpected operand '%.*s'", MOST_QUOTED, command->operands[0]);
 
     if (command->action == ACTION_FILTER && batch->outputs.destination == DESTINATION_SINGLE) {
-        if (count > 2)
+        batch->outputs.is_last_operand = count > 1;
+        if (count > 1 && is_folder(command->operands[count - 1]) && !is_dash(command->operands[0]))
+            batch->outputs.destination = DESTINATION_DIRECTORY;
+        else if (count > 2)
             return FAIL(error,
                         "expected IN and OUT, not %zu operands; for several inputs, use -t DIR, "
                         "-o TEMPLATE or --in-place",
                         count);
-        batch->outputs.target = count == 2 ? command->operands[--count] : standard_stream;
+        batch->outputs.target = count > 1 ? command->operands[--count] : standard_stream;
     }
     if (count == 0 && !batch->inputs.files_from) {
         if (batch->outputs.destination != DESTINATION_SINGLE && !batch->inputs.stream)
@@ -278,11 +380,6 @@ static bool place_operands(Parser *parser, Error *error)
     batch->inputs.operands = command->operands;
     batch->inputs.operand_count = count;
     return true;
-}
-
-static bool is_dash(const char *name)
-{
-    return name && strcmp(name, "-") == 0;
 }
 
 static bool check_standard_streams(const Parser *parser, Error *error)

@@ -323,9 +323,9 @@ bool parse_kernel_file(const char *bytes, size_t size, Kernel *kernel, Error *er
 
 bool read_kernel_file(const char *path, Kernel *kernel, Error *error)
 {
-    size_t size = 0;
-    char *bytes = read_small_file(path, MAX_FILE_MIB, &size, error);
-    bool valid = bytes && parse_kernel_file(bytes, size, kernel, error);
-    free(bytes);
+    Buffer file = {0};
+    bool valid = read_small_file(&file, path, MAX_FILE_MIB * MIB, error) &&
+                 parse_kernel_file((const char *)file.bytes, file.size, kernel, error);
+    buffer_free(&file);
     return valid;
 }

@@ -67,7 +67,7 @@ static void on_result(Observer *observer, const Result *result)
 
     if (result->output_index == 0)
         narrator->said.text[0] = '\0';
-    if (result->warning && narrator->command->chatter != CHATTER_QUIET)
+    if (result->warning && (result->backup || narrator->command->chatter != CHATTER_QUIET))
         say_of_input(narrator, result, "warning: ", result->warning);
     if (result->status == RESULT_PLANNED)
         print_planned(narrator, result);

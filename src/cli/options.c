@@ -119,13 +119,14 @@ const Option OPTIONS[] = {
 
     {"format", 'F', "FORMAT,...", "by default that of OUT's extension, else the input's; an output in "
      "each of", take_formats, .heading = "Writing"},
-    {"quality", 'q', "N", "1 to 100 (default 85), or by format: jpeg=85,webp=75",
+    {"quality", 'q', "N", "1 to 100 (default 85), keep for a JPEG's own, or by format: "
+     "jpeg=85,avif=55",
      .apply = take_qualities},
     {"subsampling", 0, "RATIO", "of JPEG colour (default 420, or 444 from quality 90)",
      take_subsampling, .choices = SUBSAMPLINGS},
     {"progressive", 0, NULL, "write progressive JPEG", FLAG(batch.write.progressive)},
     {"optimize", 0, NULL, "fit JPEG's Huffman tables to the image", FLAG(batch.write.optimize)},
-    {"lossless", 0, NULL, "write lossless WebP", FLAG(batch.write.lossless)},
+    {"lossless", 0, NULL, "write lossless WebP, AVIF or JPEG XL", FLAG(batch.write.lossless)},
     {"compression", 0, "HOW", "of PNG: 0 to 9 (smallest); of TIFF: none, lzw, deflate, zstd, jpeg "
      "or g4", .apply = take_compression},
     {"colors", 0, "N", "reduce to a palette of 2 to 256 colours", .apply = take_colours},
@@ -143,7 +144,15 @@ const Option OPTIONS[] = {
     {"output", 'o', "TEMPLATE", "name the outputs with {dir} {rel} {stem} {ext} {size} {w} {h} {n}",
      DESTINATION(DESTINATION_TEMPLATE)},
     {"in-place", 0, NULL, "replace the inputs", DESTINATION(DESTINATION_IN_PLACE)},
+    {"no-backup", 0, NULL, "do not keep NAME~ when replacing a file would lose something",
+     FLAG(batch.outputs.no_backup)},
+    {"preserve-times", 0, NULL, "give each output its input's modification time",
+     FLAG(batch.outputs.preserves_times)},
     {"recursive", 'R', NULL, "walk folders", FLAG(batch.inputs.recursive)},
+    {"include", 0, "GLOB", "take only the files with such a name", take_glob,
+     FIELD(batch.inputs.selection.includes)},
+    {"exclude", 0, "GLOB", "pass over the files and folders with such a name", take_glob,
+     FIELD(batch.inputs.selection.excludes)},
     {"files-from", 'T', "FILE", "read more inputs from FILE, one a line", NAME(batch.inputs.files_from)},
     {"null", '0', NULL, "the names in that file end in NUL", FLAG(batch.inputs.null_separated)},
     {"no-clobber", 'n', NULL, "skip outputs that exist", FLAG(batch.outputs.no_clobber)},

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "files/temporary.h"
@@ -64,6 +65,9 @@ void process_prepare_to_write(void)
         sigfillset(&action.sa_mask);
         sigaction(fatal[i], &action, NULL);
     }
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        temporary_limit_open(files.rlim_cur / 4);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }

@@ -17,6 +17,17 @@ static bool scan_range(const char **rest, PageRange *range)
     return **rest == '\0' || scan_whole(rest, &range->last);
 }
 
+bool take_glob(Draft *draft, const Argument *argument, Error *error)
+{
+    GlobList *list = (GlobList *)((char *)&draft->command + argument->option->field);
+    if (strchr(argument->text, '/') || !*argument->text)
+        return FAIL(error, "expected a pattern for a name without its folder, as '*.jpg'");
+    if (list->count == MAX_GLOBS)
+        return FAIL(error, "expected at most %d patterns", MAX_GLOBS);
+    list->globs[list->count++] = argument->text;
+    return true;
+}
+
 bool take_pages(Draft *draft, const Argument *argument, Error *error)
 {
     PageChoice *pages = &draft->command.batch.pages;

@@ -3,4 +3,4 @@
 
 #include "cli/apply.h"
 
-Apply take_pages;
+Apply take_glob, take_pages;

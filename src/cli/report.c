@@ -9,15 +9,7 @@
 #include "cli/escape.h"
 #include "cli/timing.h"
 
-static bool is_same_file(const struct stat *file, const char *path)
-{
-    struct stat other;
-    if (!path || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(path, &other)) != 0)
-        return false;
-    return file->st_dev == other.st_dev && file->st_ino == other.st_ino;
-}
-
-/* Keeps `--report *.jpg` and the like from destroying a file. */
+/* Keeps `--report *.jpg` and the like from destroying a file. The run checks the images. */
 static bool check_path(const char *path, const BatchSettings *settings, Error *error)
 {
     const char *dot = strrchr(path, '.');
@@ -29,9 +21,9 @@ static bool check_path(const char *path, const BatchSettings *settings, Error *e
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return true;
-    bool is_input = is_same_file(&file, settings->inputs.files_from);
-    for (size_t i = 0; !is_input && i < settings->inputs.operand_count; i++)
-        is_input = is_same_file(&file, settings->inputs.operands[i]);
+    bool is_input = false;
+    for (size_t i = 0; i < settings->inputs.side_file_count; i++)
+        is_input |= key_equal(key_of_file(&file), settings->inputs.side_files[i]);
     return !is_input || FAIL(error, "that is an input; expected another file");
 }
 
@@ -96,6 +88,8 @@ static void put_result(const Result *result, FILE *file)
         fprintf(file, ",\"frame\":%zu", result->frame);
     if (result->warning)
         put_member(",\"warning\":", result->warning, file);
+    if (result->backup)
+        put_member(",\"backup\":", result->backup, file);
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         fprintf(file, "%s\"%s\":%.4f", stage == 0 ? ",\"ms\":{" : ",", stage_name(stage),
                 result->ms[stage]);

@@ -108,6 +108,8 @@ bool take_kernel_file(Draft *draft, const Argument *argument, Error *error)
 {
     draft->kernel_is_stdin |= strcmp(argument->text, "-") == 0;
     Kernel *kernel = add_empty_kernel(draft, error);
+    if (kernel)
+        inputs_note_side_file(&draft->command.batch.inputs, argument->text);
     return kernel && read_kernel_file(argument->text, kernel, error);
 }
 
@@ -258,6 +260,7 @@ bool take_overlay(Draft *draft, const Argument *argument, Error *error)
         return false;
     step->overlay = draft->first_overlay;
     draft->first_overlay = DEFAULT_OVERLAY;
+    inputs_note_side_file(&draft->command.batch.inputs, argument->text);
     return overlay_load(&step->overlay, argument->text, error);
 }
 

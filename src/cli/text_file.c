@@ -1,60 +1,22 @@
 #include "cli/text_file.h"
 
 #include <errno.h>
-#include <iconv.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/size.h"
+#include "core/text.h"
 
-static char *read_stream(FILE *file, size_t most_mib, size_t *size, Error *error)
-{
-    size_t limit = most_mib * MIB;
-    char *bytes = malloc(limit + 1);
-    if (!bytes) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
-    *size = fread(bytes, 1, limit + 1, file);
-    if (ferror(file))
-        error_set_errno(error, NULL, errno);
-    else if (*size > limit)
-        error_set(error, "the file is over the limit of %zu MiB", most_mib);
-    else
-        return bytes;
-    free(bytes);
-    return NULL;
-}
-
-char *read_small_file(const char *path, size_t most_mib, size_t *size, Error *error)
+bool read_small_file(Buffer *bytes, const char *path, size_t limit, Error *error)
 {
     if (strcmp(path, "-") == 0)
-        return read_stream(stdin, most_mib, size, error);
+        return text_read(bytes, stdin, limit, error);
     FILE *file = fopen(path, "rbe");
-    if (!file) {
-        error_set_errno(error, NULL, errno);
-        return NULL;
-    }
-    char *bytes = read_stream(file, most_mib, size, error);
+    if (!file)
+        return FAIL_ERRNO(error, NULL, errno);
+    bool ok = text_read(bytes, file, limit, error);
     (void)fclose(file);
-    return bytes;
-}
-
-/* `text` has room for twice `*size`, which becomes the text's length. */
-static bool from_utf16(const char *bytes, size_t *size, char *text, Error *error)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return FAIL_ERRNO(error, "cannot read UTF-16", errno);
-    char *in = (char *)bytes;
-    char *out = text;
-    size_t room = *size * 2;
-    bool converted = iconv(converter, &in, size, &out, &room) != (size_t)-1;
-    iconv_close(converter);
-    *size = (size_t)(out - text);
-    return converted || FAIL(error, "the file is not valid UTF-16");
+    return ok;
 }
 
 static void simplify(char *text)
@@ -81,26 +43,23 @@ static void simplify(char *text)
     *out = '\0';
 }
 
-static bool decode(const char *bytes, size_t size, char *text, Error *error)
+static bool decode(Buffer *text, Error *error)
 {
-    bool is_utf16 =
-        size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
-    if (!is_utf16)
-        memcpy(text, bytes, size);
-    else if (!from_utf16(bytes, &size, text, error))
+    if (!text_from_utf16(text, error))
         return false;
-    text[size] = '\0';
-    if (strlen(text) != size)
+    if (!buffer_append(text, "", 1))
+        return FAIL_MEMORY(error);
+    if (strlen((char *)text->bytes) + 1 != text->size)
         return FAIL(error, "the file is not text; save it as CSV, or with numpy.savetxt");
-    simplify(text);
+    simplify((char *)text->bytes);
     return true;
 }
 
 char *plain_text(const char *bytes, size_t size, Error *error)
 {
-    char *text = malloc(size * 2 + 1);
-    if (text ? decode(bytes, size, text, error) : FAIL_MEMORY(error))
-        return text;
-    free(text);
+    Buffer text = {0};
+    if (buffer_append(&text, bytes, size) ? decode(&text, error) : FAIL_MEMORY(error))
+        return (char *)text.bytes;
+    buffer_free(&text);
     return NULL;
 }

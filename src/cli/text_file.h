@@ -1,12 +1,13 @@
-/* Small text files, however they were saved. The caller frees what these return. */
+/* Small text files, however they were saved. The caller frees what these give. */
 #pragma once
 
 #include <stddef.h>
 
+#include "core/buffer.h"
 #include "core/error.h"
 
 /* All the bytes of a file or pipe; "-" is standard input. */
-char *read_small_file(const char *path, size_t most_mib, size_t *size, Error *error);
+bool read_small_file(Buffer *bytes, const char *path, size_t limit, Error *error);
 
 /*
  * A string whose lines end in '\n'. UTF-16 becomes UTF-8; a byte order mark is dropped, and

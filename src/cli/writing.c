@@ -42,8 +42,13 @@ static bool take_quality(BatchSettings *batch, ListItem item, Error *error)
 {
     char *equals = strchr(item.text, '=');
     size_t quality = 0;
+    if (strcasecmp(item.text, "keep") == 0 || strcasecmp(item.text, "jpeg=keep") == 0) {
+        batch->keeps_tables = true;
+        return true;
+    }
     if (!parse_whole(equals ? equals + 1 : item.text, 1, 100, &quality))
-        return FAIL(error, "expected a whole number from 1 to 100, or a list as jpeg=85,webp=75");
+        return FAIL(error,
+                    "expected a whole number from 1 to 100, keep, or a list as jpeg=85,webp=75");
     if (!equals) {
         batch->write.quality = (int)quality;
         return true;
@@ -62,6 +67,7 @@ static bool take_quality(BatchSettings *batch, ListItem item, Error *error)
 bool take_qualities(Draft *draft, const Argument *argument, Error *error)
 {
     size_t bare_numbers = 0;
+    draft->command.batch.keeps_tables = false;
     for (const char *rest = argument->text; rest;) {
         ListItem item = next_item(&rest);
         if (!strchr(item.text, '=') && bare_numbers++ > 0)

@@ -44,15 +44,22 @@ typedef struct ReadSettings {
     bool trusts_only_exif; /* for the orientation */
 } ReadSettings;
 
+/* How coarsely a JPEG is stored. All zeros for none. */
+typedef struct JpegTables {
+    Subsampling subsampling;    /* zeros for a grey image */
+    uint16_t quantisers[3][64]; /* in zigzag order */
+} JpegTables;
+
 typedef struct Header {
     const Format *format;
-    Shape shape;         /* as stored, after palettes are expanded and CMYK is made RGB */
-    int orientation;     /* 1 to 8 */
-    const char *decoder; /* static; the library that reads it */
-    FrameKind frames;    /* if the file may hold more that can be read */
-    CodedFormat coded;   /* if, by its header, a device may decode it */
-    size_t reader_bytes; /* about the most memory that reading takes */
-    Palette palette;     /* of no colours, unless the decoder can give indices */
+    Shape shape;              /* as stored, after palettes are expanded and CMYK is made RGB */
+    int orientation;          /* 1 to 8 */
+    const char *decoder;      /* static; the library that reads it */
+    FrameKind frames;         /* if the file may hold more that can be read */
+    CodedFormat coded;        /* if, by its header, a device may decode it */
+    const JpegTables *tables; /* or NULL */
+    size_t reader_bytes;      /* about the most memory that reading takes */
+    Palette palette;          /* of no colours, unless the decoder can give indices */
 } Header;
 
 typedef struct Reader Reader;
@@ -90,7 +97,13 @@ const char *reader_warning(const Reader *reader);
 /* After the last row: the Losses of any result. It may read the whole file, so ask only at need. */
 unsigned reader_losses(Reader *reader);
 
+/* After reader_rows(): whether the rows have other colours than the file. */
+bool reader_converts_colour(const Reader *reader);
+
 /* ---- Streams ---- */
+
+/* Whether the first image is followed by another, as in a saved stream. It reads the whole file. */
+bool file_has_later_frames(const FileBytes *file);
 
 /* Cuts what comes through a pipe into whole images. */
 typedef struct Splitter Splitter;
@@ -133,6 +146,7 @@ typedef enum TiffMethod {
 
 typedef struct WriteSettings {
     int quality;
+    JpegTables tables;       /* in place of the quality */
     Subsampling subsampling; /* zeros for the default */
     bool progressive, optimize, lossless;
     int compression; /* of PNG; -1 for the default */

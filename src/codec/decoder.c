@@ -23,6 +23,12 @@ void reader_warn_of_more_images(Reader *reader)
         reader_warn(reader, "the file holds several images; only the first was read");
 }
 
+void reader_warn_of_more_bands(Reader *reader)
+{
+    reader->losses |= LOSS_BANDS;
+    reader_warn(reader, "the file has bands besides colour and alpha, which were left out");
+}
+
 void reader_suspect_damage(Reader *reader, const char *text)
 {
     reader->losses |= LOSS_DAMAGE;

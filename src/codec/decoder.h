@@ -7,7 +7,8 @@
 /* Each function may rely on those before it having succeeded, but close() always runs. */
 typedef struct Decoder {
     const char *name;
-    size_t state_size; /* of reader->state, which starts zeroed */
+    size_t state_size;          /* of reader->state, which starts zeroed */
+    bool (*load)(Error *error); /* optional: of its library */
     /* Fills in the header and metadata. Calls reader_set_shape() before it takes much memory. */
     bool (*open)(Reader *reader, Error *error);
     /* If open() set header.coded: finds the data for a device, in a file in memory. */
@@ -17,6 +18,7 @@ typedef struct Decoder {
     bool (*finish)(Reader *reader, Error *error); /* optional: checks what follows the last row */
     unsigned (*find_losses)(Reader *reader);      /* optional: those that take a search to find */
     void (*close)(Reader *reader);                /* optional */
+    const struct Decoder *second; /* optional: may open a file that this one refuses */
 } Decoder;
 
 struct Reader {
@@ -49,6 +51,7 @@ bool reader_set_shape(Reader *reader, Shape shape, Error *error);
 /* The first warning is kept, unless damage is found later. */
 void reader_warn(Reader *reader, const char *text);
 void reader_warn_of_more_images(Reader *reader);
+void reader_warn_of_more_bands(Reader *reader);
 /* Warns of image data that could be read to its end, but looks wrong. */
 void reader_suspect_damage(Reader *reader, const char *text);
 /* Whether to go on after the loss of data that `error` describes; if so it becomes the warning. */

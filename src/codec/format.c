@@ -2,8 +2,9 @@
 
 bool format_is_built(const Format *format, Error *error)
 {
-    return !format->missing_library || FAIL(error, "%s needs %s, which this build lacks",
-                                            format->name, format->missing_library);
+    return !format->missing_library ||
+           FAIL_UNSUPPORTED(error, "%s needs %s, which this build lacks", format->name,
+                            format->missing_library);
 }
 
 bool format_check_writable(const Format *format, Error *error)

@@ -18,12 +18,13 @@ struct Format {
     const char *extensions[4];   /* the usual one first */
     const Format *family;        /* the format of which this is a variant with fixed channels */
     const char *missing_library; /* if this build lacks it */
+    bool is_recent;              /* release 0.1 did not know it; see files/selection.h */
 
     /* Reading. A format that is not read, or is read as its family, has no probe. */
     bool (*probe)(struct Cursor *cursor); /* whether such a file starts there; the cursor stays */
     const struct Decoder *decoder;
     const struct FrameDecoder *frame_decoder; /* if the decoder may set `frames` of a Header */
-    bool shrinks; /* the decoder can divide both sides by 2, 4 or 8 */
+    bool shrinks;                             /* the decoder can divide both sides by 2, 4 or 8 */
     /* If its files can follow one another in a pipe: moves to the end of one. See frame.h. */
     bool (*measure)(struct FrameMeasure *frame, Error *error);
     /* Optional: a stricter probe, for finding the next frame among damaged bytes. */
@@ -31,6 +32,7 @@ struct Format {
 
     /* Writing. A format that is not written has no channels. */
     const struct Encoder *encoder;
+    const Format *written_as;            /* stands in for a format that is only read */
     const struct Encoder *frame_encoder; /* joins frames, if it keeps any */
     FrameKind keeps_frames;              /* of an input, without being asked to */
     bool keeps_only_own_frames;
@@ -60,6 +62,12 @@ static inline bool format_is_readable(const Format *format)
 static inline bool format_is_writable(const Format *format)
 {
     return format->channels[0] > 0;
+}
+
+/* For an output that is to have the format of its input. */
+static inline const Format *format_for_output(const Format *input)
+{
+    return input->written_as ? input->written_as : input;
 }
 
 /* False, naming the missing library, if this build lacks the format. */

@@ -1,5 +1,6 @@
 #include "codec/library.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
@@ -31,5 +32,11 @@ bool library_load(Library *library, Error *error)
     library->tried = true;
     bool loaded = library->loaded;
     pthread_mutex_unlock(&lock);
-    return loaded || FAIL(error, "cannot load %s; is it installed?", library->file);
+    if (loaded)
+        return true;
+    /* By Debian's rule, libavif.so.15 comes with libavif15, and liblcms2.so.2 with liblcms2-2. */
+    const char *suffix = strstr(library->file, ".so.");
+    return FAIL_UNSUPPORTED(error, "cannot load %s; is the package %.*s%s%s installed?",
+                            library->file, (int)(suffix - library->file), library->file,
+                            isdigit(suffix[-1]) ? "-" : "", suffix + strlen(".so."));
 }

@@ -20,6 +20,26 @@ static bool open_input(Reader *reader, Error *error)
     return cursor_open(&reader->cursor, &reader->input, error);
 }
 
+static bool open_decoder(Reader *reader, const Format *format, const Decoder *decoder, Error *error)
+{
+    reader->decoder = decoder;
+    reader->header = (Header){.format = format, .decoder = decoder->name};
+    if (decoder->load && !decoder->load(error))
+        return false;
+    reader->state = calloc(1, decoder->state_size);
+    return reader->state ? decoder->open(reader, error) : FAIL_MEMORY(error);
+}
+
+static void close_decoder(Reader *reader)
+{
+    if (reader->state && reader->decoder->close)
+        reader->decoder->close(reader);
+    free(reader->state);
+    reader->state = NULL;
+    metadata_free(&reader->metadata);
+    reader->metadata = (Metadata){0};
+}
+
 static bool read_header(Reader *reader, Error *error)
 {
     const Format *format = sniff_format(&reader->cursor);
@@ -29,19 +49,19 @@ static bool read_header(Reader *reader, Error *error)
     }
     if (!format_is_built(format, error))
         return false;
-    reader->decoder = decoder_for_frame(format, reader->input.frame);
-    reader->header = (Header){.format = format, .decoder = reader->decoder->name};
-    reader->state = calloc(1, reader->decoder->state_size);
-    if (!reader->state)
-        return FAIL_MEMORY(error);
-    if (!reader->decoder->open(reader, error))
-        return false;
+    const Decoder *first = decoder_for_frame(format, reader->input.frame);
+    if (!open_decoder(reader, format, first, error)) {
+        Error unused;
+        close_decoder(reader);
+        if (!first->second || !open_decoder(reader, format, first->second, &unused))
+            return false;
+    }
 
     if (reader->input.frame)
         reader_take_frame_facts(reader);
     reader->header.reader_bytes += CURSOR_WINDOW + reader->metadata.profile.size;
     IccSpace space = reader->is_cmyk ? ICC_CMYK : icc_space_of(reader->header.shape.channels);
-    Error warning = {""};
+    Error warning = {.text = ""};
     if (!metadata_resolve(&reader->metadata, space, reader->settings.trusts_only_exif, &warning,
                           error))
         return false;
@@ -69,13 +89,10 @@ void reader_close(Reader *reader)
 {
     if (!reader)
         return;
-    if (reader->state && reader->decoder->close)
-        reader->decoder->close(reader);
-    free(reader->state);
+    close_decoder(reader);
     transform_destroy(reader->transform);
     free(reader->cmyk_row);
     buffer_free(&reader->whole);
-    metadata_free(&reader->metadata);
     cursor_close(&reader->cursor);
     free(reader);
 }
@@ -109,6 +126,11 @@ unsigned reader_losses(Reader *reader)
     return reader->losses | (reader->is_cmyk ? LOSS_INKS : 0) |
            (reader->found_damage ? LOSS_DAMAGE : 0) |
            (reader->decoder->find_losses ? reader->decoder->find_losses(reader) : 0);
+}
+
+bool reader_converts_colour(const Reader *reader)
+{
+    return reader->transform || reader->is_cmyk;
 }
 
 bool reader_profile_is_lost(const Reader *reader, const Format *format, int channels)

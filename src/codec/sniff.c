@@ -10,16 +10,9 @@ static const struct {
     size_t offset, size;
     const char *bytes, *name;
 } unsupported[] = {
-    {MAGIC(0, "GIF8"), "GIF"},
-    {MAGIC(4, "ftypavi"), "AVIF"},
-    {MAGIC(4, "ftyphei"), "HEIC"},
-    {MAGIC(4, "ftyphev"), "HEIC"},
-    {MAGIC(4, "ftypmif1"), "HEIF (HEIC or AVIF)"},
-    {MAGIC(4, "ftypmsf1"), "HEIF (HEIC or AVIF)"},
+    {MAGIC(4, "ftypmsf1"), "a HEIF sequence"},
     {MAGIC(4, "ftypcrx"), "Canon raw (CR3)"},
     {MAGIC(4, "ftyp"), "MP4 or QuickTime video"},
-    {MAGIC(4, "JXL "), "JPEG XL"},
-    {MAGIC(0, "\xff\x0a"), "JPEG XL"},
     {MAGIC(4, "jP  "), "JPEG 2000"},
     {MAGIC(0, "\xff\x4f\xff\x51"), "JPEG 2000"},
     {MAGIC(0, "8BPS"), "Photoshop (PSD)"},
@@ -30,7 +23,6 @@ static const struct {
     {MAGIC(0, "#?RADIANCE"), "Radiance HDR"},
     {MAGIC(0, "FUJIFILMCCD-RAW"), "Fujifilm raw (RAF)"},
     {MAGIC(0, "\0\0\1\0"), "ICO"},
-    {MAGIC(0, "BM"), "BMP"},
     {MAGIC(0, "\x93NUMPY"), "npy, which is only written"},
     {MAGIC(0, "PK\3\4"), "a ZIP archive"},
     {MAGIC(0, "\x1f\x8b"), "gzip data"},

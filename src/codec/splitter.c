@@ -122,11 +122,16 @@ static SplitResult next_single(Splitter *self, Buffer *frame, Error *error)
     return SPLIT_FRAME;
 }
 
+static bool is_padding(int byte)
+{
+    return byte == 0 || isspace(byte);
+}
+
 /* After a bad frame, only a frame of the stream's own format ends the search. */
 static bool is_at_frame(Splitter *self, int byte)
 {
     if (!self->is_lost)
-        return byte != 0 && !isspace(byte);
+        return !is_padding(byte);
     Cursor *cursor = &self->frame.cursor;
     const Format *format = self->last_format ? self->last_format : sniff_format(cursor);
     return format && format->measure && format->probe(cursor) &&
@@ -189,4 +194,23 @@ void splitter_close(Splitter *splitter)
     if (splitter)
         buffer_free(&splitter->held);
     free(splitter);
+}
+
+/* After a JPEG, a smaller one is a preview. The limit grows with the pixels, and so tells which is.
+ */
+bool file_has_later_frames(const FileBytes *file)
+{
+    FrameMeasure frame = {.max_pixels = SIZE_MAX, .at_end = true};
+    Cursor *cursor = &frame.cursor;
+    Error unused;
+    const Format *format = cursor_open(cursor, file, &unused) ? sniff_format(cursor) : NULL;
+    bool found = format && format->measure && format->measure(&frame, &unused);
+    size_t first_limit = frame.limit;
+    for (const uint8_t *byte; found && (byte = cursor_peek(cursor, 1)) && is_padding(*byte);)
+        cursor->offset++;
+    const Format *next = found ? sniff_format(cursor) : NULL;
+    found = next && next->measure && next->measure(&frame, &unused) &&
+            (format->coded != CODED_JPEG || frame.limit >= first_limit);
+    cursor_close(cursor);
+    return found;
 }

@@ -75,7 +75,8 @@ static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t
     if (writer->next_row == 0 && !start(writer, error))
         return false;
     for (size_t y = 0; y < count; y++, writer->next_row++)
-        if (!(encoder->write_row ? encoder->write_row : gather_row)(writer, rows + y * stride, error))
+        if (!(encoder->write_row ? encoder->write_row : gather_row)(writer, rows + y * stride,
+                                                                    error))
             return false;
     return writer->next_row < writer->request.shape.height || finish(writer, error);
 }
@@ -115,6 +116,8 @@ static bool check_request(const WriteRequest *request, Error *error)
     const Shape *shape = &request->shape;
     if (!format_check_writable(format, error) || !format_check_size(format, shape, error))
         return false;
+    if (request->palette)
+        return format->holds_indices || FAIL(error, "%s cannot hold indices", format->name);
     if (format_nearest_type(format, shape->type) != shape->type ||
         format_nearest_channels(format, shape->channels) != shape->channels)
         return FAIL(error, "%s cannot hold %d channels of %zu bits", format->name, shape->channels,
@@ -132,7 +135,9 @@ static bool prepare(Writer *writer, const WriteRequest *request, Error *error)
     writer->state = calloc(1, size_max(writer->encoder->state_size, 1));
     if (!writer->state)
         return FAIL_MEMORY(error);
-    if (request->whole && request->format->frame_encoder->takes_pixels)
+    /* Bare pixels carry no metadata, and pages bring their own. */
+    if ((request->whole && request->format->frame_encoder->takes_pixels) ||
+        (request->frames && request->format->keeps_frames == FRAMES_PAGED))
         return true;
     /* A palette is in colour, whatever the rows are. */
     WriteRequest shown = *request;

@@ -9,10 +9,11 @@ void error_set(Error *error, const char *format, ...)
 {
     /* Formatted aside, so that the old text may be an argument. */
     Error formatted;
+    formatted.is_unsupported = false;
     va_list arguments;
     va_start(arguments, format);
     if (vsnprintf(formatted.text, sizeof formatted.text, format, arguments) < 0)
-        formatted = (Error){"unknown error"};
+        formatted = (Error){.text = "unknown error"};
     va_end(arguments);
     *error = formatted;
 }

@@ -5,6 +5,7 @@
 
 typedef struct Error {
     char text[512];
+    bool is_unsupported; /* the file is sound, but a library or the output's format falls short */
 } Error;
 
 void error_set(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -16,6 +17,8 @@ void error_set_errno(Error *error, const char *doing, int number);
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
 #define FAIL_ERRNO(error, doing, number) (error_set_errno(error, doing, number), false)
 #define FAIL_MEMORY(error) FAIL(error, "out of memory")
+#define FAIL_UNSUPPORTED(error, ...)                                                               \
+    (error_set(error, __VA_ARGS__), (error)->is_unsupported = true, false)
 
 /* For invariants that guard memory. Unlike assert(), it stays on in every build. */
 #define ASSERT(condition) ((condition) ? (void)0 : assertion_failed(#condition, __FILE__, __LINE__))

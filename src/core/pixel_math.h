@@ -6,15 +6,10 @@
 #include <string.h>
 
 #include "core/pass.h"
-
-#ifdef __CUDACC__
-#define PIXEL_MATH static inline __host__ __device__
-#else
-#define PIXEL_MATH static inline
-#endif
+#include "core/shared_code.h"
 
 /* The index that stands for `index` on an axis of `size`; -1 where the value is zero. */
-PIXEL_MATH int border_index(int index, int size, Border border)
+SHARED_CODE int border_index(int index, int size, Border border)
 {
     if (index >= 0 && index < size)
         return index;
@@ -31,36 +26,36 @@ PIXEL_MATH int border_index(int index, int size, Border border)
     return border == BORDER_REFLECT ? period - 1 - phase : period - phase;
 }
 
-PIXEL_MATH uint8_t clamp_u8(int32_t value)
+SHARED_CODE uint8_t clamp_u8(int32_t value)
 {
     return (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
 }
 
 /* NaN becomes 0. */
-PIXEL_MATH uint32_t round_clamped(float value, float white)
+SHARED_CODE uint32_t round_clamped(float value, float white)
 {
     float positive = value > 0.0F ? value : 0.0F;
     return (uint32_t)(int32_t)((positive < white ? positive : white) + 0.5F);
 }
 
-PIXEL_MATH uint8_t store_u8(float value)
+SHARED_CODE uint8_t store_u8(float value)
 {
     return (uint8_t)round_clamped(value, 255.0F);
 }
 
-PIXEL_MATH uint16_t store_u16(float value)
+SHARED_CODE uint16_t store_u16(float value)
 {
     return (uint16_t)round_clamped(value, 65535.0F);
 }
 
-PIXEL_MATH uint32_t float_bits(float value)
+SHARED_CODE uint32_t float_bits(float value)
 {
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-PIXEL_MATH float float_of_bits(uint32_t bits)
+SHARED_CODE float float_of_bits(uint32_t bits)
 {
     float value = 0;
     memcpy(&value, &bits, sizeof value);
@@ -68,13 +63,13 @@ PIXEL_MATH float float_of_bits(uint32_t bits)
 }
 
 /* Processors disagree on which NaN an operation yields, so only one is ever stored. */
-PIXEL_MATH float store_f32(float value)
+SHARED_CODE float store_f32(float value)
 {
     uint32_t bits = float_bits(value);
     return float_of_bits((bits & 0x7fffffffU) > 0x7f800000U ? 0x7fc00000U : bits);
 }
 
-PIXEL_MATH float sample_at(const void *row, SampleType type, size_t index)
+SHARED_CODE float sample_at(const void *row, SampleType type, size_t index)
 {
     if (type == SAMPLE_U8)
         return ((const uint8_t *)row)[index];
@@ -83,7 +78,7 @@ PIXEL_MATH float sample_at(const void *row, SampleType type, size_t index)
     return ((const float *)row)[index];
 }
 
-PIXEL_MATH void store_at(void *row, SampleType type, size_t index, float value)
+SHARED_CODE void store_at(void *row, SampleType type, size_t index, float value)
 {
     if (type == SAMPLE_U8)
         ((uint8_t *)row)[index] = store_u8(value);
@@ -93,56 +88,56 @@ PIXEL_MATH void store_at(void *row, SampleType type, size_t index, float value)
         ((float *)row)[index] = store_f32(value);
 }
 
-PIXEL_MATH uint8_t resample_round(int32_t sum)
+SHARED_CODE uint8_t resample_round(int32_t sum)
 {
     return clamp_u8((sum + (1 << (RESAMPLE_SHIFT - 1))) >> RESAMPLE_SHIFT);
 }
 
-PIXEL_MATH uint8_t lerp_rows(int32_t upper, int32_t lower, const LerpTap *y)
+SHARED_CODE uint8_t lerp_rows(int32_t upper, int32_t lower, const LerpTap *y)
 {
     int32_t sum = ((y->weight[0] * (upper >> 4)) >> 16) + ((y->weight[1] * (lower >> 4)) >> 16);
     return clamp_u8((sum + 2) >> 2);
 }
 
 /* At most 255 << BLUR_EXTRA_BITS, so two of them add up within 15 bits. */
-PIXEL_MATH uint16_t blur_round_x(int32_t sum, int shift)
+SHARED_CODE uint16_t blur_round_x(int32_t sum, int shift)
 {
     return (uint16_t)((sum + (1 << (shift - BLUR_EXTRA_BITS - 1))) >> (shift - BLUR_EXTRA_BITS));
 }
 
-PIXEL_MATH uint8_t blur_round_y(int32_t sum, int shift)
+SHARED_CODE uint8_t blur_round_y(int32_t sum, int shift)
 {
     return (uint8_t)((sum + (1 << (shift + BLUR_EXTRA_BITS - 1))) >> (shift + BLUR_EXTRA_BITS));
 }
 
-PIXEL_MATH uint8_t dense_round(int32_t sum, const DensePass *dense)
+SHARED_CODE uint8_t dense_round(int32_t sum, const DensePass *dense)
 {
     return clamp_u8(((dense->absolute && sum < 0 ? -sum : sum) + dense->offset) >> dense->shift);
 }
 
-PIXEL_MATH float unweight(float weighted_colour, float alpha)
+SHARED_CODE float unweight(float weighted_colour, float alpha)
 {
     return alpha > 0.0F ? weighted_colour / alpha : 0.0F;
 }
 
-PIXEL_MATH float sharpen(float original, float blurred, float amount)
+SHARED_CODE float sharpen(float original, float blurred, float amount)
 {
     return fmaf(amount, original - blurred, original);
 }
 
-PIXEL_MATH float magnitude(float first, float second)
+SHARED_CODE float magnitude(float first, float second)
 {
     return sqrtf(fmaf(second, second, first * first));
 }
 
-PIXEL_MATH float dense_finish(float colour, const DensePass *dense)
+SHARED_CODE float dense_finish(float colour, const DensePass *dense)
 {
     float scaled = colour * dense->gain;
     return (dense->absolute ? fabsf(scaled) : scaled) + dense->bias;
 }
 
 /* `other` is the sum of alpha if colour is `weighted`, else that of the second kernel, if any. */
-PIXEL_MATH float precise_finish(double sum, double other, bool weighted, const DensePass *dense)
+SHARED_CODE float precise_finish(double sum, double other, bool weighted, const DensePass *dense)
 {
     if (weighted)
         sum = other > 0 ? sum / other : 0;
@@ -153,7 +148,7 @@ PIXEL_MATH float precise_finish(double sum, double other, bool weighted, const D
 }
 
 /* The table has equal steps within each power of two; its last segment runs on for ever. */
-PIXEL_MATH float curve_apply(const Curve *curve, float value)
+SHARED_CODE float curve_apply(const Curve *curve, float value)
 {
     if (!(value > curve->knee))
         return value * curve->slope;
@@ -167,7 +162,7 @@ PIXEL_MATH float curve_apply(const Curve *curve, float value)
     return fmaf(along, curve->table[segment + 1] - start, start);
 }
 
-PIXEL_MATH float depth_convert(const DepthPass *depth, float sample, bool is_alpha)
+SHARED_CODE float depth_convert(const DepthPass *depth, float sample, bool is_alpha)
 {
     float value = sample / depth->in_white;
     if (depth->curve.table && !is_alpha)
@@ -175,50 +170,50 @@ PIXEL_MATH float depth_convert(const DepthPass *depth, float sample, bool is_alp
     return value * depth->out_white;
 }
 
-PIXEL_MATH uint32_t flatten_integer(uint32_t colour, uint32_t alpha, uint32_t background,
-                                    uint32_t white)
+SHARED_CODE uint32_t flatten_integer(uint32_t colour, uint32_t alpha, uint32_t background,
+                                     uint32_t white)
 {
     return (colour * alpha + background * (white - alpha) + white / 2) / white;
 }
 
 /* Ends in store_f32(), as does luma_float(). */
-PIXEL_MATH float flatten_float(float colour, float alpha, float background, float white)
+SHARED_CODE float flatten_float(float colour, float alpha, float background, float white)
 {
     float cover = alpha / white;
     return store_f32(fmaf(colour, cover, background * (1.0F - cover)));
 }
 
 /* BT.601, with Pillow's integers. */
-PIXEL_MATH uint32_t luma_integer(uint32_t red, uint32_t green, uint32_t blue)
+SHARED_CODE uint32_t luma_integer(uint32_t red, uint32_t green, uint32_t blue)
 {
     return (red * 19595 + green * 38470 + blue * 7471 + 32768) >> 16;
 }
 
-PIXEL_MATH float luma_float(float red, float green, float blue)
+SHARED_CODE float luma_float(float red, float green, float blue)
 {
     return store_f32(fmaf(0.299F, red - green, fmaf(0.114F, blue - green, green)));
 }
 
 /* Orders all floats: -0 comes before +0, and NaN after infinity. An integer is its own key. */
-PIXEL_MATH uint32_t sample_key(float value)
+SHARED_CODE uint32_t sample_key(float value)
 {
     uint32_t bits = float_bits(store_f32(value));
     return bits >> 31 ? ~bits : bits | 0x80000000U;
 }
 
-PIXEL_MATH float sample_of_key(uint32_t key)
+SHARED_CODE float sample_of_key(uint32_t key)
 {
     return float_of_bits(key >> 31 ? key & 0x7fffffffU : ~key);
 }
 
 /* The greatest dx with dx * dx + dy * dy <= radius * radius. */
-PIXEL_MATH int disk_reach(int radius, int dy)
+SHARED_CODE int disk_reach(int radius, int dy)
 {
     return (int)sqrtf((float)(radius * radius - dy * dy));
 }
 
 /* For exponents from -125 to 127, within 3e-7. Unlike exp2f(), it is the same on every device. */
-PIXEL_MATH float power_of_two(float exponent)
+SHARED_CODE float power_of_two(float exponent)
 {
     const float rounder = 12582912.0F; /* adding it leaves the nearest integer in the low bits */
     float rounded = exponent + rounder;
@@ -231,7 +226,7 @@ PIXEL_MATH float power_of_two(float exponent)
 }
 
 /* The base 2 logarithm of a positive, normal float, by the series of atanh. */
-PIXEL_MATH float logarithm(float value)
+SHARED_CODE float logarithm(float value)
 {
     int32_t octave = (int32_t)(float_bits(value) - float_bits(0.70710678F)) >> 23;
     float near_one = float_of_bits(float_bits(value) - ((uint32_t)octave << 23));
@@ -242,30 +237,30 @@ PIXEL_MATH float logarithm(float value)
 }
 
 /* It ends at 2^-60, so that no product of weights is denormal and slow. NaN gives 0. */
-PIXEL_MATH float range_weight(float distance, float range_scale)
+SHARED_CODE float range_weight(float distance, float range_scale)
 {
     float scaled = distance * range_scale;
     float square = scaled * scaled;
     return square < 60.0F ? power_of_two(-square) : 0.0F;
 }
 
-PIXEL_MATH int64_t rotate_position(const RotateAxis *axis, int64_t x, int64_t y)
+SHARED_CODE int64_t rotate_position(const RotateAxis *axis, int64_t x, int64_t y)
 {
     return axis->origin + x * axis->per_x + y * axis->per_y;
 }
 
-PIXEL_MATH int rotate_first(int64_t position, int taps)
+SHARED_CODE int rotate_first(int64_t position, int taps)
 {
     return (int)(position >> 32) - (taps == 4);
 }
 
-PIXEL_MATH uint32_t rotate_phase(int64_t position)
+SHARED_CODE uint32_t rotate_phase(int64_t position)
 {
     return (uint32_t)position >> (32 - ROTATE_PHASE_BITS);
 }
 
 /* For 2 taps a straight line, and for 4 Keys' cubic with a = -0.5. */
-PIXEL_MATH void rotate_weights(int64_t position, int taps, float *weights)
+SHARED_CODE void rotate_weights(int64_t position, int taps, float *weights)
 {
     float t = (float)(int32_t)((uint32_t)position >> 8) * (1.0F / 16777216);
     if (taps == 2) {
@@ -280,18 +275,18 @@ PIXEL_MATH void rotate_weights(int64_t position, int taps, float *weights)
 }
 
 /* Keeps 6 fractional bits, and fits 16. */
-PIXEL_MATH int32_t rotate_round_x(int32_t sum)
+SHARED_CODE int32_t rotate_round_x(int32_t sum)
 {
     return (sum + 128) >> 8;
 }
 
-PIXEL_MATH uint8_t rotate_round_y(int32_t sum)
+SHARED_CODE uint8_t rotate_round_y(int32_t sum)
 {
     return clamp_u8((sum + (1 << 19)) >> 20);
 }
 
 /* Floats are not clamped, so the power keeps the sign of a value below black. */
-PIXEL_MATH float tone_apply(const ToneMap *map, float value)
+SHARED_CODE float tone_apply(const ToneMap *map, float value)
 {
     if (map->thresholds)
         return value > map->black ? map->white : 0.0F;
@@ -306,23 +301,23 @@ PIXEL_MATH float tone_apply(const ToneMap *map, float value)
 }
 
 /* Porter and Duff's "over" on straight alpha: first the part of the lower alpha that shows. */
-PIXEL_MATH float over_showing(float upper_alpha, float lower_alpha, float white)
+SHARED_CODE float over_showing(float upper_alpha, float lower_alpha, float white)
 {
     return lower_alpha * (1.0F - upper_alpha / white);
 }
 
-PIXEL_MATH float over_alpha(float upper_alpha, float showing)
+SHARED_CODE float over_alpha(float upper_alpha, float showing)
 {
     return upper_alpha + showing;
 }
 
-PIXEL_MATH float over_colour(float upper, float upper_alpha, float lower, float showing)
+SHARED_CODE float over_colour(float upper, float upper_alpha, float lower, float showing)
 {
     return fmaf(upper, upper_alpha, lower * showing) / over_alpha(upper_alpha, showing);
 }
 
 /* The colour of an invisible pixel is not compared, and NaN is like NaN alone. */
-PIXEL_MATH bool differs(const float *pixel, const float *corner, int channels, float tolerance)
+SHARED_CODE bool differs(const float *pixel, const float *corner, int channels, float tolerance)
 {
     int last = channels - 1;
     bool invisible = channels % 2 == 0 && !(pixel[last] > 0.0F && corner[last] > 0.0F);

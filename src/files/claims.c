@@ -1,5 +1,7 @@
 #include "files/claims.h"
 
+#include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -45,7 +47,8 @@ static Claim make_claim(const OutputSettings *settings, FolderMemo *memo, const 
         name = place.target.text;
         recall_folder(memo, name);
     }
-    bool skips = place.kind == PLACE_FILE &&
+    /* Outputs are not synced, so after a power cut one may be empty. */
+    bool skips = place.kind == PLACE_FILE && place.status.st_size > 0 &&
                  (settings->no_clobber ||
                   (settings->update && is_up_to_date(place.status.st_mtim, input_time)));
     return (Claim){
@@ -66,10 +69,20 @@ static Claim make_foreign_claim(FolderMemo *memo, const char *name)
     return (Claim){.name = key_of_text(memo->key, path_base(name)), .kind = CLAIM_SKIP};
 }
 
-bool claims_create(Claims *claims, Inputs *inputs, size_t per_input, const OutputSettings *settings)
+bool claims_create(Claims *claims, Inputs *inputs, size_t per_input,
+                   const InputSettings *input_settings, const OutputSettings *settings)
 {
     size_t count = 0;
-    *claims = (Claims){.settings = settings, .inputs = inputs, .per_input = per_input};
+    *claims = (Claims){.settings = settings,
+                       .inputs = inputs,
+                       .per_input = per_input,
+                       .input_settings = input_settings,
+                       .late_lock = PTHREAD_MUTEX_INITIALIZER};
+    struct stat report;
+    if (settings->report && stat(settings->report, &report) == 0 && S_ISREG(report.st_mode)) {
+        claims->report = key_of_file(&report);
+        claims->report_has_bytes = report.st_size > 0;
+    }
     return size_multiply(inputs->count, per_input, &count) &&
            (claims->all = calloc(count, sizeof(Claim)));
 }
@@ -77,6 +90,7 @@ bool claims_create(Claims *claims, Inputs *inputs, size_t per_input, const Outpu
 void claims_free(Claims *claims)
 {
     key_set_destroy(&claims->input_files);
+    tdestroy(claims->late_names, free);
     free(claims->all);
 }
 
@@ -89,9 +103,12 @@ void claims_add(Claims *claims, FolderMemo *memo, const Input *input, size_t ind
                 const char *name, struct timespec input_time)
 {
     ASSERT(index < claims->per_input);
-    claims_of(claims, input)[index] = input->foreign
-                                          ? make_foreign_claim(memo, name)
-                                          : make_claim(claims->settings, memo, name, input_time);
+    Claim *claim = &claims_of(claims, input)[index];
+    *claim = input->foreign ? make_foreign_claim(memo, name)
+                            : make_claim(claims->settings, memo, name, input_time);
+    bool is_in_place = claims->settings->destination == DESTINATION_IN_PLACE;
+    claim->is_replacement = is_in_place && strcmp(name, input->path) == 0;
+    claim->yields = input->yields || (is_in_place && !claim->is_replacement);
 }
 
 static bool refuse_collisions(Claims *claims, size_t claim_count)
@@ -99,9 +116,10 @@ static bool refuse_collisions(Claims *claims, size_t claim_count)
     KeySet names;
     if (!key_set_create(&names, claim_count))
         return false;
-    for (size_t i = 0; i < claim_count; i++) {
-        Claim *claim = &claims->all[i];
-        if (claim->kind == CLAIM_UNNAMED || claim->is_shared)
+    for (size_t turn = 0; turn < 2 * claim_count; turn++) {
+        Claim *claim = &claims->all[turn % claim_count];
+        if (claim->kind == CLAIM_UNNAMED || claim->is_shared ||
+            claim->yields != (turn >= claim_count))
             continue;
         const Claim *first = (const Claim *)key_set_add(&names, &claim->name);
         if (first == claim)
@@ -114,18 +132,29 @@ static bool refuse_collisions(Claims *claims, size_t claim_count)
     return true;
 }
 
-static bool may_hit_input(const Claims *claims, const Claim *claim)
+static bool may_hit_input(const Claim *claim)
 {
     return claim->kind == CLAIM_WRITE && !key_equal(claim->file, (Key){0}) &&
-           claims->settings->destination != DESTINATION_IN_PLACE;
+           !claim->is_replacement;
+}
+
+static void protect_files(const Claims *claims, Claim *claim)
+{
+    if (key_set_has(&claims->input_files, claim->file))
+        claim->kind = CLAIM_IS_INPUT;
+    else if (key_equal(claim->file, claims->report))
+        claim->kind = CLAIM_IS_REPORT;
 }
 
 static bool list_input_files(Claims *claims)
 {
     if (claims->input_files.slots)
         return true;
-    if (!key_set_create(&claims->input_files, claims->inputs->count))
+    const InputSettings *settings = claims->input_settings;
+    if (!key_set_create(&claims->input_files, claims->inputs->count + settings->side_file_count))
         return false;
+    for (size_t i = 0; i < settings->side_file_count; i++)
+        key_set_add(&claims->input_files, &settings->side_files[i]);
     for (size_t i = 0; i < claims->inputs->count; i++) {
         Input *input = &claims->inputs->all[i];
         if (input->foreign)
@@ -140,12 +169,11 @@ static bool protect_inputs(Claims *claims, size_t claim_count)
 {
     for (size_t i = 0; i < claim_count; i++) {
         Claim *claim = &claims->all[i];
-        if (!may_hit_input(claims, claim))
+        if (!may_hit_input(claim))
             continue;
         if (!list_input_files(claims))
             return false;
-        if (key_set_has(&claims->input_files, claim->file))
-            claim->kind = CLAIM_IS_INPUT;
+        protect_files(claims, claim);
     }
     return true;
 }
@@ -157,6 +185,20 @@ bool claims_settle(Claims *claims, bool expects_late_ones)
            (!expects_late_ones || list_input_files(claims));
 }
 
+bool claims_report_is_input(const Claims *claims)
+{
+    if (key_equal(claims->report, (Key){0}))
+        return false;
+    for (size_t i = 0; i < claims->inputs->count; i++) {
+        Input *input = &claims->inputs->all[i];
+        if (input->foreign && claims->report_has_bytes)
+            input_examine(input);
+        if (input->regular && key_equal(input->file, claims->report))
+            return true;
+    }
+    return false;
+}
+
 bool claims_have_work(const Claims *claims, const Input *input)
 {
     for (size_t i = 0; i < claims->per_input; i++)
@@ -165,12 +207,41 @@ bool claims_have_work(const Claims *claims, const Input *input)
     return false;
 }
 
-Claim claims_add_late(const Claims *claims, const char *name, struct timespec input_time)
+static int compare_names(const void *a, const void *b)
 {
+    return memcmp(a, b, sizeof(Key));
+}
+
+static void take_late_name(Claims *claims, const Input *input, Claim *claim)
+{
+    Claim *own = malloc(sizeof *own);
+    if (own)
+        *own = (Claim){.name = claim->name, .rival = input->path};
+    pthread_mutex_lock(&claims->late_lock);
+    void *node = own ? tsearch(own, &claims->late_names, compare_names) : NULL;
+    const Claim *first = node ? *(Claim **)node : NULL;
+    pthread_mutex_unlock(&claims->late_lock);
+    if (!first)
+        claim->error = ENOMEM;
+    else if (first->rival != input->path)
+        *claim = (Claim){.kind = CLAIM_TAKEN, .rival = first->rival};
+    if (first != own)
+        free(own);
+}
+
+Claim claims_add_late(Claims *claims, const Input *input, size_t index, const char *name,
+                      struct timespec input_time)
+{
+    const Claim *early = &claims_of(claims, input)[index];
+    if (early->kind == CLAIM_TAKEN)
+        return *early;
     FolderMemo memo;
     folder_memo_clear(&memo);
     Claim claim = make_claim(claims->settings, &memo, name, input_time);
-    if (may_hit_input(claims, &claim) && key_set_has(&claims->input_files, claim.file))
-        claim.kind = CLAIM_IS_INPUT;
+    claim.is_replacement = early->is_replacement;
+    if (may_hit_input(&claim))
+        protect_files(claims, &claim);
+    if (input->has_rivals && !claim.is_shared)
+        take_late_name(claims, input, &claim);
     return claim;
 }

@@ -66,6 +66,7 @@ static bool read_whole(Contents *contents, size_t size)
 bool contents_open(Contents *contents, Input *input, const ReadSettings *settings,
                    unsigned coded_formats, size_t coded_limit, Error *error)
 {
+    contents->status.st_mode = 0;
     /* Files of /proc claim to be empty, and standard input may have been read from already. */
     if (input->piped || input->size == 0 ||
         (is_standard_stream(input->path) && lseek(STDIN_FILENO, 0, SEEK_CUR) != 0))
@@ -74,6 +75,8 @@ bool contents_open(Contents *contents, Input *input, const ReadSettings *setting
     if (fd < 0)
         return false;
     contents->file = (FileBytes){.fd = fd};
+    if (contents->wants_status && fstat(fd, &contents->status) != 0)
+        return FAIL_ERRNO(error, NULL, errno);
     bool whole = input->size <= SMALL_FILE_BYTES || (coded_formats && input->size <= coded_limit &&
                                                      (format_coded_in(fd) & coded_formats));
     if (whole && read_whole(contents, input->size))
@@ -91,9 +94,17 @@ void contents_use_memory(Contents *contents)
     contents->file = (FileBytes){.fd = -1, .bytes = memory->bytes, .size = memory->size};
 }
 
+void contents_borrow(Contents *contents, const Contents *owner)
+{
+    contents->file = owner->file;
+    contents->status = owner->status;
+    contents->is_borrowed = true;
+}
+
 void contents_close(Contents *contents)
 {
-    if (contents->file.fd >= 0)
+    if (contents->file.fd >= 0 && !contents->is_borrowed)
         close(contents->file.fd);
+    contents->is_borrowed = false;
     contents->file = (FileBytes){.fd = -1};
 }

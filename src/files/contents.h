@@ -8,6 +8,9 @@
 typedef struct Contents {
     FileBytes file;
     Buffer memory; /* kept from one file to the next */
+    bool is_borrowed;
+    bool wants_status;
+    struct stat status; /* if so, of a file as it was opened; its mode is 0 for a pipe */
 } Contents;
 
 #define CONTENTS_CLOSED ((Contents){.file.fd = -1})
@@ -21,6 +24,8 @@ bool contents_open(Contents *contents, Input *input, const ReadSettings *setting
 /* Opens what the caller has put into `memory`. */
 void contents_use_memory(Contents *contents);
 /* Leaves `memory` to the caller. */
+/* `owner` must stay open until these are closed. */
+void contents_borrow(Contents *contents, const Contents *owner);
 void contents_close(Contents *contents);
 
 /* Frees what a pipe gave, once the input is not to be opened again. */

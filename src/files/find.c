@@ -9,11 +9,13 @@
 
 #include "core/buffer.h"
 #include "files/contents.h"
+#include "files/list.h"
 
 typedef struct Finder {
     const InputSettings *settings;
     const Naming *naming;
     Buffer found;
+    UnreadImages unread;
     Path path;    /* where a walk has got to */
     size_t below; /* the length of its operand, with the slash */
     Error *error;
@@ -33,12 +35,13 @@ static bool is_foreign(const InputSettings *settings, const char *below)
                settings->shard_index;
 }
 
-static bool add_input(Finder *finder, const char *path, size_t below, int number)
+static bool add_input(Finder *finder, const char *path, size_t below, int number, bool yields)
 {
     Input input = {
         .path = strdup(path),
         .below = (uint32_t)below,
         .error = number,
+        .yields = yields,
         /* Any shard may have had files in a folder that cannot be read. */
         .foreign = number == 0 && is_foreign(finder->settings, path + below),
     };
@@ -50,18 +53,12 @@ static bool add_input(Finder *finder, const char *path, size_t below, int number
 
 static bool add_named(Finder *finder, const char *path, int number)
 {
-    return add_input(finder, path, (size_t)(path_base(path) - path), number);
-}
-
-static bool has_image_extension(const char *name)
-{
-    const Format *format = format_from_name(path_extension(name));
-    return format && format_is_readable(format);
+    return add_input(finder, path, (size_t)(path_base(path) - path), number, false);
 }
 
 typedef enum EntryKind { ENTRY_OTHER, ENTRY_IMAGE, ENTRY_FOLDER } EntryKind;
 
-static EntryKind classify(DIR *folder, const struct dirent *entry)
+static EntryKind classify(Finder *finder, DIR *folder, const struct dirent *entry)
 {
     const char *name = entry->d_name;
     if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
@@ -70,9 +67,13 @@ static EntryKind classify(DIR *folder, const struct dirent *entry)
     unsigned type = entry->d_type;
     if (type == DT_UNKNOWN && fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0)
         type = IFTODT(status.st_mode);
+    const Selection *selection = &finder->settings->selection;
     if (type == DT_DIR)
-        return ENTRY_FOLDER;
-    if (!has_image_extension(name))
+        return selection_excludes(selection, name) ? ENTRY_OTHER : ENTRY_FOLDER;
+    NameKind kind = selection_judge(selection, name);
+    if (kind == NAME_UNREAD_IMAGE)
+        unread_add(&finder->unread, name);
+    if (kind != NAME_IMAGE)
         return ENTRY_OTHER;
     /* A broken link is listed, so that it is reported. */
     if (type == DT_REG || fstatat(dirfd(folder), name, &status, 0) != 0 || S_ISREG(status.st_mode))
@@ -84,9 +85,9 @@ static EntryKind classify(DIR *folder, const struct dirent *entry)
  * Gathers NUL-ended names. Those of folders get a slash, which also sorts them as their files'
  * paths sort. Returns 0 or an errno value.
  */
-static int read_folder(const char *path, Buffer *names, size_t *count)
+static int read_folder(Finder *finder, Buffer *names, size_t *count)
 {
-    DIR *folder = opendir(path);
+    DIR *folder = opendir(finder->path.text);
     if (!folder)
         return errno;
     int number = 0;
@@ -97,7 +98,7 @@ static int read_folder(const char *path, Buffer *names, size_t *count)
             number = errno;
             break;
         }
-        EntryKind kind = classify(folder, entry);
+        EntryKind kind = classify(finder, folder, entry);
         if (kind == ENTRY_OTHER)
             continue;
         const char *end = kind == ENTRY_FOLDER ? "/" : "";
@@ -170,7 +171,7 @@ static bool walk(Finder *finder, const Excluded *outer)
     Excluded excluded = {local_output_folder(finder), outer};
     Buffer names = {0};
     size_t count = 0;
-    int number = read_folder(path->text, &names, &count);
+    int number = read_folder(finder, &names, &count);
     const char **sorted = NULL;
     if (number == 0 && count > 0 && !(sorted = sort_names(&names, count)))
         number = ENOMEM;
@@ -182,7 +183,8 @@ static bool walk(Finder *finder, const Excluded *outer)
         if (path->too_long)
             ok = add_unreadable(finder, length, ENAMETOOLONG);
         else if (path->text[path->length - 1] != '/')
-            ok = add_input(finder, path->text, finder->below, 0);
+            ok =
+                add_input(finder, path->text, finder->below, 0, name_has_recent_format(path->text));
         else if (!is_excluded(&excluded, path->text))
             ok = walk(finder, &excluded);
     }
@@ -214,43 +216,14 @@ static bool add_stdin(Finder *finder)
     return add_named(finder, "-", 0);
 }
 
-static bool refuse_list(Finder *finder, int number)
-{
-    error_set_errno(finder->error, finder->settings->files_from, number);
-    return FAIL(finder->error, "--files-from: %s", finder->error->text);
-}
-
-static bool add_lines(Finder *finder, FILE *list, const Excluded *excluded)
-{
-    char separator = finder->settings->null_separated ? '\0' : '\n';
-    char *line = NULL;
-    size_t capacity = 0;
-    bool ok = true;
-    for (ssize_t length; ok && (length = getdelim(&line, &capacity, separator, list)) > 0;) {
-        if (line[length - 1] == separator)
-            line[--length] = '\0';
-        if (strlen(line) != (size_t)length)
-            ok = FAIL(finder->error, "--files-from: %s holds NUL bytes; expected lines, or --null",
-                      finder->settings->files_from);
-        else if (length > 0)
-            ok = add_operand(finder, is_standard_stream(line) ? "./-" : line, excluded);
-    }
-    if (ok && !feof(list))
-        ok = refuse_list(finder, errno);
-    free(line);
-    return ok;
-}
-
 static bool add_list(Finder *finder, const Excluded *excluded)
 {
-    const char *name = finder->settings->files_from;
-    if (is_standard_stream(name))
-        return add_lines(finder, stdin, excluded);
-    FILE *list = fopen(name, "re");
-    if (!list)
-        return refuse_list(finder, errno);
-    bool ok = add_lines(finder, list, excluded);
-    fclose(list);
+    NameList list;
+    bool ok = list_open(&list, finder->settings->files_from, finder->settings->null_separated,
+                        finder->error);
+    for (const char *name; ok && (name = list_next(&list));)
+        ok = add_operand(finder, is_standard_stream(name) ? "./-" : name, excluded);
+    list_close(&list);
     return ok;
 }
 
@@ -268,8 +241,18 @@ bool inputs_find(Inputs *inputs, const InputSettings *settings, const Naming *na
         ok = is_standard_stream(name) ? add_stdin(&finder) : add_operand(&finder, name, &excluded);
     }
     ok = ok && (!settings->files_from || add_list(&finder, &excluded));
-    *inputs = (Inputs){(Input *)finder.found.bytes, finder.found.size / sizeof(Input)};
+    *inputs =
+        (Inputs){(Input *)finder.found.bytes, finder.found.size / sizeof(Input), finder.unread};
     return ok;
+}
+
+void inputs_note_side_file(InputSettings *settings, const char *path)
+{
+    Input file = {.path = (char *)path};
+    input_examine(&file);
+    ASSERT(settings->side_file_count < COUNT_OF(settings->side_files));
+    if (file.regular)
+        settings->side_files[settings->side_file_count++] = file.file;
 }
 
 void inputs_free(Inputs *inputs)

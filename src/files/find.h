@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/naming.h"
+#include "files/selection.h"
 
 typedef struct InputSettings {
     char *const *operands; /* "-" is standard input */
@@ -10,11 +11,18 @@ typedef struct InputSettings {
     bool null_separated, recursive;
     bool stream;                     /* each input is a run of images */
     size_t shard_index, shard_count; /* 0 of 1 without --shard */
+    Selection selection;
+    Key side_files[MAX_STEPS + 1]; /* kernels, overlays and the list, which are inputs too */
+    size_t side_file_count;
 } InputSettings;
+
+/* Once for each step, and for the list. */
+void inputs_note_side_file(InputSettings *settings, const char *path);
 
 typedef struct Inputs {
     Input *all;
     size_t count;
+    UnreadImages unread;
 } Inputs;
 
 /*

@@ -10,12 +10,14 @@
 typedef struct Piped Piped;
 
 typedef struct Input {
-    char *path;     /* "-" is standard input */
-    uint32_t below; /* where the part below its -R operand starts, else its base name */
-    int error;      /* the errno value that rules it out, or 0 */
-    bool foreign;   /* it is another shard's, and only its names matter */
+    char *path;      /* "-" is standard input */
+    uint32_t below;  /* where the part below its -R operand starts, else its base name */
+    int error;       /* the errno value that rules it out, or 0 */
+    bool foreign;    /* it is another shard's, and only its names matter */
+    bool yields;     /* a walk found it, in a format that walks once passed over; see selection.h */
+    bool has_rivals; /* see rivals.h */
     bool is_deferred; /* to be read frame by frame, after the others */
-    bool regular;   /* this and the next two are set by input_examine() */
+    bool regular;     /* this and the next two are set by input_examine() */
     size_t size;
     Key file;
     Piped *piped; /* what a pipe gave, from when it is read until it is used */

@@ -30,11 +30,26 @@ bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *r
     return true;
 }
 
+/* The format that stands in for the one that the input is named for, if that is not written. */
+static const Format *stand_in_for(const Input *input)
+{
+    const Format *named = format_from_name(path_extension(input->path));
+    return named ? named->written_as : NULL;
+}
+
 bool naming_needs_header(const Naming *naming, const Input *input)
 {
-    return naming_uses_size(naming) ||
-           (naming->template.uses[FIELD_EXT] && naming->settings->format_count == 0 &&
-            *path_extension(input->path) == '\0');
+    Destination destination = naming->settings->destination;
+    bool has_field = naming->template.uses[FIELD_EXT];
+    if (naming_uses_size(naming))
+        return true;
+    if (naming->settings->format_count > 0 && destination != DESTINATION_IN_PLACE)
+        return false;
+    if (*path_extension(input->path) == '\0')
+        return has_field;
+    return (has_field || destination == DESTINATION_DIRECTORY ||
+            destination == DESTINATION_IN_PLACE) &&
+           stand_in_for(input);
 }
 
 static Substring whole(const char *text)
@@ -51,20 +66,34 @@ static Substring folder_of(const char *start)
     return length > 0 ? (Substring){start, length} : whole(".");
 }
 
-static Substring stem_of(const Input *input)
+static Substring stem_of(const Naming *naming, const Input *input)
 {
     if (is_standard_stream(input->path))
         return whole("stdin");
     const char *base = path_base(input->path);
-    return (Substring){base, (size_t)(path_suffix(base) - base)};
+    size_t length = (size_t)(path_suffix(base) - base);
+    /* As a folder, the stem of "...png" would lead out of the target. */
+    const char *field = strstr(naming->template.text, "{stem}");
+    bool climbs = length <= 2 && strspn(base, ".") >= length && field && strchr(field, '/');
+    return climbs ? whole(base) : (Substring){base, length};
+}
+
+/* The format whose extension takes the place of the input's, or NULL. */
+static const Format *renaming_format(const Input *input, const NameFacts *facts)
+{
+    const Format *own = facts->input_format;
+    if (facts->format || !own)
+        return facts->format;
+    return own->written_as ? stand_in_for(input) : NULL;
 }
 
 static const char *extension_for(const Input *input, const NameFacts *facts)
 {
-    if (facts->format)
-        return facts->format->extensions[0];
     const char *own = path_extension(input->path);
-    return *own || !facts->input_format ? own : facts->input_format->extensions[0];
+    const Format *format = renaming_format(input, facts);
+    if (!format && !*own && facts->input_format)
+        format = format_for_output(facts->input_format);
+    return format ? format->extensions[0] : own;
 }
 
 static void expand(const Naming *naming, const Input *input, const NameFacts *facts, Path *name)
@@ -73,7 +102,7 @@ static void expand(const Naming *naming, const Input *input, const NameFacts *fa
     Substring values[FIELD_COUNT] = {
         [FIELD_DIR] = folder_of(input->path),
         [FIELD_REL] = folder_of(input->path + input->below),
-        [FIELD_STEM] = stem_of(input),
+        [FIELD_STEM] = stem_of(naming, input),
         [FIELD_EXT] = whole(extension_for(input, facts)),
         [FIELD_SIZE] = whole(list ? list->sizes[facts->size_index].text : ""),
     };
@@ -91,11 +120,43 @@ static void expand(const Naming *naming, const Input *input, const NameFacts *fa
         path_set(name, "./-", 3);
 }
 
-static void mirror(const OutputSettings *settings, const Input *input, const Format *format,
-                   Path *name)
+Key naming_pattern(const Naming *naming, const Input *input)
 {
-    const char *below = input->path + input->below;
-    path_set(name, settings->target, strlen(settings->target));
+    static const char number[] = "\1";
+    Path name;
+    if (naming->settings->destination != DESTINATION_TEMPLATE) {
+        bool is_mirrored = naming->settings->destination == DESTINATION_DIRECTORY;
+        const char *start = input->path + (is_mirrored ? input->below : 0);
+        path_set(&name, start, (size_t)(path_suffix(start) - start));
+        return key_of_text((Key){0}, name.text);
+    }
+    Substring values[FIELD_COUNT] = {
+        [FIELD_DIR] = folder_of(input->path),
+        [FIELD_REL] = folder_of(input->path + input->below),
+        [FIELD_STEM] = stem_of(naming, input),
+        [FIELD_EXT] = whole(""),
+        [FIELD_SIZE] = whole(""),
+        [FIELD_WIDTH] = whole(number),
+        [FIELD_HEIGHT] = whole(number),
+        [FIELD_FRAME] = whole(number),
+    };
+    template_expand(&naming->template, values, &name);
+    /* Digits beside a number could be part of it. */
+    char *out = name.text;
+    for (const char *in = name.text; *in;) {
+        size_t length = size_max(strspn(in, "0123456789\1"), 1);
+        bool has_number = memchr(in, *number, length);
+        memmove(out, has_number ? number : in, has_number ? 1 : length);
+        out += has_number ? 1 : length;
+        in += length;
+    }
+    *out = '\0';
+    return key_of_text((Key){0}, name.text);
+}
+
+static void mirror(const char *folder, const char *below, const Format *format, Path *name)
+{
+    path_set(name, folder, strlen(folder));
     if (!format) {
         path_join(name, below, strlen(below));
         return;
@@ -114,13 +175,15 @@ void naming_output(const Naming *naming, const Input *input, const NameFacts *fa
         path_set(name, settings->target, strlen(settings->target));
         break;
     case DESTINATION_DIRECTORY:
-        mirror(settings, input, facts->format, name);
+        mirror(settings->target, input->path + input->below, renaming_format(input, facts), name);
         break;
     case DESTINATION_TEMPLATE:
         expand(naming, input, facts, name);
         break;
-    case DESTINATION_IN_PLACE:
-        path_set(name, input->path, strlen(input->path));
+    case DESTINATION_IN_PLACE:;
+        /* A file whose format is not written stays, and its result goes beside it. */
+        bool stays = facts->input_format && facts->input_format->written_as && stand_in_for(input);
+        mirror("", input->path, stays ? renaming_format(input, facts) : NULL, name);
         break;
     }
 }

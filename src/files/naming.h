@@ -18,7 +18,9 @@ typedef struct OutputSettings {
     const char *target;
     const Format *formats[MAX_FORMATS];
     size_t format_count; /* 0: by the output's extension, else the input's format */
-    bool no_clobber, update;
+    bool no_clobber, update, no_backup, preserves_times;
+    const char *report;   /* or NULL */
+    bool is_last_operand; /* `target` is, so a wildcard may have put it there */
 } OutputSettings;
 
 typedef struct Naming {
@@ -45,6 +47,9 @@ bool naming_uses_size(const Naming *naming);
 /* Whether the input must be opened before its outputs have names. */
 bool naming_needs_header(const Naming *naming, const Input *input);
 void naming_output(const Naming *naming, const Input *input, const NameFacts *facts, Path *name);
+
+/* Equal for two inputs whose outputs could get one name, given the right numbers and formats. */
+Key naming_pattern(const Naming *naming, const Input *input);
 
 /* The extension that all outputs have, if the command spells it out; else "". */
 const char *naming_fixed_extension(const Naming *naming);

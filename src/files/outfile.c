@@ -4,9 +4,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "files/attributes.h"
+#include "files/backup.h"
 #include "files/input.h"
 
 /* Most thumbnails fit, and so take one write(). */
@@ -15,34 +16,6 @@
 static const char *final_name(const OutFile *file)
 {
     return file->link_target ? file->link_target : file->name;
-}
-
-static int copy_access_list(int fd, const char *name)
-{
-    static const char attribute[] = "system.posix_acl_access";
-    char list[4096];
-    ssize_t size = getxattr(name, attribute, list, sizeof list);
-    if (size > 0)
-        return fsetxattr(fd, attribute, list, (size_t)size, 0) == 0 ? 0 : errno;
-    if (errno == ENODATA)
-        fremovexattr(fd, attribute); /* the folder may have handed one down */
-    return 0;
-}
-
-/* The owner and group go along as far as this user may give them. */
-static int copy_permissions(int fd, const char *name, const struct stat *old)
-{
-    mode_t mode = old->st_mode & 07777;
-    if (fchown(fd, old->st_uid, old->st_gid) != 0) {
-        mode &= ~(mode_t)(S_ISUID | S_ISGID);
-        if (fchown(fd, (uid_t)-1, old->st_gid) != 0)
-            mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3; /* another group gains nothing */
-    }
-    int number = copy_access_list(fd, name);
-    /* FAT and its kin have no permissions to keep. */
-    if (number == 0 && fchmod(fd, mode) != 0 && errno != EPERM && errno != EOPNOTSUPP)
-        number = errno;
-    return number;
 }
 
 static int create_temporary(OutFile *file, mode_t mode)
@@ -54,6 +27,15 @@ static int create_temporary(OutFile *file, mode_t mode)
         return number;
     number = path_make_folders(folder.text);
     return number != 0 ? number : temporary_create(&file->temporary, folder.text, mode);
+}
+
+static int rest_temporary(OutFile *file)
+{
+    if (!temporary_is_crowded())
+        return 0;
+    Path folder;
+    path_folder(&folder, final_name(file));
+    return temporary_rest(&file->temporary, folder.text);
 }
 
 static int open_replacement(OutFile *file)
@@ -72,8 +54,11 @@ static int open_replacement(OutFile *file)
     if (faccessat(AT_FDCWD, final_name(file), W_OK, AT_EACCESS) != 0)
         return errno;
     int number = create_temporary(file, 0600);
-    return number != 0 ? number
-                       : copy_permissions(file->temporary.fd, final_name(file), &place.status);
+    if (number == 0 && file->rules.keeps_attributes)
+        number = attributes_copy_extended(file->temporary.fd, final_name(file));
+    if (number == 0)
+        number = attributes_copy_permissions(file->temporary.fd, final_name(file), &place.status);
+    return number;
 }
 
 static bool open_direct(OutFile *file, Error *error)
@@ -98,7 +83,7 @@ static bool ensure_open(OutFile *file, Error *error)
         return true;
     if (file->rules.kind == PLACE_DIRECT)
         return open_direct(file, error);
-    int number = open_replacement(file);
+    int number = file->temporary.name ? temporary_resume(&file->temporary) : open_replacement(file);
     return number == 0 || FAIL_ERRNO(error, "cannot write", number);
 }
 
@@ -118,7 +103,7 @@ static bool write_all(int fd, const uint8_t *bytes, size_t size, Error *error)
     return true;
 }
 
-bool outfile_write_through(OutFile *file, const void *bytes, size_t size, Error *error)
+static bool flush(OutFile *file, const void *bytes, size_t size, Error *error)
 {
     if (!ensure_open(file, error))
         return false;
@@ -126,6 +111,14 @@ bool outfile_write_through(OutFile *file, const void *bytes, size_t size, Error 
     size_t held = file->held.size;
     file->held.size = 0;
     return write_all(fd, file->held.bytes, held, error) && write_all(fd, bytes, size, error);
+}
+
+bool outfile_write_through(OutFile *file, const void *bytes, size_t size, Error *error)
+{
+    if (!flush(file, bytes, size, error))
+        return false;
+    int number = file->direct_fd >= 0 ? 0 : rest_temporary(file);
+    return number == 0 || FAIL_ERRNO(error, "cannot write", number);
 }
 
 static bool take_bytes(ByteSink *sink, const void *bytes, size_t size, Error *error)
@@ -147,32 +140,71 @@ void outfile_begin(OutFile *file, const char *name, const OutRules *rules)
     };
 }
 
-static int publish(OutFile *file)
+static int close_direct(OutFile *file)
 {
-    if (file->direct_fd >= 0) {
-        int fd = file->direct_fd;
-        file->direct_fd = -1;
-        return close(fd) == 0 || errno == EINTR ? 0 : errno;
-    }
-    if (file->rules.syncs && fsync(file->temporary.fd) != 0)
-        return errno;
-    Path folder;
-    path_folder(&folder, final_name(file));
-    return temporary_publish(&file->temporary, folder.text, final_name(file),
-                             !file->rules.keeps_existing);
+    int fd = file->direct_fd;
+    file->direct_fd = -1;
+    return close(fd) == 0 || errno == EINTR ? 0 : errno;
 }
 
-Commit outfile_commit(OutFile *file, Error *error)
+static int finish_temporary(OutFile *file)
 {
-    if (!outfile_write_through(file, NULL, 0, error))
-        return COMMIT_FAILED;
-    int number = publish(file);
+    int fd = file->temporary.fd;
+    const struct timespec *time = file->last.time;
+    if (time && futimens(fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, *time}) != 0)
+        return errno;
+    return file->rules.syncs && fsync(fd) != 0 ? errno : 0;
+}
+
+static bool source_has_changed(const LastRules *last)
+{
+    const struct stat *then = last->source_status;
+    struct stat now;
+    return last->source &&
+           (stat(last->source, &now) != 0 || !key_equal(key_of_file(&now), key_of_file(then)) ||
+            now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}
+
+static Commit conclude(const OutFile *file, int number, Error *error)
+{
     if (number == 0)
         return COMMIT_DONE;
     if (number == EEXIST && file->rules.keeps_existing)
         return COMMIT_KEPT_EXISTING;
     error_set_errno(error, "cannot write", number);
     return COMMIT_FAILED;
+}
+
+static Commit publish(OutFile *file, Error *error)
+{
+    const char *name = final_name(file);
+    if (source_has_changed(&file->last)) {
+        error_set(error, "not written, because the input changed while it was being read");
+        return COMMIT_FAILED;
+    }
+    int number = file->last.keeps_backup ? backup_make(name, &file->backup) : 0;
+    if (number != 0) {
+        error_set_errno(error, "not replaced, because it needs a backup and cannot have one",
+                        number);
+        return COMMIT_FAILED;
+    }
+    Path folder;
+    path_folder(&folder, name);
+    number = temporary_publish(&file->temporary, folder.text, name, !file->rules.keeps_existing);
+    if (number != 0 && file->backup)
+        backup_undo(name, file->backup);
+    return conclude(file, number, error);
+}
+
+Commit outfile_commit(OutFile *file, Error *error)
+{
+    if (!flush(file, NULL, 0, error))
+        return COMMIT_FAILED;
+    if (file->direct_fd >= 0)
+        return conclude(file, close_direct(file), error);
+    int number = finish_temporary(file);
+    return number == 0 ? publish(file, error) : conclude(file, number, error);
 }
 
 void outfile_close(OutFile *file)
@@ -184,5 +216,6 @@ void outfile_close(OutFile *file)
     temporary_close(&file->temporary);
     buffer_free(&file->held);
     free(file->link_target);
+    free(file->backup);
     *file = (OutFile){0};
 }

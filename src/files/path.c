@@ -1,9 +1,12 @@
 #include "files/path.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 void path_truncate(Path *path, size_t length)
 {
@@ -119,4 +122,13 @@ void path_canonical_folder(Path *canonical, const char *folder)
         }
         folder += length;
     }
+}
+
+int path_rename_if_absent(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    if (errno == EEXIST || access(to, F_OK) == 0)
+        return EEXIST;
+    return rename(from, to) == 0 ? 0 : errno; /* NFS, for one, lacks the flag */
 }

@@ -27,6 +27,9 @@ const char *path_extension(const char *name);
 /* The folder that holds `name`, or ".". */
 void path_folder(Path *folder, const char *name);
 
+/* Returns 0 or an errno value, which is EEXIST if `to` exists. */
+int path_rename_if_absent(const char *from, const char *to);
+
 /* As mkdir -p. Returns 0 or an errno value. */
 int path_make_folders(const char *folder);
 

@@ -6,13 +6,17 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "files/path.h"
+
 enum { NAME_ATTEMPTS = 1000 };
 
 static atomic_bool uses_names, links_through_proc;
+static atomic_size_t open_count, most_open = SIZE_MAX;
 
 /*
  * The files that have a hidden name. A signal handler can take no lock, so it waits until no thread
@@ -138,11 +142,8 @@ void temporary_use_names(void)
     uses_names = true;
 }
 
-int temporary_create(Temporary *temporary, const char *folder, mode_t mode)
+static int create_file(Temporary *temporary, const char *folder, mode_t mode)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, probe_system);
-    *temporary = (Temporary){.fd = -1};
     if (!uses_names) {
         temporary->fd = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
         if (temporary->fd >= 0)
@@ -154,20 +155,47 @@ int temporary_create(Temporary *temporary, const char *folder, mode_t mode)
     return give_hidden_name(temporary, folder, mode);
 }
 
+int temporary_create(Temporary *temporary, const char *folder, mode_t mode)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, probe_system);
+    *temporary = (Temporary){.fd = -1};
+    int number = create_file(temporary, folder, mode);
+    open_count += number == 0;
+    return number;
+}
+
 static int close_file(Temporary *temporary)
 {
+    open_count--;
     int number = close(temporary->fd) == 0 || errno == EINTR ? 0 : errno;
     temporary->fd = -1;
     return number;
 }
 
-static int rename_if_absent(const char *from, const char *to)
+void temporary_limit_open(size_t most)
 {
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-        return 0;
-    if (errno == EEXIST || access(to, F_OK) == 0)
-        return EEXIST;
-    return rename(from, to) == 0 ? 0 : errno; /* NFS, for one, lacks the flag */
+    most_open = most;
+}
+
+bool temporary_is_crowded(void)
+{
+    return open_count > most_open;
+}
+
+int temporary_rest(Temporary *temporary, const char *folder)
+{
+    int number = temporary->name ? 0 : give_hidden_name(temporary, folder, 0);
+    return number != 0 ? number : close_file(temporary);
+}
+
+int temporary_resume(Temporary *temporary)
+{
+    temporary->fd = open(temporary->name, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+    if (temporary->fd < 0)
+        return errno;
+    open_count++;
+    return 0;
 }
 
 int temporary_publish(Temporary *temporary, const char *folder, const char *path, bool replaces)
@@ -187,7 +215,7 @@ int temporary_publish(Temporary *temporary, const char *folder, const char *path
     if (replaces)
         number = rename(temporary->name, path) == 0 ? 0 : errno;
     else
-        number = rename_if_absent(temporary->name, path);
+        number = path_rename_if_absent(temporary->name, path);
     if (number == 0)
         forget_name(temporary);
     return number;

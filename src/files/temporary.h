@@ -19,6 +19,13 @@ struct Temporary {
 int temporary_create(Temporary *temporary, const char *folder, mode_t mode);
 int temporary_publish(Temporary *temporary, const char *folder, const char *path, bool replaces);
 
+/* Beyond this many open at once, files are to rest: they are closed from one write to the next. */
+void temporary_limit_open(size_t most);
+bool temporary_is_crowded(void);
+/* Both return 0 or an errno value. A file that rests has a name and no descriptor. */
+int temporary_rest(Temporary *temporary, const char *folder);
+int temporary_resume(Temporary *temporary);
+
 /* Removes the file unless it was published. */
 void temporary_close(Temporary *temporary);
 

@@ -253,7 +253,7 @@ void call_resident(Connection *connection, Task *const *tasks, size_t count)
         for (size_t i = 0; i < count; i++)
             if (!progress || !progress[i].has_ended)
                 end_task(tasks[i], progress ? &progress[i] : &(TaskProgress){0}, TASK_DEVICE_FAILED,
-                         &(Error){"the resident has ended, or hangs"});
+                         &(Error){.text = "the resident has ended, or hangs"});
     }
     free(progress);
 }

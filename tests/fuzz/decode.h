@@ -37,9 +37,10 @@ static void write_metadata(const Reader *reader, const char *format)
 static Decoded decode(const uint8_t *data, size_t size, ReadSettings settings, Pool *pool)
 {
     Decoded result = {0};
-    Error error = {""};
+    Error error = {.text = ""};
     settings.ignores_cmyk_profile = true;
-    Reader *reader = reader_open(&(FileBytes){.fd = -1, .bytes = data, .size = size}, &settings, &error);
+    Reader *reader =
+        reader_open(&(FileBytes){.fd = -1, .bytes = data, .size = size}, &settings, &error);
     if (reader) {
         FileFacts facts;
         reader_facts(reader, &facts);

@@ -28,7 +28,7 @@ static void judge(bool accepted, Kernel *kernel, Error *error)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Kernel kernel = {0};
-    Error error = {""};
+    Error error = {.text = ""};
     judge(parse_kernel_file((const char *)data, size, &kernel, &error), &kernel, &error);
 
     char *text = strndup((const char *)data, size);

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             range_append(&source.xmp, bytes, &error) &&
             metadata_add_comment(&source, bytes, &error) &&
             (size % 2 || range_append(&source.extended_xmp, bytes, &error)) &&
-            metadata_resolve(&source, ICC_RGB, false, &(Error){""}, &error));
+            metadata_resolve(&source, ICC_RGB, false, &(Error){.text = ""}, &error));
     WriteRequest request = {
         .format = format_from_name(size % 5 ? "jpeg" : "webp"),
         .shape = {70000, 5, 3, SAMPLE_U8},

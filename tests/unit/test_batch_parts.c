@@ -124,7 +124,7 @@ static void *ask_for_plans(void *cache)
         uint64_t first = 0;
         if (!atomic_compare_exchange_strong(&first_ids[i], &first, id) && first != id)
             wrong_answers++;
-        Error error = {""};
+        Error error = {.text = ""};
         if (get_plan(cache, 200000, &error) || !strstr(error.text, "--max-pixels"))
             wrong_answers++;
     }

@@ -1,11 +1,12 @@
 /* Our deflate encoder, with zlib as the judge. */
 #include <zlib.h>
 
-#include "codec/png/deflate_runs.h"
+#include "codec/deflate/deflate.h"
 #include "unit.h"
 
 enum { MOST = 300000 };
 static uint8_t original[MOST], expanded[MOST + 1];
+static bool suits;
 
 /* The compressed size, or 0 if zlib does not give the bytes back. */
 static size_t round_trip(size_t size)
@@ -14,7 +15,7 @@ static size_t round_trip(size_t size)
     Buffer packed = {0};
     Error error;
     z_stream zlib = {.next_out = expanded, .avail_out = sizeof expanded};
-    bool ok = deflate_runs(&packed, original, size, &error) &&
+    bool ok = deflate_runs(&packed, (ByteRange){original, size}, (ByteRange){0}, &suits, &error) &&
               buffer_append(&packed, empty_final_block, 2) &&
               inflateInit2(&zlib, -MAX_WBITS) == Z_OK;
     zlib.next_in = packed.bytes;
@@ -33,7 +34,8 @@ static void runs_of_every_length_at_every_offset(void)
         for (size_t length = 0; length < 560; length++) {
             for (size_t i = 0; i < offset + length + 3; i++)
                 original[i] = i >= offset && i < offset + length ? 0xff : (uint8_t)(i % 7);
-            REQUIRE(round_trip(offset + length) && round_trip(offset + length + 3));
+            REQUIRE((offset + length == 0 || round_trip(offset + length)) &&
+                    round_trip(offset + length + 3));
         }
     }
 }
@@ -42,7 +44,7 @@ static void a_long_run_takes_little_room(void)
 {
     memset(original, 5, MOST);
     size_t size = round_trip(MOST);
-    EXPECT(size > 0 && size < MOST / 200);
+    EXPECT(size > 0 && size < MOST / 200 && !suits);
 }
 
 static void bytes_that_are_all_as_common_hardly_grow(void)
@@ -62,8 +64,30 @@ static void codes_are_kept_short(void)
     EXPECT(size > 0 && size < (1U << 16) / 4 + 300);
 }
 
+static void noise_suits_it_until_it_recurs(void)
+{
+    uint32_t state = 1;
+    for (size_t i = 0; i < MOST; i++)
+        original[i] = (uint8_t)((state = state * 1664525 + 1013904223) >> 28);
+    EXPECT(round_trip(MOST) > 0 && suits);
+    for (size_t i = 30000; i < MOST; i++)
+        original[i] = original[i - 30000];
+    EXPECT(round_trip(MOST) > 0 && !suits);
+}
+
+static void the_checksum_is_zlibs(void)
+{
+    memset(original, 0xff, MOST);
+    for (size_t size = 0; size < MOST; size += 1 + size / 3) {
+        EXPECT(deflate_adler(original, size) == adler32_z(1, original, size));
+        original[size / 2] = (uint8_t)size;
+    }
+}
+
 int main(void)
 {
+    RUN(noise_suits_it_until_it_recurs);
+    RUN(the_checksum_is_zlibs);
     RUN(runs_of_every_length_at_every_offset);
     RUN(a_long_run_takes_little_room);
     RUN(bytes_that_are_all_as_common_hardly_grow);

@@ -16,7 +16,7 @@ static bool parse_file(const char *text, Kernel *kernel, Error *error)
 static bool reads_as(Parse *parse, const char *text, int width, int height, const double *weights)
 {
     Kernel kernel = {0};
-    Error error = {"other weights"};
+    Error error = {.text = "other weights"};
     bool same = parse(text, &kernel, &error) && kernel.width == width && kernel.height == height;
     for (int i = 0; same && i < width * height; i++)
         same = kernel.weights[i] == weights[i];
@@ -29,7 +29,7 @@ static bool reads_as(Parse *parse, const char *text, int width, int height, cons
 static bool is_refused(Parse *parse, const char *text, const char *words)
 {
     Kernel kernel = {0};
-    Error error = {"accepted"};
+    Error error = {.text = "accepted"};
     bool refused = !parse(text, &kernel, &error) && strstr(error.text, words);
     free(kernel.weights);
     if (!refused)

@@ -103,7 +103,7 @@ static void a_descriptor_that_could_block_is_not_read(void)
     int ends[2];
     REQUIRE(pipe(ends) == 0);
     pid_t resident = resident_process();
-    EXPECT(call_once((FileBytes){ends[0], NULL, jpeg.size}) == 0);
+    EXPECT(call_once((FileBytes){.fd = ends[0], .size = jpeg.size}) == 0);
     EXPECT(call_once(jpeg_in_memory()) == 1 && resident_process() == resident);
     close(ends[0]);
     close(ends[1]);

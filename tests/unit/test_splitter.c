@@ -82,7 +82,7 @@ static void a_frame_that_a_cut_one_swallowed_is_found(void)
     open_pipe(false);
     SEND(PNG_START "\0\0\0\x10IDATcut" PNG PNG_START "\0\0\1\0IDATcut" PNG);
     end_input();
-    EXPECT_BAD("bad chunk");
+    EXPECT_BAD("truncated");
     EXPECT_FRAME(PNG);
     EXPECT_BAD("truncated");
     EXPECT_FRAME(PNG);

@@ -87,8 +87,8 @@ static void colours_are_hexadecimal_or_named(void)
     EXPECT(colour_is("White", "\xff\xff\xff\xff"));
     EXPECT(colour_is("black", "\0\0\0\xff"));
     EXPECT(colour_is("transparent", "\0\0\0\0"));
-    const char *const BAD[] = {"",     "#",     "fff",        "#ff", "#ffff",
-                               "#ggg", "#fffz", "#123456789", "red"};
+    const char *const BAD[] = {"",     "#",     "fff",        "#ff",    "#ffff",
+                               "#ggg", "#fffz", "#123456789", "reddish"};
     for (size_t i = 0; i < COUNT_OF(BAD); i++) {
         uint8_t rgba[4];
         Error error;

@@ -77,14 +77,20 @@ static bool parse_frame(JpegParser *parse, int marker, const uint8_t *data, size
 
 static bool parse_quantisers(JpegParser *parse, const uint8_t *data, size_t size)
 {
-    enum { TABLE_SIZE = 1 + 64 };
-    for (; size >= TABLE_SIZE; data += TABLE_SIZE, size -= TABLE_SIZE) {
-        if (data[0] > 3 || memchr(data + 1, 0, TABLE_SIZE - 1))
+    bool is_plain = true;
+    for (size_t used; size > 0; data += used, size -= used) {
+        bool is_wide = data[0] >> 4;
+        used = is_wide ? 1 + 128 : 1 + 64;
+        if (size < used || (data[0] & 15) > 3)
             return false;
-        memcpy(parse->header->quantisers[data[0]], data + 1, TABLE_SIZE - 1);
-        parse->quantisers |= 1U << data[0];
+        uint16_t *table = parse->header->quantisers[data[0] & 15];
+        for (size_t i = 0; i < 64; i++) {
+            table[i] = (uint16_t)(is_wide ? load_be16(data + 1 + 2 * i) : data[1 + i]);
+            is_plain &= !is_wide && table[i] != 0;
+        }
+        parse->quantisers |= 1U << (data[0] & 15);
     }
-    return size == 0;
+    return is_plain;
 }
 
 /* How many symbols there are; 0 if the lengths make no valid code, which leaves all ones unused. */
@@ -265,9 +271,33 @@ Coding jpeg_coding(const JpegHeader *header)
         ComponentTables *tables = &coding.jpeg.components[c];
         tables->dc = header->dc[component->dc_table];
         tables->ac = header->ac[component->ac_table];
-        memcpy(tables->quantiser, header->quantisers[component->quantiser], 64);
+        for (size_t i = 0; i < 64; i++)
+            tables->quantiser[i] = (uint8_t)header->quantisers[component->quantiser][i];
     }
     return coding;
+}
+
+/* Chroma that is finer than luma, or at a ratio that no encoder takes, is kept in full. */
+static Subsampling chroma_ratio(const JpegComponent *c)
+{
+    enum { MOST_LUMA_BLOCKS = 8 };
+    int across = c[1].across > c[2].across ? c[1].across : c[2].across;
+    int down = c[1].down > c[2].down ? c[1].down : c[2].down;
+    Subsampling ratio = {across ? c[0].across / across : 0, down ? c[0].down / down : 0};
+    bool is_valid = ratio.x * ratio.y > 0 && ratio.x * ratio.y <= MOST_LUMA_BLOCKS;
+    return is_valid ? ratio : (Subsampling){1, 1};
+}
+
+bool jpeg_tables(const JpegHeader *header, JpegTables *tables)
+{
+    bool is_grey = header->component_count == 1;
+    tables->subsampling = is_grey ? (Subsampling){0} : chroma_ratio(header->components);
+    for (size_t c = 0; c < 3; c++) {
+        const uint16_t *own = header->quantisers[header->components[is_grey ? 0 : c].quantiser & 3];
+        memcpy(tables->quantisers[c], own[0] || c == 0 ? own : tables->quantisers[0],
+               sizeof tables->quantisers[c]);
+    }
+    return tables->quantisers[0][0] != 0;
 }
 
 /* ---- The scans ---- */

@@ -41,16 +41,16 @@ typedef struct JpegHeader {
     int component_count;
     JpegComponent components[4];
     bool has_many_scans;
-    bool lists_more_pictures; /* further views, after its end */
-    bool lists_attachments;   /* images there that are neither views nor previews */
-    size_t scan_offset;       /* of the first scan's coded data */
+    bool lists_more_pictures;   /* further views, after its end */
+    bool lists_attachments;     /* images there that are neither views nor previews */
+    uint16_t quantisers[4][64]; /* those before the first scan */
+    size_t scan_offset;         /* of the first scan's coded data */
 
     /* Grey or YCbCr, baseline, one scan, and no oddity so far. The rest is valid only if so. */
     bool is_plain;
     Subsampling subsampling;
     size_t mcu_columns, mcu_rows, restart_interval;
     HuffmanTable dc[2], ac[2];
-    uint8_t quantisers[4][64];
     uint8_t essentials[2048]; /* the file up to its coded data, without metadata */
     size_t essentials_size, height_offset;
 } JpegHeader;
@@ -61,6 +61,8 @@ bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, E
 bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height, Error *error);
 /* What a device needs of a plain header. */
 Coding jpeg_coding(const JpegHeader *header);
+/* False if the header lacks the table of its first component. */
+bool jpeg_tables(const JpegHeader *header, JpegTables *tables);
 /* Fails if `scans` is over the limit. */
 bool jpeg_check_scans(size_t scans, Error *error);
 size_t jpeg_count_scans(Cursor *cursor, const JpegHeader *header);

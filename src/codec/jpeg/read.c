@@ -6,6 +6,7 @@
 
 typedef struct JpegReader {
     JpegHeader header;
+    JpegTables tables;
     BandReader *bands; /* or else: */
     Decompressor *decompressor;
 } JpegReader;
@@ -40,6 +41,8 @@ static bool open_jpeg(Reader *reader, Error *error)
     reader->is_cmyk = header->component_count == 4;
     reader->file_channels = header->component_count;
     reader->file_bits = 8;
+    JpegTables *tables = &((JpegReader *)reader->state)->tables;
+    reader->header.tables = jpeg_tables(header, tables) ? tables : NULL;
     reader->header.coded = header->is_plain ? CODED_JPEG : CODED_NONE;
     reader->header.reader_bytes =
         64 * shape_row_bytes(&shape) + band_reader_bytes(header, reader->input.size);

@@ -139,7 +139,7 @@ static boolean fill_source(j_decompress_ptr info)
     self->hit_end = true;
     /* Arithmetic decoding goes on without a word when its data ends. */
     if ((info->arith_code && !self->is_finishing) || self->cursor->failure)
-        note_loss(self, &(Error){""});
+        note_loss(self, &(Error){.text = ""});
     return TRUE;
 }
 
@@ -166,7 +166,7 @@ static void check_scans_are_complete(Decompressor *self)
         for (int k = 0; k < DCTSIZE2 && info->progressive_mode && self->hit_end; k++)
             complete &= info->coef_bits[c][k] == 0;
         if (!complete)
-            note_loss(self, &(Error){"damaged JPEG: a scan is missing"});
+            note_loss(self, &(Error){.text = "damaged JPEG: a scan is missing"});
     }
 }
 
@@ -327,6 +327,16 @@ static void finish_destination(j_compress_ptr info)
     deliver(self, sizeof self->staging - self->destination.free_in_buffer);
 }
 
+bool compressor_is_plain(const WriteSettings *settings)
+{
+    unsigned all_bits = 0;
+    for (size_t c = 0; c < 3; c++)
+        for (size_t i = 0; i < DCTSIZE2; i++)
+            all_bits |= settings->tables.quantisers[c][i];
+    return !needs_two_passes(settings) && all_bits <= UINT8_MAX && settings->subsampling.x <= 2 &&
+           settings->subsampling.y <= settings->subsampling.x;
+}
+
 Subsampling compressor_subsampling(const Shape *shape, const WriteSettings *settings)
 {
     enum { FULL_CHROMA_QUALITY = 90 };
@@ -335,6 +345,29 @@ Subsampling compressor_subsampling(const Shape *shape, const WriteSettings *sett
     if (settings->subsampling.x)
         return settings->subsampling;
     return settings->quality < FULL_CHROMA_QUALITY ? (Subsampling){2, 2} : (Subsampling){1, 1};
+}
+
+/* Components with equal tables share one, as they did in the file that the tables come from. */
+static void set_tables(struct jpeg_compress_struct *info, const JpegTables *tables)
+{
+    enum { UNSCALED = 100 };
+    int count = 0;
+    for (int c = 0; c < info->num_components; c++) {
+        const uint16_t *zigzag = tables->quantisers[c];
+        if (c == 0 ||
+            memcmp(zigzag, tables->quantisers[c - 1], sizeof tables->quantisers[c]) != 0) {
+            unsigned rows[DCTSIZE2];
+            for (int diagonal = 0; diagonal < 2 * DCTSIZE - 1; diagonal++) {
+                for (int i = 0; i <= diagonal; i++) {
+                    int y = diagonal % 2 ? i : diagonal - i;
+                    if (y < DCTSIZE && diagonal - y < DCTSIZE)
+                        rows[y * DCTSIZE + diagonal - y] = *zigzag++;
+                }
+            }
+            jpeg_add_quant_table(info, count++, rows, UNSCALED, FALSE);
+        }
+        info->comp_info[c].quant_tbl_no = count - 1;
+    }
 }
 
 static bool start_compressing(Compressor *self, const Shape *shape, const WriteSettings *settings,
@@ -351,7 +384,10 @@ static bool start_compressing(Compressor *self, const Shape *shape, const WriteS
     info->input_components = shape->channels;
     info->in_color_space = shape->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(info);
-    jpeg_set_quality(info, settings->quality, TRUE);
+    if (settings->tables.quantisers[0][0])
+        set_tables(info, &settings->tables);
+    else
+        jpeg_set_quality(info, settings->quality, TRUE);
     Subsampling subsampling = compressor_subsampling(shape, settings);
     info->comp_info[0].h_samp_factor = subsampling.x;
     info->comp_info[0].v_samp_factor = subsampling.y;

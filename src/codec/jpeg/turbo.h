@@ -33,6 +33,8 @@ static inline bool needs_two_passes(const WriteSettings *settings)
     return settings->progressive || settings->optimize;
 }
 
+/* Only then can its scan be made in pieces. The tables of another file may be beyond it. */
+bool compressor_is_plain(const WriteSettings *settings);
 Subsampling compressor_subsampling(const Shape *shape, const WriteSettings *settings);
 /* Appends a JPEG without application segments to `out`, which may be emptied between calls. */
 Compressor *compressor_open(const Shape *shape, const WriteSettings *settings, Buffer *out,

@@ -30,8 +30,8 @@ static bool start_jpeg(Writer *writer, Error *error)
         return false;
     self->skip = START_MARKER_SIZE;
     const WriteRequest *request = &writer->request;
-    if (pool_threads(request->pool) >= THREADS_FOR_BANDS && !needs_two_passes(request->settings) &&
-        band_writer_bytes(&request->shape) > 0)
+    if (pool_threads(request->pool) >= THREADS_FOR_BANDS &&
+        compressor_is_plain(request->settings) && band_writer_bytes(&request->shape) > 0)
         self->bands = band_writer_open(request, &self->coded, error);
     else
         self->compressor = compressor_open(&request->shape, request->settings, &self->coded, error);

@@ -9,6 +9,7 @@
 typedef struct ModelKey {
     int channels, quality;
     Subsampling subsampling;
+    JpegTables tables;
 } ModelKey;
 
 /* That header, found by letting it encode one pixel. A thread keeps the last, for the next file. */
@@ -18,7 +19,8 @@ static bool model_header(const WriteRequest *request, JpegHeader *header, Error 
     static _Thread_local ModelKey last_key;
     static _Thread_local JpegHeader last;
     ModelKey key = {request->shape.channels, request->settings->quality,
-                    compressor_subsampling(&request->shape, request->settings)};
+                    compressor_subsampling(&request->shape, request->settings),
+                    request->settings->tables};
     if (memcmp(&key, &last_key, sizeof key) == 0) {
         *header = last;
         return true;
@@ -42,7 +44,7 @@ bool jpeg_choose_coding(const WriteRequest *request, Coding *coding)
 {
     JpegHeader header;
     Error unused;
-    if (needs_two_passes(request->settings) || !model_header(request, &header, &unused) ||
+    if (!compressor_is_plain(request->settings) || !model_header(request, &header, &unused) ||
         !header.is_plain)
         return false;
     *coding = jpeg_coding(&header);

@@ -9,16 +9,6 @@
 
 #include "core/size.h"
 
-/* Equal to the standard's predictor, with fewer steps and no branches. */
-static inline uint8_t paeth(uint8_t left, uint8_t above, uint8_t corner)
-{
-    int16_t threshold = (int16_t)(3 * corner - left - above);
-    uint8_t low = left < above ? left : above;
-    uint8_t high = left < above ? above : left;
-    uint8_t low_or_corner = high <= threshold ? low : corner;
-    return threshold <= low ? high : low_or_corner;
-}
-
 void png_filter_apply(PngFilter filter, const FilterRow *row)
 {
     const uint8_t *in = row->in;
@@ -38,18 +28,17 @@ void png_filter_apply(PngFilter filter, const FilterRow *row)
             out[i] = (uint8_t)(in[i] - (left[i] + above[i]) / 2);
     else if (filter == FILTER_PAETH)
         for (size_t i = 0; i < size; i++)
-            out[i] = (uint8_t)(in[i] - paeth(left[i], above[i], corner[i]));
+            out[i] = (uint8_t)(in[i] - png_paeth(left[i], above[i], corner[i]));
     else
         memcpy(out, in, size);
 }
 
-static size_t sampled_cost(PngFilter filter, const FilterRow *row)
+static size_t filter_cost(PngFilter filter, const FilterRow *row, size_t middle)
 {
-    enum { SAMPLE_BYTES = 96, SAMPLE_EVERY = 1024 };
     size_t cost = 0;
-    for (size_t at = 0; at < row->size; at += SAMPLE_EVERY) {
-        size_t size = size_min(SAMPLE_BYTES, row->size - at);
-        size_t start = at + (size_min(SAMPLE_EVERY, row->size - at) - size) / 2;
+    for (size_t at = 0; at < row->size; at += PNG_SPAN) {
+        size_t size = size_min(middle, row->size - at);
+        size_t start = at + (size_min(PNG_SPAN, row->size - at) - size) / 2;
         FilterRow part = {row->in + start, row->above + start, row->out, size, row->pixel_bytes};
         png_filter_apply(filter, &part);
         int sum = 0;
@@ -60,14 +49,17 @@ static size_t sampled_cost(PngFilter filter, const FilterRow *row)
     return cost;
 }
 
-PngFilter png_filter_choose(const FilterRow *row)
+PngFilter png_filter_choose(const FilterRow *row, bool is_photo)
 {
-    /* Ties go to the first, which is the safest for the bytes that were not looked at. */
-    static const PngFilter filters[] = {FILTER_PAETH, FILTER_UP, FILTER_AVERAGE, FILTER_SUB};
+    static const PngFilter for_photos[] = PNG_PHOTO_FILTERS;
+    /* The plainer a filter is, the more often its bytes recur. */
+    static const PngFilter for_others[] = {FILTER_NONE, FILTER_UP, FILTER_SUB, FILTER_PAETH};
+    const PngFilter *filters = is_photo ? for_photos : for_others;
     PngFilter best = FILTER_PAETH;
     size_t least = SIZE_MAX;
-    for (size_t i = 0; i < COUNT_OF(filters); i++) {
-        size_t cost = sampled_cost(filters[i], row);
+    for (size_t i = 0; i < (is_photo ? COUNT_OF(for_photos) : COUNT_OF(for_others)) && least > 0;
+         i++) {
+        size_t cost = filter_cost(filters[i], row, is_photo ? PNG_SPAN_MIDDLE : PNG_SPAN);
         if (cost < least) {
             least = cost;
             best = filters[i];
@@ -123,7 +115,7 @@ static inline void undo_from_left(PngFilter filter, FilterRow row)
     for (size_t i = 0; i < row.size; i++) {
         int guess = filter == FILTER_SUB       ? left[i]
                     : filter == FILTER_AVERAGE ? (left[i] + row.above[i]) / 2
-                                               : paeth(left[i], row.above[i], corner[i]);
+                                               : png_paeth(left[i], row.above[i], corner[i]);
         row.out[i] = (uint8_t)(row.in[i] + guess);
     }
 }

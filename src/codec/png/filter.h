@@ -1,17 +1,11 @@
 /* PNG's row filters. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum PngFilter {
-    FILTER_NONE,
-    FILTER_SUB,
-    FILTER_UP,
-    FILTER_AVERAGE,
-    FILTER_PAETH,
-    FILTER_COUNT,
-} PngFilter;
+#include "core/png_rows.h"
 
 /* A row and the one above need this many zeros before them; when undoing, all need room after. */
 enum { FILTER_MARGIN = 16 };
@@ -24,8 +18,7 @@ typedef struct FilterRow {
     size_t pixel_bytes; /* 1 to 8 */
 } FilterRow;
 
-/* The filter that leaves the smallest differences, judged on a part of the row. Overwrites `out`.
- */
-PngFilter png_filter_choose(const FilterRow *row);
+/* The filter that leaves the smallest differences. Overwrites `out`. */
+PngFilter png_filter_choose(const FilterRow *row, bool is_photo);
 void png_filter_apply(PngFilter filter, const FilterRow *row);
 void png_filter_undo(PngFilter filter, const FilterRow *row);

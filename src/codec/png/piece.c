@@ -2,140 +2,118 @@
 
 #include <stdlib.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
+#include "codec/deflate/deflate.h"
 #include "codec/png/chunks.h"
-#include "codec/png/deflate_runs.h"
 #include "codec/png/filter.h"
 
-/* Stands for deflate_runs() among zlib's levels. */
-enum { LEVEL_RUNS = -1 };
+typedef enum Filtering { FILTERING_NONE, FILTERING_PHOTO, FILTERING_OTHER } Filtering;
 
 uint8_t *png_piece_row(const PngPiece *piece, size_t index)
 {
     return piece->pixels + index * (FILTER_MARGIN + piece->row_bytes) + FILTER_MARGIN;
 }
 
-static void filter_rows(PngPiece *piece, bool predicts)
+static void filter_rows(PngPiece *piece, size_t first, size_t count, Filtering filtering)
 {
-    for (size_t y = 0; y < piece->rows; y++) {
+    for (size_t y = first; y < first + count; y++) {
         uint8_t *out = piece->filtered.bytes + y * (1 + piece->row_bytes);
         FilterRow row = {png_piece_row(piece, y + 1), png_piece_row(piece, y), out + 1,
                          piece->row_bytes, piece->pixel_bytes};
-        PngFilter filter = predicts ? png_filter_choose(&row) : FILTER_NONE;
+        PngFilter filter = filtering == FILTERING_NONE
+                               ? FILTER_NONE
+                               : png_filter_choose(&row, filtering == FILTERING_PHOTO);
         out[0] = (uint8_t)filter;
         png_filter_apply(filter, &row);
     }
 }
 
-static bool deflate_at(int level, Buffer *out, const uint8_t *bytes, size_t size, Error *error)
+/* Deflates `count` rows in place of what the chunk holds after its head. */
+static bool search_rows(PngPiece *piece, size_t first, size_t count, int level, ByteRange before)
 {
-    enum { FLUSH_ROOM = 16, SMALL_WINDOW_BITS = 13, WINDOW_TO_MEMORY_LEVEL = 7 };
-    if (level == LEVEL_RUNS)
-        return deflate_runs(out, bytes, size, error);
-    z_stream zlib = {.next_in = bytes, .avail_in = (uInt)size};
-    /* Clearing full-size tables would take longer than a trial does. */
-    int window = size <= 1U << SMALL_WINDOW_BITS ? SMALL_WINDOW_BITS : MAX_WBITS;
-    if (deflateInit2(&zlib, level, Z_DEFLATED, -window, window - WINDOW_TO_MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        return FAIL_MEMORY(error);
-    size_t room = deflateBound(&zlib, size) + FLUSH_ROOM;
-    bool ok = bytes_reserve(out, room, error);
-    if (ok) {
-        zlib.next_out = out->bytes + out->size;
-        zlib.avail_out = (uInt)room;
-        ok = (deflate(&zlib, Z_SYNC_FLUSH) == Z_OK && zlib.avail_out > 0) ||
-             FAIL(error, "zlib failed to compress");
-        out->size += room - zlib.avail_out;
+    size_t stride = 1 + piece->row_bytes;
+    piece->chunk.size = piece->head_size;
+    ByteRange rows = {piece->filtered.bytes + first * stride, count * stride};
+    return deflate_search(&piece->chunk, before, rows, level, &piece->error);
+}
+
+/* Text and images of few colours pack better without a filter, which a trial on some rows shows. */
+static bool filter_by_trial(PngPiece *piece, int level)
+{
+    size_t count =
+        size_min(piece->rows, size_max(piece->rows / 16, 16 * KIB / piece->row_bytes + 3));
+    size_t first = (piece->rows - count) / 2;
+    size_t sizes[2];
+    for (size_t i = 0; i < 2; i++) {
+        filter_rows(piece, first, count, i == 0 ? FILTERING_NONE : FILTERING_OTHER);
+        if (!search_rows(piece, first, count, level, (ByteRange){0}))
+            return false;
+        sizes[i] = piece->chunk.size - piece->head_size;
     }
-    deflateEnd(&zlib);
-    return ok;
-}
-
-/* Compresses a few slices of the piece, filtered or not, and gives their size. */
-static bool try_level(PngPiece *piece, int level, bool filtered, size_t *result)
-{
-    enum { SLICES = 3, SLICE_BYTES = 2048 };
-    uint8_t sample[SLICES * SLICE_BYTES];
-    const uint8_t *rows = filtered ? piece->filtered.bytes + 1 : png_piece_row(piece, 1);
-    size_t stride = piece->row_bytes + (filtered ? 1 : FILTER_MARGIN);
-    size_t part = piece->rows * piece->row_bytes / SLICES;
-    size_t slice = size_min(part, SLICE_BYTES);
-    for (size_t i = 0; i < SLICES; i++) {
-        size_t at = i * part + (part - slice) / 2;
-        memcpy(sample + i * slice, rows + at / piece->row_bytes * stride + at % piece->row_bytes,
-               slice);
-    }
-    piece->chunk.size = 0;
-    bool ok = deflate_at(level, &piece->chunk, sample, SLICES * slice, &piece->error);
-    *result = piece->chunk.size;
-    return ok;
-}
-
-/* Whether nearly every pixel repeats its neighbour, as in text and drawings but not in photos. */
-static bool is_drawing(const PngPiece *piece)
-{
-    enum { STEP = 61, WORD = 8 };
-    size_t changes = 0;
-    size_t repeats = 0;
-    size_t x = 0;
-    for (size_t y = 1; y <= piece->rows; y++, x %= STEP) {
-        const uint8_t *row = png_piece_row(piece, y);
-        for (; x + WORD <= piece->row_bytes; x += STEP)
-            ++*(memcmp(row + x, row + x - piece->pixel_bytes, WORD) == 0 ? &repeats : &changes);
-    }
-    return repeats > 2 * changes;
-}
-
-/* A sample is only a hint, and a search takes ten times as long, so it must promise much. */
-static bool clearly_beats(size_t size, size_t other)
-{
-    return size < other - other / 6;
-}
-
-/*
- * Drawings and images of few colours pack best unfiltered, with a search for matches. Photos pack
- * as well filtered with no search at all, and patterns need both.
- */
-static bool filter_and_choose(PngPiece *piece, int *level)
-{
-    enum { LEVEL_TRIAL = 1, LEVEL_PATTERNS = 4, LEVEL_DRAWINGS = 6 };
-    bool is_free = piece->level < 0;
-    bool unfiltered = piece->level == 0 || piece->is_packed || is_drawing(piece);
-    *level = is_free ? LEVEL_DRAWINGS : piece->level;
-    filter_rows(piece, !unfiltered);
-    if (unfiltered)
-        return true;
-    size_t by_runs = 0;
-    size_t by_matches = 0;
-    size_t as_is = 0;
-    if (!try_level(piece, LEVEL_RUNS, true, &by_runs) ||
-        !try_level(piece, LEVEL_TRIAL, true, &by_matches) ||
-        !try_level(piece, LEVEL_TRIAL, false, &as_is))
-        return false;
-    if (as_is < by_matches && clearly_beats(as_is, by_runs))
-        filter_rows(piece, false);
-    else if (is_free)
-        *level = clearly_beats(by_matches, by_runs) ? LEVEL_PATTERNS : LEVEL_RUNS;
+    filter_rows(piece, 0, piece->rows,
+                sizes[1] <= sizes[0] + sizes[0] / 16 ? FILTERING_OTHER : FILTERING_NONE);
     return true;
+}
+
+/* Gives zlib's level for the filtered rows, or -1 if they are deflated already. */
+static bool filter_piece(PngPiece *piece, int *level)
+{
+    enum { LEVEL_FOR_BUSY = 4, LEVEL_FOR_PLAIN = 6, PLAIN_RATIO = 5 };
+    bool is_unfiltered = piece->level == 0 || piece->is_packed;
+    filter_rows(piece, 0, piece->rows, is_unfiltered ? FILTERING_NONE : FILTERING_PHOTO);
+    bool is_photo = false;
+    ByteRange pixels = {png_piece_row(piece, 1),
+                        piece->rows * (FILTER_MARGIN + piece->row_bytes) - FILTER_MARGIN};
+    if (!is_unfiltered &&
+        !deflate_runs(&piece->chunk, range_of(&piece->filtered), pixels, &is_photo, &piece->error))
+        return false;
+    bool is_plain = piece->chunk.size * PLAIN_RATIO < piece->filtered.size ||
+                    piece->filtered.size < DEFLATE_SMALL;
+    *level = piece->level >= 0 || is_photo ? piece->level
+             : is_plain                    ? LEVEL_FOR_PLAIN
+                                           : LEVEL_FOR_BUSY;
+    return is_unfiltered || is_photo || filter_by_trial(piece, *level);
+}
+
+static void hand_on_window(const PngPiece *piece)
+{
+    PngWindow *window = piece->window_after;
+    pthread_mutex_lock(&window->lock);
+    window->size = size_min(piece->filtered.size, sizeof window->bytes);
+    memcpy(window->bytes, piece->filtered.bytes + piece->filtered.size - window->size,
+           window->size);
+    pthread_cond_signal(&window->filled);
+    pthread_mutex_unlock(&window->lock);
+}
+
+/* The piece before this one started first, and waits for nothing until it has handed this on. */
+static ByteRange await_window(PngWindow *window)
+{
+    if (!window)
+        return (ByteRange){0};
+    pthread_mutex_lock(&window->lock);
+    while (window->size == 0)
+        pthread_cond_wait(&window->filled, &window->lock);
+    pthread_mutex_unlock(&window->lock);
+    return (ByteRange){window->bytes, window->size};
 }
 
 static void compress_piece(Work *work)
 {
-    static const uint8_t zlib_header[] = {0x78, 0x9c};
     PngPiece *piece = (PngPiece *)work;
-    Buffer *filtered = &piece->filtered;
     Buffer *chunk = &piece->chunk;
     Error *error = &piece->error;
-    filtered->size = piece->rows * (1 + piece->row_bytes);
+    piece->filtered.size = piece->rows * (1 + piece->row_bytes);
+    bool ok =
+        chunk_begin(chunk, "IDAT", error) && (piece->window_before || deflate_begin(chunk, error));
+    piece->head_size = chunk->size;
     int level = 0;
-    piece->ok = filter_and_choose(piece, &level);
-    piece->adler = (uint32_t)adler32_z(1, filtered->bytes, filtered->size);
-    piece->ok = piece->ok && chunk_begin(chunk, "IDAT", error) &&
-                (!piece->is_first || bytes_append(chunk, zlib_header, 2, error)) &&
-                deflate_at(level, chunk, filtered->bytes, filtered->size, error) &&
+    ok = ok && filter_piece(piece, &level);
+    hand_on_window(piece);
+    piece->ok = ok &&
+                (level < 0 ||
+                 search_rows(piece, 0, piece->rows, level, await_window(piece->window_before))) &&
                 chunk_end(chunk, error);
+    piece->adler = piece->ok ? deflate_adler(piece->filtered.bytes, piece->filtered.size) : 0;
 }
 
 bool png_piece_allocate(PngPiece *piece, size_t most_rows, Error *error)

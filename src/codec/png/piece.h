@@ -1,21 +1,34 @@
-/* Some rows of a PNG, filtered and deflated into an IDAT chunk independently of the others. */
+/* Some rows of a PNG, filtered and deflated into an IDAT chunk side by side with the others. */
 #pragma once
+
+#include <pthread.h>
 
 #include "codec/bytes.h"
 #include "core/pool.h"
+#include "core/run_deflate.h"
+
+/* The last filtered bytes of a piece, in which the next may find matches. */
+typedef struct PngWindow {
+    pthread_mutex_t lock;
+    pthread_cond_t filled;
+    size_t size; /* 0 until it is filled */
+    uint8_t bytes[DEFLATE_WINDOW];
+} PngWindow;
 
 typedef struct PngPiece {
     Work work;
     size_t row_bytes, pixel_bytes, rows;
-    int level;       /* zlib's, or -1 to choose by trial */
-    bool is_packed;  /* its bytes are indices or groups of pixels, which no filter predicts */
-    bool is_first;   /* its chunk starts the zlib stream */
+    int level;      /* zlib's, or -1 to choose by trial */
+    bool is_packed; /* its bytes are indices or groups of pixels, which no filter predicts */
+    PngWindow *window_before; /* NULL for the first */
+    PngWindow *window_after;
     uint8_t *pixels; /* see png_piece_row() */
 
     bool ok;
     Error error;
     Buffer filtered, chunk;
-    uint32_t adler; /* of `filtered` */
+    size_t head_size; /* of `chunk`, before the deflated rows */
+    uint32_t adler;   /* of `filtered` */
 } PngPiece;
 
 /* After `row_bytes` is set. */

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "codec/deflate/inflate.h"
 #include "codec/png/chunks.h"
 #include "codec/png/filter.h"
-#include "codec/png/inflate.h"
 
 #define BLOCK_BYTES (256 * KIB)
 

@@ -2,14 +2,14 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "codec/deflate/deflate.h"
 #include "codec/encoder.h"
 #include "codec/palette/quantise.h"
 #include "codec/png/chunks.h"
 #include "codec/png/piece.h"
 #include "codec/png/write_header.h"
 #include "codec/ring.h"
-
-#define PIECE_BYTES (512 * KIB)
+#include "core/png_rows.h"
 
 typedef struct PngWriter {
     /* An image that is to be quantised is gathered first. */
@@ -20,7 +20,8 @@ typedef struct PngWriter {
     size_t rows_stored;
     WorkRing ring;
     PngPiece pieces[RING_SLOTS];
-    PngPiece *open; /* being filled */
+    PngWindow *windows; /* one more than the ring has slots */
+    PngPiece *open;     /* being filled */
     const uint8_t *last_row;
     size_t piece_rows;
     uint32_t adler;
@@ -39,8 +40,7 @@ static size_t stored_row_bytes(const WriteRequest *request)
 
 static size_t rows_per_piece(const WriteRequest *request)
 {
-    size_t height = request->shape.height;
-    return size_divide_up(height, size_divide_up(height * stored_row_bytes(request), PIECE_BYTES));
+    return png_piece_rows(stored_row_bytes(request), request->shape.height);
 }
 
 static size_t png_memory(const WriteRequest *request)
@@ -59,6 +59,8 @@ static bool store_header(Writer *writer, Error *error)
     self->piece_rows = rows_per_piece(&self->stored);
     self->ring = ring_on(self->piece_rows < self->stored.shape.height ? self->stored.pool : NULL);
     self->adler = 1;
+    if (!(self->windows = malloc((self->ring.slots + 1) * sizeof(PngWindow))))
+        return FAIL_MEMORY(error);
     return png_append_header(&writer->pending, &self->stored, &writer->metadata, error);
 }
 
@@ -93,7 +95,15 @@ static bool open_piece(Writer *writer, Error *error)
     piece->pixel_bytes = shape_pixel_bytes(&self->stored.shape);
     piece->is_packed = self->stored.palette || self->stored.is_bilevel;
     piece->level = writer->settings.compression;
-    piece->is_first = self->rows_stored == 0;
+    size_t number = self->ring.submitted;
+    piece->window_before =
+        number > 0 ? &self->windows[(number - 1) % (self->ring.slots + 1)] : NULL;
+    piece->window_after = &self->windows[number % (self->ring.slots + 1)];
+    if (number <= self->ring.slots) {
+        piece->window_after->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        piece->window_after->filled = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    }
+    piece->window_after->size = 0;
     piece->rows = 0;
     if (!piece->pixels && !png_piece_allocate(piece, self->piece_rows, error))
         return false;
@@ -161,11 +171,8 @@ static bool finish_png(Writer *writer, Error *error)
     while (ring_pending(&self->ring) > 0)
         if (!put_oldest(writer, error))
             return false;
-    uint8_t empty_final_block_and_checksum[6] = {3, 0};
-    store_be32(empty_final_block_and_checksum + 2, self->adler);
     Buffer *chunk = &self->pieces[0].chunk;
-    return chunk_begin(chunk, "IDAT", error) &&
-           bytes_append(chunk, empty_final_block_and_checksum, 6, error) &&
+    return chunk_begin(chunk, "IDAT", error) && deflate_end(chunk, self->adler, error) &&
            chunk_end(chunk, error) && writer_put(writer, chunk->bytes, chunk->size, error) &&
            chunk_begin(chunk, "IEND", error) && chunk_end(chunk, error) &&
            writer_put(writer, chunk->bytes, chunk->size, error);
@@ -176,6 +183,7 @@ static void close_png(Writer *writer)
     PngWriter *self = writer->state;
     ring_abandon(&self->ring);
     image_free(&self->gathered);
+    free(self->windows);
     for (size_t i = 0; i < RING_SLOTS; i++)
         png_piece_free(&self->pieces[i]);
 }

@@ -21,7 +21,7 @@ const Format tiff_format = {
     .encoder = &tiff_encoder,
     .frame_encoder = &tiff_frame_encoder,
 #else
-    .missing_library = "libtiff",
+    .missing_library = "libtiff (package libtiff-dev)",
 #endif
     .keeps_frames = FRAMES_PAGED,
     .channels = {1, 2, 3, 4},

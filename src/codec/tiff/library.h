@@ -19,15 +19,23 @@
     X(api, TIFFIsCODECConfigured)                                                                  \
     X(api, TIFFIsTiled)                                                                            \
     X(api, TIFFLastDirectory)                                                                      \
-    X(api, TIFFReadDirectory) \
-    X(api, TIFFCurrentDirOffset) \
-    X(api, TIFFSetSubDirectory) \
+    X(api, TIFFReadDirectory)                                                                      \
+    X(api, TIFFCurrentDirOffset)                                                                   \
+    X(api, TIFFSetSubDirectory)                                                                    \
+    X(api, TIFFRGBAImageBegin)                                                                     \
+    X(api, TIFFRGBAImageGet)                                                                       \
+    X(api, TIFFRGBAImageEnd)                                                                       \
     X(api, TIFFScanlineSize)                                                                       \
     X(api, TIFFComputeStrip)                                                                       \
     X(api, TIFFComputeTile)                                                                        \
     X(api, TIFFReadScanline)                                                                       \
     X(api, TIFFReadEncodedStrip)                                                                   \
     X(api, TIFFReadEncodedTile)                                                                    \
+    X(api, TIFFNumberOfStrips)                                                                     \
+    X(api, TIFFNumberOfTiles)                                                                      \
+    X(api, TIFFGetStrileOffset)                                                                    \
+    X(api, TIFFGetStrileByteCount)                                                                 \
+    X(api, TIFFWriteRawStrip)                                                                      \
     X(api, TIFFWriteScanline)
 
 typedef struct TiffApi {

@@ -4,6 +4,7 @@
 #include "codec/encoder.h"
 #include "codec/tiff/metadata.h"
 #include "codec/tiff/stack.h"
+#include "codec/tiff/strips.h"
 #include "codec/tiff/write_layout.h"
 
 /* Leaves room under 4 GiB for metadata and for data that does not shrink. */
@@ -11,12 +12,14 @@
 
 typedef struct TiffWriter {
     TiffFile file;
-    uint8_t *row; /* libtiff's predictor may write into the row that it is given */
+    StripWriter *strips; /* or else: */
+    uint8_t *row;        /* libtiff's predictor may write into the row that it is given */
 } TiffWriter;
 
 static size_t tiff_memory(const WriteRequest *request)
 {
-    return shape_bytes(&request->shape);
+    return shape_bytes(&request->shape) +
+           strip_writer_bytes(&request->shape, tiff_strip_rows(request));
 }
 
 /* All pages of a file must agree, so they go by the first. */
@@ -31,13 +34,18 @@ static bool start_tiff(Writer *writer, Error *error)
 {
     TiffWriter *self = writer->state;
     const Shape *shape = &writer->request.shape;
-    self->row = malloc(shape_row_bytes(shape));
-    if (!self->row)
+    if (tiff_deflates_samples(&writer->request))
+        self->strips = strip_writer_open(&self->file, shape, tiff_strip_rows(&writer->request),
+                                         writer->request.pool, error);
+    else
+        self->row = malloc(shape_row_bytes(shape));
+    if (!self->row && !self->strips)
         return FAIL_MEMORY(error);
     if (!tiff_open_output(&self->file, needs_big_tiff(&writer->request), error))
         return false;
     return tiff_write_layout(&self->file, &writer->request, error) &&
-           tiff_write_stack(writer, &self->file, error) && tiff_start_metadata(&self->file, &writer->metadata, error);
+           tiff_write_stack(writer, &self->file, error) &&
+           tiff_start_metadata(&self->file, &writer->metadata, error);
 }
 
 static bool write_tiff_row(Writer *writer, const uint8_t *row, Error *error)
@@ -45,6 +53,8 @@ static bool write_tiff_row(Writer *writer, const uint8_t *row, Error *error)
     TiffWriter *self = writer->state;
     const TiffFile *file = &self->file;
     const WriteRequest *request = &writer->request;
+    if (self->strips)
+        return strip_writer_add_row(self->strips, row, error);
     if (request->is_bilevel)
         store_bilevel(self->row, row, request->shape.width, false);
     else if (request->palette)
@@ -69,6 +79,7 @@ static bool finish_tiff(Writer *writer, Error *error)
 static void close_tiff(Writer *writer)
 {
     TiffWriter *self = writer->state;
+    strip_writer_close(self->strips);
     tiff_close(&self->file);
     free(self->row);
 }

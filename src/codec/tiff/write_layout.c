@@ -43,7 +43,12 @@ static int photometric_of(const WriteRequest *request)
     return method_of(request) == TIFF_METHOD_JPEG ? PHOTOMETRIC_YCBCR : PHOTOMETRIC_RGB;
 }
 
-static size_t strip_rows(const WriteRequest *request)
+bool tiff_deflates_samples(const WriteRequest *request)
+{
+    return method_of(request) == TIFF_METHOD_DEFLATE && !request->palette && !request->is_bilevel;
+}
+
+size_t tiff_strip_rows(const WriteRequest *request)
 {
     const Shape *shape = &request->shape;
     size_t rows = size_divide_up(STRIP_BYTES, shape_row_bytes(shape));
@@ -67,7 +72,7 @@ static bool set_samples(const TiffFile *file, const WriteRequest *request)
            (!channels_have_alpha(shape->channels) ||
             SET(file, TIFFTAG_EXTRASAMPLES, 1, straight_alpha)) &&
            SET(file, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
-           SET(file, TIFFTAG_ROWSPERSTRIP, (uint32_t)strip_rows(request));
+           SET(file, TIFFTAG_ROWSPERSTRIP, (uint32_t)tiff_strip_rows(request));
 }
 
 static bool set_palette(const TiffFile *file, const Palette *palette)

@@ -20,7 +20,7 @@ const Format webp_format = {
     .encoder = &webp_encoder,
     .frame_encoder = &webp_frame_encoder,
 #else
-    .missing_library = "libwebp",
+    .missing_library = "libwebp (package libwebp-dev)",
 #endif
     .keeps_frames = FRAMES_ANIMATED,
     .channels = {3, 4, 3, 4},

@@ -20,16 +20,11 @@
     X(api, WebPFree)
 DEFINE_LIBRARY(webp, "libwebpmux.so.3", WEBP_FUNCTIONS);
 
-bool webp_is_lossless(const WriteRequest *request)
-{
-    return request->settings->lossless || (request->metadata && request->metadata->is_lossless);
-}
-
 static size_t webp_memory(const WriteRequest *request)
 {
     enum { LOSSY_BYTES = 12, LOSSLESS_BYTES = 36 };
     const Shape *shape = &request->shape;
-    bool may_be_lossless = webp_is_lossless(request) || channels_have_alpha(shape->channels);
+    bool may_be_lossless = request->settings->lossless || channels_have_alpha(shape->channels);
     return shape->width * shape->height * (may_be_lossless ? LOSSLESS_BYTES : LOSSY_BYTES);
 }
 
@@ -43,10 +38,11 @@ static int gather(const uint8_t *bytes, size_t size, const WebPPicture *picture)
     return buffer_append(picture->custom_ptr, bytes, size);
 }
 
-bool webp_encode(const WriteRequest *request, const Image *image, bool keeps_hidden, Buffer *coded, Error *error)
+bool webp_encode(const WriteRequest *request, const Image *image, bool keeps_hidden, Buffer *coded,
+                 Error *error)
 {
     enum { LOSSLESS_EFFORT = 75 };
-    bool lossless = webp_is_lossless(request);
+    bool lossless = request->settings->lossless;
     float quality = lossless ? LOSSLESS_EFFORT : (float)request->settings->quality;
     WebPConfig config;
     WebPPicture picture;
@@ -95,9 +91,11 @@ static bool put_with_metadata(Writer *writer, const Buffer *coded, Error *error)
 static bool finish_webp(Writer *writer, Error *error)
 {
     Buffer coded = {0};
-    bool ok = webp_encode(&writer->request, &writer->image, true, &coded, error) && put_with_metadata(writer, &coded, error);
+    bool ok = webp_encode(&writer->request, &writer->image, true, &coded, error) &&
+              put_with_metadata(writer, &coded, error);
     buffer_free(&coded);
     return ok;
 }
 
-const Encoder webp_encoder = {.memory = webp_memory, .start = webp_load_encoder, .finish = finish_webp};
+const Encoder webp_encoder = {
+    .memory = webp_memory, .start = webp_load_encoder, .finish = finish_webp};

@@ -4,7 +4,6 @@
 #include "codec/encoder.h"
 
 bool webp_load_encoder(Writer *writer, Error *error);
-bool webp_is_lossless(const WriteRequest *request);
 /* Appends a file without metadata. `keeps_hidden` is for the colours of invisible pixels. */
 bool webp_encode(const WriteRequest *request, const Image *image, bool keeps_hidden, Buffer *coded,
                  Error *error);

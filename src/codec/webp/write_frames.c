@@ -133,7 +133,7 @@ static bool add_webp_frame(Writer *writer, FramePart *part, Error *error)
     bool is_first = writer->frames_added == 0;
     Area area = is_first ? (Area){0, 0, frame.shape.width, frame.shape.height}
                          : area_to_write(&shown, &frame);
-    size_t side = webp_is_lossless(&writer->request) ? 1 : LOSSY_BLOCK;
+    size_t side = writer->settings.lossless ? 1 : LOSSY_BLOCK;
     Image patch;
     if (!cut_patch(self, &frame, area, &patch, error))
         return false;

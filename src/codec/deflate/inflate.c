@@ -1,4 +1,4 @@
-#include "codec/png/inflate.h"
+#include "codec/deflate/inflate.h"
 
 #include <stdlib.h>
 
