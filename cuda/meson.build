@@ -1,3 +1,25 @@
+# These two lists are also built for the host, in tests/emulator.
+gpu_host_sources = files(
+  'bands.c',
+  'bandwidth.c',
+  'chain.c',
+  'device.c',
+  'jpeg/decode.c',
+  'jpeg/encode.c',
+  'memory.c',
+  'task.c',
+  'trace.c',
+  'transfer.c',
+  'whole.c',
+  'workspace.c',
+)
+codec_kernel_files = [
+  'jpeg/blocks',
+  'jpeg/decode_scan',
+  'jpeg/encode_scan',
+  'jpeg/planes',
+]
+
 gpu_sources = files('absent.c')
 gpu_dependencies = []
 
@@ -98,27 +120,8 @@ foreach arch : gpu_archs
 endforeach
 nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(gpu_archs[-1])
 
-gpu_sources = files(
-  'bands.c',
-  'bandwidth.c',
-  'chain.c',
-  'device.c',
-  'fragments.c',
-  'jpeg/decode.c',
-  'jpeg/encode.c',
-  'memory.c',
-  'passes.c',
-  'task.c',
-  'trace.c',
-  'transfer.c',
-  'whole.c',
-  'workspace.c',
-)
-kernel_files = [
-  'jpeg/blocks',
-  'jpeg/decode_scan',
-  'jpeg/encode_scan',
-  'jpeg/planes',
+gpu_sources = gpu_host_sources + files('fragments.c', 'passes.c')
+kernel_files = codec_kernel_files + [
   'kernels/bilateral',
   'kernels/blur',
   'kernels/dense',

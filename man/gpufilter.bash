@@ -12,7 +12,7 @@ _gpufilter_options='
     --depth --channels --metadata --dpi
     -t --target-directory -o --output --in-place -R --recursive -T --files-from -0 --null
     -n --no-clobber -u --update --shard --stream -j --jobs --dry-run --fail-fast --progress
-    --quiet --report --no-backup --preserve-times
+    --quiet --report --no-backup --preserve-times --include --exclude --tar --max-bytes
     -d --device --resident --resident-stop
     --simd --time -v --verbose --info --list-devices --self-test -h --help -V --version'
 
@@ -43,7 +43,7 @@ _gpufilter() {
         ;;
     --border) words='replicate reflect mirror wrap zero' ;;
     --compat) words='opencv torchvision' ;;
-    -F | --format) words='png jpeg pnm pbm pgm ppm pam pfm npy webp tiff' ;;
+    -F | --format) words='png jpeg pnm pbm pgm ppm pam pfm npy webp tiff gif avif jxl bmp' ;;
     --subsampling) words='420 422 444' ;;
     --compression) words='none lzw deflate zstd jpeg g4' ;;
     --depth) words='1 8 16 float' ;;
@@ -55,6 +55,7 @@ _gpufilter() {
     -r | --resize | -c | --crop | -g | --gaussian | -b | --box | -s | --sharpen | --divisor | \
         --straighten | --margin | --median | --erode | --dilate | --bilateral | --levels | \
         --threshold | --overlay-width | --opacity | \
+        --include | --exclude | --max-bytes | \
         --bias | --pages | --max-pixels | -q | --quality | --colors | --min-size | --shard | -j | --jobs)
         return
         ;;

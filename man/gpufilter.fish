@@ -42,7 +42,7 @@ complete -c gpufilter -l no-orient -d 'do not apply the EXIF orientation'
 complete -c gpufilter -l pages -x -a all -d 'the pages or frames to read'
 complete -c gpufilter -l tolerant -d 'keep what can be read of a damaged file'
 complete -c gpufilter -l max-pixels -d 'refuse larger images' -x
-complete -c gpufilter -s F -l format -d 'output format' -xa 'png jpeg pnm pbm pgm ppm pam pfm npy webp tiff'
+complete -c gpufilter -s F -l format -d 'output format' -xa 'png jpeg pnm pbm pgm ppm pam pfm npy webp tiff gif avif jxl bmp'
 complete -c gpufilter -s q -l quality -d 'quality, 1 to 100, or FORMAT=N,...' -x
 complete -c gpufilter -l subsampling -d 'JPEG chroma subsampling' -xa '420 422 444'
 complete -c gpufilter -l progressive -d 'write progressive JPEG'
@@ -59,6 +59,10 @@ complete -c gpufilter -l dpi -d 'density' -xa 'scale'
 complete -c gpufilter -s t -l target-directory -d 'write into a folder' -xa '(__fish_complete_directories)'
 complete -c gpufilter -s o -l output -d 'name the outputs by a template' -xa '(__fish_complete_directories)'
 complete -c gpufilter -l in-place -d 'replace the inputs'
+complete -c gpufilter -l max-bytes -d 'lower the quality until the file fits' -x
+complete -c gpufilter -l include -d 'walk only files with such a name' -x
+complete -c gpufilter -l exclude -d 'walk past such a name' -x
+complete -c gpufilter -l tar -d 'each input is a tar archive of images'
 complete -c gpufilter -l no-backup -d 'keep no backup of a file that holds more than its result'
 complete -c gpufilter -l preserve-times -d 'give each output the modification time of its input'
 complete -c gpufilter -s R -l recursive -d 'walk folders'

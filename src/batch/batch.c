@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "batch/containers/container.h"
 #include "batch/feeds.h"
 #include "batch/storage.h"
 #include "batch/survey.h"
@@ -10,7 +11,8 @@ static bool check_settings(Run *run, Error *error)
 {
     const BatchSettings *settings = run->settings;
     const OutputSettings *outputs = &settings->outputs;
-    if (!naming_init(&run->naming, outputs, &settings->recipe, settings->inputs.stream, error) ||
+    if ((settings->inputs.tar && !archive_check(error)) ||
+        !naming_init(&run->naming, outputs, &settings->recipe, settings->inputs.stream, error) ||
         !storage_check(settings, &run->naming, error))
         return false;
     bool to_stdout =
@@ -26,6 +28,7 @@ static Workload measure_workload(const Run *run)
         const Input *input = &run->inputs.all[i];
         if (!claims_have_work(&run->claims, input))
             continue;
+        workload.is_stream |= run->settings->inputs.tar && !input->regular;
         workload.inputs++;
         workload.weight += input_weight(input);
     }
@@ -37,6 +40,23 @@ static bool make_target_folder(const OutputSettings *outputs, Error *error)
     int number =
         outputs->destination == DESTINATION_DIRECTORY ? path_make_folders(outputs->target) : 0;
     return number == 0 || FAIL_ERRNO(error, "cannot make the folder", number);
+}
+
+static bool feed_inputs(Run *run)
+{
+    const InputSettings *settings = &run->settings->inputs;
+    if (settings->stream)
+        return feed_streams(run);
+    if (!settings->tar)
+        return feed_files(run) && feed_containers(run, &sequence_kind);
+    for (size_t i = 0; i < run->inputs.count; i++) {
+        run->inputs.all[i].is_deferred = !run->inputs.all[i].foreign;
+        run->expected +=
+            run->inputs.all[i].foreign ? 0 : recipe_output_count(&run->settings->recipe);
+    }
+    bool had_memory = feed_containers(run, &archive_kind);
+    run_expect_more(run, 0, true);
+    return had_memory;
 }
 
 /* OUTCOME_FAILURES here is a failure of the whole run, with `error` set. */
@@ -62,9 +82,7 @@ static Outcome run_inputs(Run *run, Error *error)
         if (!make_target_folder(&settings->outputs, error))
             return OUTCOME_FAILURES;
     }
-    bool had_memory =
-        settings->inputs.stream ? feed_streams(run) : feed_files(run) && feed_frames(run);
-    return had_memory || FAIL_MEMORY(error) ? OUTCOME_DONE : OUTCOME_FAILURES;
+    return feed_inputs(run) || FAIL_MEMORY(error) ? OUTCOME_DONE : OUTCOME_FAILURES;
 }
 
 Outcome batch_run(Engine *engine, const BatchSettings *settings, Observer *observer, Error *error)

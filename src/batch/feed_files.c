@@ -1,7 +1,7 @@
+#include "batch/containers/container.h"
 #include "batch/feeds.h"
 #include "batch/originals.h"
 #include "batch/scheduler.h"
-#include "batch/sequence.h"
 
 typedef struct FileFeed {
     Feed feed;
@@ -20,11 +20,10 @@ static Input *take_input(FileFeed *self)
 static void defer(Job *job)
 {
     job->input->is_deferred = true;
-    for (size_t i = 0; i < job->run->output_count; i++)
-        output_settle(&job->outputs[i], RESULT_DEFERRED);
+    job_defer(job);
 }
 
-static bool begin_file(Feed *feed, Job *job)
+static bool begin_file(Feed *feed, Job *job, bool holds_jobs)
 {
     Input *input = take_input((FileFeed *)feed);
     if (!input)

@@ -29,7 +29,7 @@ typedef struct StreamFeed {
     bool is_abandoned;
 } StreamFeed;
 
-static bool read_frame(Feed *feed, Job *job)
+static bool read_frame(Feed *feed, Job *job, bool holds_jobs)
 {
     StreamFeed *self = (StreamFeed *)feed;
     if (self->has_ended)

@@ -52,6 +52,12 @@ void job_fail(Job *job, const Error *error)
             output_refuse(&job->outputs[i], job->input, error);
 }
 
+void job_defer(Job *job)
+{
+    for (size_t i = 0; i < job->run->output_count; i++)
+        output_settle(&job->outputs[i], RESULT_DEFERRED);
+}
+
 /* For `return give_up(...)`. */
 static bool give_up(Job *job, const Error *error)
 {
@@ -86,6 +92,11 @@ static void name_output(const Job *job, size_t index, Path *name)
 
 void job_name(Job *job)
 {
+    /* An archive takes all the formats of a size. */
+    size_t formats = batch_format_count(job->run->settings);
+    for (size_t i = 0; job->run->settings->inputs.tar && i < job->run->output_count; i++)
+        if (i % formats != 0)
+            output_settle(&job->outputs[i], RESULT_DEFERRED);
     for (size_t i = 0; i < job->run->output_count; i++)
         if (!job->outputs[i].is_settled)
             name_output(job, i, &job->outputs[i].name);
@@ -481,9 +492,8 @@ void job_commit(Job *job)
             originals_commit(job, &job->outputs[i]);
 }
 
-static Result describe(const void *context, size_t index)
+Result job_result(const Job *job, size_t index)
 {
-    const Job *job = context;
     const Output *output = &job->outputs[index];
     Result result = {
         .status = output->status,
@@ -497,7 +507,11 @@ static Result describe(const void *context, size_t index)
     };
     if (output->status == RESULT_SKIPPED && output->skip_has_cause)
         result.warning = output->warning.text;
-    if (output->status == RESULT_OK) {
+    if (output->status == RESULT_OK && job->reader) {
+        if (job->run->settings->write.max_bytes > 0) {
+            result.bytes = output->outcome.bytes;
+            result.quality = output->outcome.quality;
+        }
         result.warning = output_warning(&job->outputs[index], reader_warning(job->reader));
         result.backup = output->file.backup;
     }
@@ -513,6 +527,11 @@ static Result describe(const void *context, size_t index)
             result.ms[stage] = output->target->ms[stage] + output->measuring_ms[stage];
     }
     return result;
+}
+
+static Result describe(const void *context, size_t index)
+{
+    return job_result(context, index);
 }
 
 void job_report(const Job *job)

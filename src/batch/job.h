@@ -13,7 +13,8 @@ typedef struct Job {
     Task task; /* first, so that it converts to its job */
     Run *run;
     Input *input;
-    size_t frame; /* from 1 in a stream, else 0 */
+    size_t frame;      /* from 1 in a stream, else 0 */
+    struct Part *part; /* if it is one of a container's */
     Contents contents;
     Reader *reader;
     DecodeSettings decode; /* that suits all its outputs */
@@ -38,6 +39,8 @@ void job_destroy(Job *job);
 
 void job_begin(Job *job, Input *input, size_t frame);
 void job_fail(Job *job, const Error *error);
+/* Leaves all its outputs to another job. */
+void job_defer(Job *job);
 bool job_is_live(const Job *job);
 
 /* Names the outputs, as far as is known. */
@@ -68,6 +71,8 @@ bool job_find_sizes(Job *job);
 /* Settles the outputs that the backend could not make. */
 void job_take_outcome(Job *job);
 void job_commit(Job *job);
+/* Of a settled output. It points into the job. */
+Result job_result(const Job *job, size_t index);
 void job_report(const Job *job);
 /* Lets go of all that it holds but its buffers. */
 void job_end(Job *job);

@@ -1,7 +1,7 @@
 batch_sources = files(
   'batch.c',
+  'containers/feed.c',
   'feed_files.c',
-  'feed_frames.c',
   'feed_streams.c',
   'inspect.c',
   'job.c',
@@ -13,8 +13,13 @@ batch_sources = files(
   'rounds.c',
   'run.c',
   'scheduler.c',
-  'sequence.c',
+  'containers/sequence.c',
   'storage.c',
   'survey.c',
   'twins.c',
 )
+if codec_config.has('ARCHIVE_BUILT')
+  batch_sources += files('containers/archive.c', 'containers/member.c')
+else
+  batch_sources += files('containers/no_archive.c')
+endif

@@ -22,6 +22,8 @@ typedef struct Result {
     bool output_at_fault;         /* the message is about the output, not the input */
     const char *warning;          /* or NULL */
     const char *backup;           /* or NULL; the warning says why */
+    size_t bytes;                 /* under --max-bytes, else 0 */
+    int quality;                  /* that it has found, or 0 */
     const char *device, *decoder; /* NULL if it never ran */
     const char *encoder;          /* NULL unless a GPU encoded it */
     bool is_resident;             /* the device was the resident's */

@@ -44,7 +44,9 @@ static bool is_stored_as_asked(const Job *job, const Output *output)
 static bool would_not_change(const Job *job, const Output *output)
 {
     const BatchSettings *settings = job->run->settings;
-    return !settings->rewrites && cached_plan(output->plan)->pass_count == 0 &&
+    bool fits =
+        settings->write.max_bytes == 0 || job->contents.file.size <= settings->write.max_bytes;
+    return !settings->rewrites && fits && cached_plan(output->plan)->pass_count == 0 &&
            job->decode.shrink == 1 && is_stored_as_asked(job, output) &&
            !(settings->read.tolerant && (reader_losses(job->reader) & LOSS_DAMAGE));
 }
@@ -56,7 +58,7 @@ static bool holds_more_than_result(const Job *job, const Output *output, Error *
         return output->rules.kind == PLACE_FILE;
     }
     bool is_unwritten = reader_header(job->reader)->format->written_as;
-    unsigned losses = reader_losses(job->reader) | output->losses |
+    unsigned losses = reader_losses(job->reader) | output->outcome.losses |
                       (is_unwritten ? LOSS_SAMPLES : 0) |
                       (file_has_later_frames(&job->contents.file) ? LOSS_PAGES : 0);
     if (losses)
@@ -131,7 +133,7 @@ void originals_commit(const Job *job, Output *output)
 {
     const BatchSettings *settings = job->run->settings;
     if (is_in_place(settings) && would_not_change(job, output)) {
-        output->losses = 0;
+        output->outcome = (WriteOutcome){.bytes = job->contents.file.size};
         output_settle(output, RESULT_OK);
         return;
     }

@@ -127,8 +127,8 @@ static void begin_file(Output *output, Target *target)
     outfile_begin(&output->file, output->name.text, &output->rules);
     output->write.bytes = &output->file.sink;
     output->write.whole = output->whole;
-    output->losses = 0;
-    output->write.losses = &output->losses;
+    output->outcome = (WriteOutcome){0};
+    output->write.outcome = &output->outcome;
     output->is_coded = false;
     output->target = target;
 }
@@ -192,10 +192,10 @@ const char *output_warning(Output *output, const char *of_input)
     }
     if (output->file.backup)
         return output->warning.text;
-    if (!output->losses)
+    if (!output->outcome.losses)
         return of_input;
     error_set(&output->warning, "%s%smetadata not kept in the %s output: %s",
               of_input ? of_input : "", of_input ? "; " : "", output->write.format->name,
-              losses_describe(output->losses).text);
+              losses_describe(output->outcome.losses).text);
     return output->warning.text;
 }

@@ -21,7 +21,7 @@ typedef struct Output {
     CachedPlan *plan;
     WriteRequest write;
     const WriteRequest *whole; /* if it makes one frame of a file */
-    unsigned losses;           /* of metadata, once it is written */
+    WriteOutcome outcome;
     Error warning;
     Writer *writer;
     bool is_coded; /* by the backend, with no writer */

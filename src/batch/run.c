@@ -38,11 +38,11 @@ void run_expect(Run *run, size_t outputs, bool final)
     pthread_mutex_unlock(&run->observer_lock);
 }
 
-void run_expect_more(Run *run, size_t outputs)
+void run_expect_more(Run *run, size_t outputs, bool final)
 {
     pthread_mutex_lock(&run->observer_lock);
     run->expected += outputs;
-    run->observer->expect(run->observer, run->expected, true);
+    run->observer->expect(run->observer, run->expected, final);
     pthread_mutex_unlock(&run->observer_lock);
 }
 

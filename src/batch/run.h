@@ -31,7 +31,7 @@ void run_report(Run *run, size_t count, ResultMaker *make, const void *context);
 /* A failure that belongs to no job. If there is an `output`, it is at fault. */
 void run_fail(Run *run, const char *input, const char *output, const Error *error);
 void run_expect(Run *run, size_t outputs, bool final);
-void run_expect_more(Run *run, size_t outputs);
+void run_expect_more(Run *run, size_t outputs, bool final);
 DeviceWatcher run_watcher(Run *run);
 
 /* Whether no more inputs are to be started. */

@@ -272,7 +272,7 @@ static bool take_frame(Worker *worker, Job *job, Device **device)
     bool is_ordered = feed->is_ordered;
     if (is_ordered)
         pthread_mutex_lock(&worker->scheduler->order_lock);
-    bool has_frame = feed->begin(feed, job);
+    bool has_frame = feed->begin(feed, job, worker->group.count > 0);
     *device = has_frame ? admit(worker, job) : NULL;
     if (is_ordered)
         pthread_mutex_unlock(&worker->scheduler->order_lock);

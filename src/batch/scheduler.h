@@ -12,9 +12,11 @@ struct Feed {
     /* Of the frames with work to do that have not been begun; 0 where that is not known. */
     atomic_size_t frames_left;
 
-    /* Begins a job on the next frame, and settles the outputs that need no work. False at the end.
+    /*
+     * Begins a job on the next frame, and settles the outputs that need no work. False at the end,
+     * and also if the worker `holds_jobs` that must be delivered first.
      */
-    bool (*begin)(Feed *feed, Job *job);
+    bool (*begin)(Feed *feed, Job *job, bool holds_jobs);
     /* Once the job is open: names the outputs that begin() could not. */
     void (*name)(Feed *feed, Job *job);
     /* Commits and reports a job whose outputs are whole or settled. */

@@ -214,6 +214,10 @@ static bool check_conflicts(const Parser *parser, Error *error)
         {"output", "in-place"},
         {"in-place", "stream"},
         {"pages", "stream"},
+        {"tar", "stream"},
+        {"tar", "pages"},
+        {"tar", "in-place"},
+        {"tar", "info"},
         {"in-place", "no-clobber"},
         {"in-place", "update"},
         {"keep-palette", "colors"},
@@ -263,6 +267,8 @@ static bool check_needs(const Parser *parser, Error *error)
     if (!command->batch.inputs.recursive &&
         (is_given(parser, "include") || is_given(parser, "exclude")))
         return FAIL(error, "--include and --exclude narrow a walk, and need -R");
+    if (command->batch.keeps_tables && command->batch.write.max_bytes > 0)
+        return FAIL(error, "-q keep and --max-bytes cannot be used together");
     if (command->batch.inputs.null_separated && !command->batch.inputs.files_from)
         return FAIL(error, "-0/--null needs -T FILE; use -T - for standard input");
     return true;
@@ -299,7 +305,7 @@ static void fill_in_place_defaults(Parser *parser)
                       (is_given(parser, "quality") && !batch->keeps_tables);
     for (size_t i = 0; i < COUNT_OF(OF_STORAGE); i++)
         batch->rewrites |= is_given(parser, OF_STORAGE[i]);
-    batch->keeps_tables |= !sets_jpeg_quality(parser);
+    batch->keeps_tables |= !sets_jpeg_quality(parser) && batch->write.max_bytes == 0;
 }
 
 static bool fill_defaults(Parser *parser, Error *error)
@@ -321,6 +327,7 @@ static bool fill_defaults(Parser *parser, Error *error)
         batch->write.metadata |=
             ~batch->write.metadata_removed &
             (batch->outputs.destination == DESTINATION_IN_PLACE ? METADATA_ALL : METADATA_ICC);
+    batch->outputs.are_archives = batch->inputs.tar;
     batch->has_type = is_given(parser, "depth");
     batch->read.max_pixels = recipe->max_pixels;
     batch->read.trusts_only_exif = recipe->compat == COMPAT_OPENCV;

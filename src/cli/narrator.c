@@ -23,7 +23,7 @@ typedef struct Narrator {
 /* What the run counts. */
 static const char *unit_of(const BatchSettings *batch)
 {
-    if (batch_output_count(batch) > 1 || batch->pages.count > 0)
+    if (batch_output_count(batch) > 1 || batch->pages.count > 0 || batch->inputs.tar)
         return "outputs";
     return batch->inputs.stream ? "frames" : "files";
 }
@@ -113,7 +113,8 @@ static void print_count(const Narrator *narrator)
 {
     const BatchSettings *batch = &narrator->command->batch;
     const ProgressCounts *counts = &narrator->counts;
-    if (batch->outputs.destination == DESTINATION_SINGLE && !batch->inputs.stream)
+    if (batch->outputs.destination == DESTINATION_SINGLE && !batch->inputs.stream &&
+        !batch->inputs.tar)
         return;
     if (narrator->command->verbose)
         message(NULL, "%s: %zu done, %zu skipped", unit_of(batch),

@@ -122,6 +122,7 @@ const Option OPTIONS[] = {
     {"quality", 'q', "N", "1 to 100 (default 85), keep for a JPEG's own, or by format: "
      "jpeg=85,avif=55",
      .apply = take_qualities},
+    {"max-bytes", 0, "N[k|M]", "lower the quality until the file fits", .apply = take_max_bytes},
     {"subsampling", 0, "RATIO", "of JPEG colour (default 420, or 444 from quality 90)",
      take_subsampling, .choices = SUBSAMPLINGS},
     {"progressive", 0, NULL, "write progressive JPEG", FLAG(batch.write.progressive)},
@@ -160,6 +161,7 @@ const Option OPTIONS[] = {
     {"min-size", 0, "WxH", "skip inputs that are narrower or lower", .apply = take_min_size},
     {"shard", 0, "K/N", "do only the K-th of N parts, counting from 0", .apply = take_shard},
     {"stream", 0, NULL, "the input is a run of images, as from ffmpeg", FLAG(batch.inputs.stream)},
+    {"tar", 0, NULL, "each input is a tar archive of images, and gives one", FLAG(batch.inputs.tar)},
     {"jobs", 'j', "N", "threads (default: one for each usable processor)", .apply = take_jobs},
     {"dry-run", 0, NULL, "print IN -> OUT and write nothing", FLAG(batch.dry_run)},
     {"fail-fast", 0, NULL, "stop at the first failure", FLAG(batch.fail_fast)},

@@ -81,6 +81,19 @@ void process_reuse_memory(void)
 #endif
 }
 
+size_t process_fit_address_space(size_t threads)
+{
+    const size_t thread_bytes = 128 * MIB; /* a worker's and a helper's stack are an eighth of it */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return threads;
+#ifdef __GLIBC__
+    /* Each further arena reserves 64 MiB. */
+    mallopt(M_ARENA_MAX, (int)size_min(limit.rlim_cur / (1024 * MIB) + 1, threads));
+#endif
+    return size_min(threads, size_max(limit.rlim_cur / thread_bytes, 1));
+}
+
 static bool skips_exit_handlers;
 
 void process_skip_exit_handlers(void)

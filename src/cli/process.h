@@ -9,6 +9,8 @@ bool process_prepare(void);
 void process_prepare_to_write(void);
 /* Has malloc() keep what one image frees for the next, which then needs no fresh pages. */
 void process_reuse_memory(void);
+/* Under ulimit -v, keeps threads from taking the address space. Gives how many there may be. */
+size_t process_fit_address_space(size_t threads);
 
 GpuOpener process_open_gpu;
 

@@ -86,6 +86,11 @@ static void put_result(const Result *result, FILE *file)
         fputs(",\"resident\":true", file);
     if (result->frame > 0)
         fprintf(file, ",\"frame\":%zu", result->frame);
+    if (result->quality > 0)
+        fprintf(file, ",\"quality\":%d", result->quality);
+    if (result->bytes > 0)
+        fprintf(file, "%s,\"bytes\":%zu", result->quality > 0 ? "" : ",\"quality\":null",
+                result->bytes);
     if (result->warning)
         put_member(",\"warning\":", result->warning, file);
     if (result->backup)

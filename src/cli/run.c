@@ -10,7 +10,8 @@
 
 static bool has_many_images(const InputSettings *inputs)
 {
-    return inputs->operand_count > 1 || inputs->files_from || inputs->recursive || inputs->stream;
+    return inputs->operand_count > 1 || inputs->files_from || inputs->recursive || inputs->stream ||
+           inputs->tar;
 }
 
 static bool complete_settings(const Command *command, EngineSettings *settings, Error *error)
@@ -18,6 +19,7 @@ static bool complete_settings(const Command *command, EngineSettings *settings, 
     Machine machine = machine_examine();
     *settings = command->engine;
     settings->threads = settings->threads != 0 ? settings->threads : machine.processors;
+    settings->threads = process_fit_address_space(settings->threads);
     settings->memory = machine.memory;
     settings->open_cpu = cpu_open;
     settings->open_gpu = gpu_build() || settings->device == DEVICE_GPU ? process_open_gpu : NULL;

@@ -122,6 +122,23 @@ bool take_colours(Draft *draft, const Argument *argument, Error *error)
     return true;
 }
 
+bool take_max_bytes(Draft *draft, const Argument *argument, Error *error)
+{
+    static const Choice UNITS[] = {{"", 1},        {"k", 1000},     {"kB", 1000},
+                                   {"M", 1000000}, {"MB", 1000000}, {0}};
+    const char *rest = argument->text;
+    double number = 0;
+    bool has_number = scan_real(&rest, &number);
+    for (const Choice *unit = UNITS; has_number && unit->name; unit++) {
+        double bytes = number * unit->value;
+        if (strcasecmp(rest, unit->name) != 0 || bytes < 1 || bytes > 1e15)
+            continue;
+        draft->command.batch.write.max_bytes = (size_t)(bytes + 1e-6);
+        return true;
+    }
+    return FAIL(error, "expected a number of bytes, as 50000, 200k or 1.5M");
+}
+
 bool take_min_size(Draft *draft, const Argument *argument, Error *error)
 {
     BatchSettings *batch = &draft->command.batch;

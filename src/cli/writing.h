@@ -4,7 +4,7 @@
 #include "cli/apply.h"
 
 Apply take_formats, take_qualities, take_compression, take_depth, take_colours;
-Apply take_min_size;
+Apply take_max_bytes, take_min_size;
 
 /* Among the choices of --depth, beside the SampleTypes. */
 enum { DEPTH_BILEVEL = -1 };

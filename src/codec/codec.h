@@ -146,6 +146,7 @@ typedef enum TiffMethod {
 
 typedef struct WriteSettings {
     int quality;
+    size_t max_bytes;        /* or 0; the quality is lowered until the file fits */
     JpegTables tables;       /* in place of the quality */
     Subsampling subsampling; /* zeros for the default */
     bool progressive, optimize, lossless;
@@ -163,6 +164,12 @@ typedef struct WriteSettings {
 /* Whether the input states its colour in a way that such an output cannot. */
 bool reader_profile_is_lost(const Reader *reader, const Format *format, int channels);
 
+typedef struct WriteOutcome {
+    unsigned losses; /* of metadata that was asked for and not written */
+    int quality;     /* that `max_bytes` has led to, or 0 */
+    size_t bytes;    /* that a Writer has given */
+} WriteOutcome;
+
 typedef struct WriteRequest {
     /* One of these is set for a file of several frames, and for each frame of such a file. */
     const struct FrameList *frames;
@@ -175,8 +182,8 @@ typedef struct WriteRequest {
     const Metadata *metadata; /* the input's, which outlives the writer; or NULL */
     ByteSink *bytes;
     Pool *pool;
-    Framing framing;  /* how the rows came from the input's */
-    unsigned *losses; /* or NULL; gains the Losses of metadata that was asked for and not written */
+    Framing framing;       /* how the rows came from the input's */
+    WriteOutcome *outcome; /* or NULL */
 } WriteRequest;
 
 typedef struct Writer Writer;

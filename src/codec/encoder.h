@@ -7,7 +7,7 @@
 typedef struct Encoder {
     size_t state_size;                             /* of writer->state, which starts zeroed */
     size_t (*memory)(const WriteRequest *request); /* optional */
-    bool (*start)(Writer *writer, Error *error); /* optional */
+    bool (*start)(Writer *writer, Error *error);   /* optional */
     /* Without it, finish() finds all rows in writer->image. */
     bool (*write_row)(Writer *writer, const uint8_t *row, Error *error);
     /* In its place, of a frame encoder. A part is a file of the format, or else bare pixels. */
@@ -27,7 +27,7 @@ struct Writer {
     Metadata metadata; /* what the file is to carry */
     const Encoder *encoder;
     void *state;
-    size_t next_row, frames_added;
+    size_t next_row, frames_added, bytes_given;
     Image image;
     Buffer pending; /* bytes of the file that are yet to be written; encoders may append */
 };

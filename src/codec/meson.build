@@ -1,5 +1,5 @@
 codec_sources = files(
-  'bytes.c', 'cursor.c', 'decoder.c', 'format.c', 'formats.c', 'library.c', 'loss.c', 'reader.c',
+  'bytes.c', 'cursor.c', 'decoder.c', 'fit.c', 'fit_encoder.c', 'format.c', 'formats.c', 'library.c', 'loss.c', 'reader.c',
   'sniff.c', 'splitter.c', 'writer.c',
   'metadata/colour.c', 'metadata/colour_space.c', 'metadata/exif.c', 'metadata/exif_file.c',
   'metadata/icc.c', 'metadata/icc_make.c', 'metadata/iptc.c', 'metadata/metadata.c',

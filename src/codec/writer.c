@@ -2,16 +2,31 @@
 #include <stdlib.h>
 
 #include "codec/encoder.h"
+#include "codec/fit.h"
 #include "codec/metadata/output.h"
 
 #define GATHER_BYTES (64 * KIB)
 
+static bool give(Writer *writer, const void *bytes, size_t size, Error *error)
+{
+    const WriteRequest *request = &writer->request;
+    size_t limit = request->whole ? 0 : writer->settings.max_bytes;
+    writer->bytes_given += size;
+    if (request->outcome)
+        request->outcome->bytes = writer->bytes_given;
+    if (limit > 0 && writer->bytes_given > limit)
+        return FAIL(error,
+                    "it is over --max-bytes %zu, and has no quality to lower; make it smaller with "
+                    "-r, or write JPEG or WebP",
+                    limit);
+    return request->bytes->write(request->bytes, bytes, size, error);
+}
+
 static bool flush(Writer *writer, Error *error)
 {
-    ByteSink *sink = writer->request.bytes;
     size_t size = writer->pending.size;
     writer->pending.size = 0;
-    return size == 0 || sink->write(sink, writer->pending.bytes, size, error);
+    return size == 0 || give(writer, writer->pending.bytes, size, error);
 }
 
 uint8_t *writer_claim(Writer *writer, size_t size, Error *error)
@@ -27,9 +42,8 @@ uint8_t *writer_claim(Writer *writer, size_t size, Error *error)
 
 bool writer_put(Writer *writer, const void *bytes, size_t size, Error *error)
 {
-    ByteSink *sink = writer->request.bytes;
     if (size >= GATHER_BYTES)
-        return flush(writer, error) && sink->write(sink, bytes, size, error);
+        return flush(writer, error) && give(writer, bytes, size, error);
     if (size == 0)
         return true;
     uint8_t *room = writer_claim(writer, size, error);
@@ -98,6 +112,8 @@ static const Encoder *encoder_for(const WriteRequest *request)
 {
     static const Encoder bare_pixels = {.write_row = writer_put_row};
     const Format *format = request->format;
+    if (fit_is_searched(request))
+        return request->frames ? &fitting_frame_encoder : &fitting_encoder;
     if (request->frames)
         return format->frame_encoder;
     return request->whole && format->frame_encoder->takes_pixels ? &bare_pixels : format->encoder;
@@ -179,7 +195,8 @@ bool writer_coding(const WriteRequest *request, unsigned formats, Coding *coding
 {
     Error unused;
     *coding = (Coding){CODED_NONE};
-    return (formats & request->format->coded) && check_request(request, &unused) &&
+    return (formats & request->format->coded) && request->settings->max_bytes == 0 &&
+           check_request(request, &unused) &&
            request->format->encoder->choose_coding(request, coding);
 }
 

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/shared_code.h"
+
 /* One bit each, so that several make a set. */
 typedef enum CodedFormat {
     CODED_NONE = 0,
@@ -34,6 +36,21 @@ typedef struct JpegCoding {
     size_t restart_interval; /* in MCUs; 0 for none, as in every target */
     ComponentTables components[3];
 } JpegCoding;
+
+/* A sample of an image, for estimates, is one band of its rows in every few; a low one has none. */
+enum { SAMPLE_BAND = 16, SAMPLE_STEP = 8 };
+
+SHARED_CODE size_t sample_height(size_t height)
+{
+    size_t bands = height / SAMPLE_BAND / SAMPLE_STEP;
+    return bands >= 2 ? bands * SAMPLE_BAND : 0;
+}
+
+/* The image's row that is row `y` of the sample. */
+SHARED_CODE size_t sample_row(size_t y)
+{
+    return (y / SAMPLE_BAND * SAMPLE_STEP + SAMPLE_STEP / 2) * SAMPLE_BAND + y % SAMPLE_BAND;
+}
 
 typedef struct Coding {
     CodedFormat format;

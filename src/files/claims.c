@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <search.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "files/place.h"
@@ -30,6 +31,15 @@ static bool is_up_to_date(struct timespec output, struct timespec input)
                                          : output.tv_nsec >= input.tv_nsec;
 }
 
+/* Outputs are not synced, so one that was written just before the machine went down may be empty.
+ */
+static bool is_left_by_power_cut(const struct stat *status)
+{
+    struct timespec uptime;
+    return status->st_size == 0 && clock_gettime(CLOCK_BOOTTIME, &uptime) == 0 &&
+           status->st_mtim.tv_sec < time(NULL) - uptime.tv_sec;
+}
+
 static Claim make_claim(const OutputSettings *settings, FolderMemo *memo, const char *name,
                         struct timespec input_time)
 {
@@ -47,8 +57,7 @@ static Claim make_claim(const OutputSettings *settings, FolderMemo *memo, const 
         name = place.target.text;
         recall_folder(memo, name);
     }
-    /* Outputs are not synced, so after a power cut one may be empty. */
-    bool skips = place.kind == PLACE_FILE && place.status.st_size > 0 &&
+    bool skips = place.kind == PLACE_FILE && !is_left_by_power_cut(&place.status) &&
                  (settings->no_clobber ||
                   (settings->update && is_up_to_date(place.status.st_mtim, input_time)));
     return (Claim){

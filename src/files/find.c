@@ -70,7 +70,7 @@ static EntryKind classify(Finder *finder, DIR *folder, const struct dirent *entr
     const Selection *selection = &finder->settings->selection;
     if (type == DT_DIR)
         return selection_excludes(selection, name) ? ENTRY_OTHER : ENTRY_FOLDER;
-    NameKind kind = selection_judge(selection, name);
+    NameKind kind = selection_judge(selection, name, finder->settings->tar);
     if (kind == NAME_UNREAD_IMAGE)
         unread_add(&finder->unread, name);
     if (kind != NAME_IMAGE)

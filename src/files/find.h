@@ -9,6 +9,7 @@ typedef struct InputSettings {
     size_t operand_count;
     const char *files_from; /* or NULL */
     bool null_separated, recursive;
+    bool tar;                        /* each input is an archive of images */
     bool stream;                     /* each input is a run of images */
     size_t shard_index, shard_count; /* 0 of 1 without --shard */
     Selection selection;

@@ -16,3 +16,6 @@ files_sources = files(
   'template.c',
   'temporary.c',
 )
+if codec_config.has('ARCHIVE_BUILT')
+  files_sources += files('tar.c')
+endif

@@ -1,5 +1,7 @@
 #include "files/naming.h"
 
+#include <strings.h>
+
 #include <stdio.h>
 
 bool naming_uses_size(const Naming *naming)
@@ -22,8 +24,10 @@ bool naming_init(Naming *naming, const OutputSettings *settings, const Recipe *r
         return FAIL(error, "--output: {size} needs a --resize");
     if (recipe_output_count(recipe) > 1 && !uses[FIELD_SIZE] && !naming_uses_size(naming))
         return FAIL(error, "--resize: a list of sizes needs --output with {size}, {w} or {h}");
-    if (settings->format_count > 1 && settings->destination != DESTINATION_DIRECTORY &&
-        !uses[FIELD_EXT])
+    if (settings->are_archives && (naming_uses_size(naming) || uses[FIELD_FRAME]))
+        return FAIL(error, "--output: an archive has no {w}, {h} or {n}");
+    if (settings->format_count > 1 && !settings->are_archives &&
+        settings->destination != DESTINATION_DIRECTORY && !uses[FIELD_EXT])
         return FAIL(error, "--format: a list of formats needs -t DIR, or --output with {ext}");
     if (is_stream && naming_uses_size(naming) && !uses[FIELD_FRAME])
         return FAIL(error, "--output: with --stream, {w} and {h} need {n} as well");
@@ -43,7 +47,8 @@ bool naming_needs_header(const Naming *naming, const Input *input)
     bool has_field = naming->template.uses[FIELD_EXT];
     if (naming_uses_size(naming))
         return true;
-    if (naming->settings->format_count > 0 && destination != DESTINATION_IN_PLACE)
+    if (naming->settings->are_archives ||
+        (naming->settings->format_count > 0 && destination != DESTINATION_IN_PLACE))
         return false;
     if (*path_extension(input->path) == '\0')
         return has_field;
@@ -66,12 +71,23 @@ static Substring folder_of(const char *start)
     return length > 0 ? (Substring){start, length} : whole(".");
 }
 
+/* The dot before the extension, which for an archive may be .tar.gz. */
+static const char *suffix_of(const Naming *naming, const char *name)
+{
+    const char *base = path_base(name);
+    const char *suffix = path_suffix(base);
+    size_t length = strlen(".tar");
+    bool is_double = naming->settings->are_archives && (size_t)(suffix - base) > length &&
+                     strncasecmp(suffix - length, ".tar.", length + 1) == 0;
+    return is_double ? suffix - length : suffix;
+}
+
 static Substring stem_of(const Naming *naming, const Input *input)
 {
     if (is_standard_stream(input->path))
         return whole("stdin");
     const char *base = path_base(input->path);
-    size_t length = (size_t)(path_suffix(base) - base);
+    size_t length = (size_t)(suffix_of(naming, base) - base);
     /* As a folder, the stem of "...png" would lead out of the target. */
     const char *field = strstr(naming->template.text, "{stem}");
     bool climbs = length <= 2 && strspn(base, ".") >= length && field && strchr(field, '/');
@@ -87,8 +103,10 @@ static const Format *renaming_format(const Input *input, const NameFacts *facts)
     return own->written_as ? stand_in_for(input) : NULL;
 }
 
-static const char *extension_for(const Input *input, const NameFacts *facts)
+static const char *extension_for(const Naming *naming, const Input *input, const NameFacts *facts)
 {
+    if (naming->settings->are_archives)
+        return *suffix_of(naming, input->path) ? suffix_of(naming, input->path) + 1 : "tar";
     const char *own = path_extension(input->path);
     const Format *format = renaming_format(input, facts);
     if (!format && !*own && facts->input_format)
@@ -103,7 +121,7 @@ static void expand(const Naming *naming, const Input *input, const NameFacts *fa
         [FIELD_DIR] = folder_of(input->path),
         [FIELD_REL] = folder_of(input->path + input->below),
         [FIELD_STEM] = stem_of(naming, input),
-        [FIELD_EXT] = whole(extension_for(input, facts)),
+        [FIELD_EXT] = whole(extension_for(naming, input, facts)),
         [FIELD_SIZE] = whole(list ? list->sizes[facts->size_index].text : ""),
     };
     const size_t numbers[] = {facts->width, facts->height, size_max(facts->frame, 1)};
@@ -175,7 +193,8 @@ void naming_output(const Naming *naming, const Input *input, const NameFacts *fa
         path_set(name, settings->target, strlen(settings->target));
         break;
     case DESTINATION_DIRECTORY:
-        mirror(settings->target, input->path + input->below, renaming_format(input, facts), name);
+        mirror(settings->target, input->path + input->below,
+               settings->are_archives ? NULL : renaming_format(input, facts), name);
         break;
     case DESTINATION_TEMPLATE:
         expand(naming, input, facts, name);
@@ -190,6 +209,8 @@ void naming_output(const Naming *naming, const Input *input, const NameFacts *fa
 
 const char *naming_fixed_extension(const Naming *naming)
 {
+    if (naming->settings->are_archives)
+        return "";
     if (naming->settings->destination == DESTINATION_SINGLE)
         return path_extension(naming->settings->target);
     return naming->template.extension;

@@ -19,6 +19,7 @@ typedef struct OutputSettings {
     const Format *formats[MAX_FORMATS];
     size_t format_count; /* 0: by the output's extension, else the input's format */
     bool no_clobber, update, no_backup, preserves_times;
+    bool are_archives;    /* which keep their extension, whatever formats they hold */
     const char *report;   /* or NULL */
     bool is_last_operand; /* `target` is, so a wildcard may have put it there */
 } OutputSettings;

@@ -34,11 +34,14 @@ bool selection_excludes(const Selection *selection, const char *name)
     return matches(&selection->excludes, name);
 }
 
-NameKind selection_judge(const Selection *selection, const char *name)
+NameKind selection_judge(const Selection *selection, const char *name, bool wants_archives)
 {
     if (selection_excludes(selection, name) ||
         (selection->includes.count > 0 && !matches(&selection->includes, name)))
         return NAME_OTHER;
+    static const GlobList archives = {{"*.tar", "*.tar.gz", "*.tgz"}, 3};
+    if (wants_archives)
+        return matches(&archives, name) ? NAME_IMAGE : NAME_OTHER;
     const Format *format = format_from_name(path_extension(name));
     if (format && format_is_readable(format))
         return NAME_IMAGE;

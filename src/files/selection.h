@@ -16,12 +16,12 @@ typedef struct Selection {
 
 typedef enum NameKind {
     NAME_OTHER,
-    NAME_IMAGE,
+    NAME_IMAGE,        /* or an archive of them */
     NAME_UNREAD_IMAGE, /* of a format that is not read */
 } NameKind;
 
 /* Both take a base name. */
-NameKind selection_judge(const Selection *selection, const char *name);
+NameKind selection_judge(const Selection *selection, const char *name, bool wants_archives);
 bool selection_excludes(const Selection *selection, const char *name);
 
 /*

@@ -4,7 +4,10 @@ import os
 from pathlib import Path
 
 import pytest
-from program import Program, gpu_count
+
+pytest.register_assert_rewrite("animations", "program", "verdicts")
+
+from program import EMULATED, Program, gpu_count  # noqa: E402
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,6 +38,16 @@ def gpu(tmp_path):
 def each_device(request):
     """The program on the CPU, then on the GPU."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=[pytest.param("gpu", marks=pytest.mark.gpu), "emulated"])
+def gpu_codecs(request, tmp_path):
+    """The program on the GPU, then with the GPU's codecs emulated on the CPU."""
+    if request.param == "gpu":
+        return request.getfixturevalue("gpu")
+    if not EMULATED.exists():
+        pytest.skip("the emulator is not built")
+    return Program(tmp_path, "gpu", EMULATED)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PATH = Path(os.environ.get("GPUFILTER", ROOT / "build" / "gpufilter")).resolve()
+EMULATED = PATH.parent / "tests/emulator/gpufilter_emulated"
 
 
 @functools.cache
@@ -22,7 +23,8 @@ def built_with(library):
 
 
 class Program:
-    def __init__(self, folder, device):
+    def __init__(self, folder, device, path=PATH):
+        self.path = path
         self.folder = folder
         self.device = device
         self.environment = {**os.environ, "GPUFILTER_DEVICE": device}
@@ -31,7 +33,7 @@ class Program:
         """Runs it and checks the exit status. `stdout` is bytes and `stderr` is text."""
         options.setdefault("cwd", self.folder)
         done = subprocess.run(
-            [PATH, *map(str, arguments)],
+            [self.path, *map(str, arguments)],
             input=stdin,
             capture_output=True,
             env={**self.environment, **(env or {})},

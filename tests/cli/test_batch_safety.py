@@ -286,7 +286,6 @@ def test_a_working_folder_below_a_locked_one(gpufilter, tmp_path, unprivileged):
 @pytest.mark.parametrize(
     ("output", "cause"),
     [
-        ("folder", "Is a directory"),
         ("absent/b.png", "No such file or directory"),
         ("a.png/b.png", "Not a directory"),
         ("loop.png", "Too many levels of symbolic links"),
@@ -294,7 +293,6 @@ def test_a_working_folder_below_a_locked_one(gpufilter, tmp_path, unprivileged):
 )
 def test_an_impossible_output_is_named(gpufilter, tmp_path, output, cause):
     save(tmp_path / "a.png")
-    (tmp_path / "folder").mkdir()
     (tmp_path / "loop.png").symlink_to("loop.png")
     done = gpufilter("a.png", output, status=1)
     assert done.stderr == f"gpufilter: {output}: cannot write: {cause}\n"

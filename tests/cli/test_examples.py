@@ -7,11 +7,12 @@ import shutil
 import subprocess
 
 import arrays
+import numpy as np
 import oracle
 import pytest
 from program import PATH, ROOT, built_with
 
-LIBRARIES = {"webp": "libwebp", "tif": "libtiff"}
+LIBRARIES = {"webp": "libwebp", "tif": "libtiff", "avif": "libavif", "--tar": "libarchive"}
 FOLDERS = ["shop", "train/cats", "photos"]
 IMAGE_NAME = r"(?<!\S)\w[\w/*-]*\.(?:png|jpe?g|webp|tiff?|p[gp]m)(?!\S)"
 PICTURE = arrays.noise(320, 240)
@@ -24,7 +25,7 @@ def help_examples():
 
 def manual_examples():
     section = (ROOT / "man/gpufilter.1").read_text().partition(".Sh EXAMPLES")[2]
-    return "".join(re.findall(r"^\.Bd .*?\n(.*?)^\.Ed", section, re.M | re.S)).splitlines()
+    return re.findall(r"^\.Bd .*?\n(.*?)\n\.Ed", section, re.M | re.S)
 
 
 def readme_examples():
@@ -51,7 +52,8 @@ def make_inputs(folder, line):
     names += [f"{inner}/{number}.jpg" for inner in FOLDERS for number in range(12)]
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        oracle.to_pillow(PICTURE).save(folder / name)
+        wide = np.tile(PICTURE, (1, 7, 1)) if "--in-place" in line and "*" in line else PICTURE
+        oracle.to_pillow(wide).save(folder / name)
     (folder / "kernel.csv").write_text("-1,0\n0,1\n")
 
 
@@ -76,7 +78,7 @@ def test_example(line, gpufilter, tmp_path, request):
     if "ffmpeg" in line:
         if not shutil.which("ffmpeg"):
             pytest.skip("no ffmpeg")
-        video = "ffmpeg -v error -f lavfi -i testsrc=size=64x48:duration=0.2 v.mp4"
+        video = "ffmpeg -v error -f lavfi -i testsrc=size=64x48:duration=0.2:rate=30 v.mp4"
         subprocess.run(shlex.split(video), cwd=folder, stdin=subprocess.DEVNULL, check=True)
 
     before = files_under(tmp_path)
@@ -97,3 +99,6 @@ def test_example(line, gpufilter, tmp_path, request):
     ]
     assert written or done.stdout
     assert all(path.stat().st_size > 0 for path in written)
+    if "o.mp4" in line:
+        probe = "ffprobe -v error -show_entries stream=pix_fmt,r_frame_rate -of csv=p=0 o.mp4"
+        assert subprocess.check_output(probe.split(), cwd=folder).strip() == b"yuv420p,30/1"

@@ -92,7 +92,17 @@ def test_any_number_of_threads_gives_the_same_files(gpufilter, tmp_path):
     for name in names:
         (tmp_path / name).write_bytes(whole_frames_apng(moving_square(int(name[:-4]), 200)))
     for jobs in [1, 3, 16]:
-        gpufilter("-j", jobs, "-r", "9x,50%", "--report", "report", "-o", f"{jobs}/{{size}}{{stem}}.png", *names)
+        gpufilter(
+            "-j",
+            jobs,
+            "-r",
+            "9x,50%",
+            "--report",
+            "report",
+            "-o",
+            f"{jobs}/{{size}}{{stem}}.png",
+            *names,
+        )
         assert [line["status"] for line in records(tmp_path / "report")] == ["ok"] * 8
     for path in (tmp_path / "1").iterdir():
         assert path.read_bytes() == (tmp_path / "3" / path.name).read_bytes()
@@ -103,7 +113,9 @@ def test_webp_animations_keep_alpha_and_metadata(gpufilter):
     need("libwebp")
     frames = moving_square(channels=4)
     frames[3][:9] = 0
-    data = saved(frames, "WEBP", lossless=True, duration=[10, 20, 30, 40, 1234], icc_profile=rgb_profile())
+    data = saved(
+        frames, "WEBP", lossless=True, duration=[10, 20, 30, 40, 1234], icc_profile=rgb_profile()
+    )
     assert_same_frames(split(gpufilter, data), frames)
     file = converted(gpufilter, data, "--flip h")
     assert_same_frames(frames_of(file), [frame[:, ::-1] for frame in frames])
@@ -178,7 +190,9 @@ def test_a_damaged_frame_leaves_no_output(gpufilter, tmp_path, damage):
         need("libwebp")
         data = saved([noise(48, 32, seed=n) for n in range(5)], "WEBP", lossless=True)
     middle = len(data) * 7 // 10
-    (tmp_path / "bad").write_bytes(flip_byte(data, middle) if damage == "flipped" else data[:middle])
+    (tmp_path / "bad").write_bytes(
+        flip_byte(data, middle) if damage == "flipped" else data[:middle]
+    )
     assert gpufilter("bad", "out", status=1).stderr.count("\n") == 1
     assert [path.name for path in tmp_path.iterdir()] == ["bad"]
     assert "kept what could be read" in gpufilter("--tolerant", "bad", "out").stderr
@@ -188,7 +202,9 @@ def test_a_damaged_frame_leaves_no_output(gpufilter, tmp_path, damage):
 def test_too_many_frames_are_refused(gpufilter, tmp_path):
     data = whole_frames_apng([flat(1, 1, [0])] * 2)
     control = chunk(b"fcTL", struct.pack(">5I2H2B", 0, 1, 1, 0, 0, 1, 1, 0, 0))
-    data = data.replace(chunk(b"acTL", struct.pack(">II", 2, 0)), chunk(b"acTL", struct.pack(">II", 100_001, 0)))
+    data = data.replace(
+        chunk(b"acTL", struct.pack(">II", 2, 0)), chunk(b"acTL", struct.pack(">II", 100_001, 0))
+    )
     (tmp_path / "many").write_bytes(data[:-12] + control * 99_999 + data[-12:])
     assert "limit of 100000" in gpufilter("many", "out.png", status=1).stderr
 
@@ -205,3 +221,13 @@ def test_public_animations(gpufilter, corpus):
         data = (corpus / f"formats/apng/{name}.png").read_bytes()
         last = split(gpufilter, data, "--channels rgba")[-1]
         assert_same_frames([last], frames_of(data, "RGBA")[-1:])
+
+
+def test_an_animation_is_trimmed_and_normalized_as_one_image(each_device):
+    frames = [np.full((30, 40, 1), 50, np.uint8) for _ in range(3)]
+    for number, frame in enumerate(frames):
+        frame[5 + number, 10 + 4 * number] = 80 + 35 * number
+    expected = [np.round((frame[5:8, 10:19] - 50) * 2.55 + 1e-6) for frame in frames]
+    data = whole_frames_apng(frames)
+    assert_same_frames(frames_of(converted(each_device, data, "--trim --normalize")), expected, 1)
+    assert_same_frames(split(each_device, data, "--trim --normalize"), expected, 1)

@@ -79,7 +79,7 @@ def test_jpeg_decoded_on_the_gpu(gpu, gpufilter, tmp_path, sampled_files, option
     assert differences(expected, actual) == []
 
 
-def test_jpeg_files_cut_short_fail_alone(gpu, gpufilter, tmp_path):
+def test_jpeg_files_cut_short_fail_alone(gpu_codecs, gpufilter, tmp_path):
     files = {}
     for number in range(24):
         data = oracle.saved(noise(320 + number, 240), "JPEG", subsampling=number % 3)
@@ -88,7 +88,7 @@ def test_jpeg_files_cut_short_fail_alone(gpu, gpufilter, tmp_path):
         files[f"cut-{number}"] = cut + b"\xff\xd9" * (number % 2)
     inputs = written(tmp_path, files)
     expected, _ = outcomes(gpufilter, "-r 50%", inputs)
-    actual, report = outcomes(gpu, "-r 50%", inputs, ON)
+    actual, report = outcomes(gpu_codecs, "-r 50%", inputs, ON)
     assert values(report, "decoder") == {"cuda"}
     assert [name[:4] for name in expected] == ["good"] * 24
     assert differences(expected, actual) == []
@@ -134,7 +134,7 @@ def test_large_scans_are_decoded_alone_and_in_groups(gpu, gpufilter, tmp_path):
         assert differences(expected, actual) == []
 
 
-def test_damaged_data_gets_the_verdict_and_the_pixels_of_the_cpu(gpu, gpufilter, tmp_path):
+def test_damaged_data_gets_the_verdict_and_the_pixels_of_the_cpu(gpu_codecs, gpufilter, tmp_path):
     random = np.random.default_rng(6)
     files = {}
     for number in range(400):
@@ -147,7 +147,7 @@ def test_damaged_data_gets_the_verdict_and_the_pixels_of_the_cpu(gpu, gpufilter,
         files[f"{number}"] = data
     inputs = written(tmp_path, files)
     expected, _ = outcomes(gpufilter, "", inputs)
-    actual, report = outcomes(gpu, "", inputs, ON)
+    actual, report = outcomes(gpu_codecs, "", inputs, ON)
     assert 0 < len(expected) < len(files)
     assert "cuda" in values(report, "decoder")
     assert differences(expected, actual) == []

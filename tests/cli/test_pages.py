@@ -4,7 +4,15 @@ import io
 
 import numpy as np
 import pytest
-from animations import assert_same_frames, frames_of, moving_square, resized, saved, split, whole_frames_apng
+from animations import (
+    assert_same_frames,
+    frames_of,
+    moving_square,
+    resized,
+    saved,
+    split,
+    whole_frames_apng,
+)
 from arrays import noise
 from metadata_files import need
 from PIL import Image, ImageSequence, TiffImagePlugin
@@ -36,7 +44,12 @@ def tags_of(file, tag):
 
 @pytest.mark.parametrize("method", ["deflate", "none", "lzw"])
 def test_pages_keep_their_own_size_depth_and_density(each_device, method):
-    images = [noise(31, 17), noise(700, 500, 1, np.uint16), noise(9, 40, 4), noise(5, 5, 1, np.float32)]
+    images = [
+        noise(31, 17),
+        noise(700, 500, 1, np.uint16),
+        noise(9, 40, 4),
+        noise(5, 5, 1, np.float32),
+    ]
     data = paged(*[(image, {"dpi": (100 * n, 100 * n)}) for n, image in enumerate(images, 1)])
     file = converted(each_device, data, f"--flip v --compression {method}")
     assert_same_frames(frames_of(file), [image[::-1] for image in images])
@@ -77,7 +90,9 @@ def stack(description):
         (OME, "--depth 16", False),
     ],
 )
-def test_the_description_of_a_stack_stays_while_it_is_true(gpufilter, description, options, is_kept):
+def test_the_description_of_a_stack_stays_while_it_is_true(
+    gpufilter, description, options, is_kept
+):
     file = converted(gpufilter, stack(description), options)
     assert tags_of(file, DESCRIPTION)[0] == (description if is_kept else None)
 
@@ -113,3 +128,11 @@ def test_public_pages(gpufilter, corpus):
         data = (corpus / "formats/tiff" / name).read_bytes()
         assert_same_frames(split(gpufilter, data, "--channels rgb"), frames_of(data, "RGB"))
         assert_same_frames(frames_of(converted(gpufilter, data, ""), "RGB"), frames_of(data, "RGB"))
+
+
+def test_pages_are_trimmed_one_by_one(each_device):
+    images = [noise(5 + n, 4, 1) | 128 for n in range(3)]
+    data = saved(
+        [np.pad(image, [(3, 1), (2, 9 - n), (0, 0)]) for n, image in enumerate(images)], "TIFF"
+    )
+    assert_same_frames(frames_of(converted(each_device, data, "--trim")), images)

@@ -1,7 +1,9 @@
 """Reading and writing PNG."""
 
+import importlib
 import io
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 from arrays import assert_equal, encode, filtered_all, load, noise
 from image_files import chunk, chunks, flip_byte, png, png_head, scene
 from PIL import Image, ImageDraw
+from program import ROOT
 from verdicts import assert_refused, converted, pixels, pixels_with_warning
 
 SIZES = [(1, 1), (2, 3), (5, 4), (9, 9), (37, 21)]
@@ -229,3 +232,17 @@ def test_sixteen_bit_output(gpufilter, channels):
     assert_equal(pixels(gpufilter, file), image)
     if channels == 1:
         assert np.array_equal(Image.open(io.BytesIO(file)), image[..., 0])
+
+
+@pytest.mark.parametrize("size", [(400, 270), (1100, 900)])
+def test_no_kind_of_content_is_much_larger_than_from_pillow(gpufilter, tmp_path, size):
+    sys.path.append(str(ROOT / "tests/bench"))
+    contents = importlib.import_module("png_contents").CONTENTS
+    photo = Image.fromarray(scene(*size))
+    for name, make in contents.items():
+        make(photo).save(tmp_path / f"{name}.png")
+    gpufilter("-R", "-t", "out", ".")
+    for theirs in tmp_path.glob("*.png"):
+        ours = tmp_path / "out" / theirs.name
+        assert np.array_equal(Image.open(ours), Image.open(theirs)), theirs.stem
+        assert ours.stat().st_size <= 1.3 * theirs.stat().st_size, theirs.stem

@@ -6,7 +6,7 @@ import numpy as np
 import oracle
 import pytest
 from arrays import assert_close, assert_equal, encode, filtered_all, noise, white_of
-from image_files import scene, tiff
+from image_files import flip_byte, scene, tiff
 from PIL import Image
 from program import built_with
 from verdicts import assert_refused, converted, pixels, pixels_with_warning
@@ -65,7 +65,6 @@ def test_other_meanings_of_samples(gpufilter, dtype):
     white = white_of(dtype)
     image = noise(9, 8, 5, dtype)
     assert_equal(pixels(gpufilter, tiff(image[..., :1], WHITE_IS_ZERO)), white - image[..., :1])
-    assert_equal(pixels(gpufilter, tiff(image, RGB, {EXTRA_SAMPLES: [0, 0]})), image[..., :3])
 
     light = 1 - image / white
     expected = np.dstack([white * light[..., :3] * light[..., 3:4], image[..., 4]])
@@ -117,11 +116,52 @@ def test_lost_data(gpufilter):
 def test_unsupported_kinds_are_named(gpufilter):
     image = noise(4, 4)
     for file, cause in [
-        (tiff(image, LAB), "Lab"),
-        (tiff(image.astype(np.int16), RGB), "16-bit signed"),
-        (tiff(image.astype(np.float64), RGB), "64-bit float"),
+        (tiff(image, 32845), "LogLuv"),
+        (tiff(image.astype(np.float64), RGB, {339: [6] * 3}), "complex"),
         (tiff(image, RGB, {259: [999]}), "compression 999"),
         (tiff(image, RGB, {50706: [1, 4, 0, 0]}), "camera raw"),
         (tiff(image, RGB, {322: [65520], 323: [65520]}, tile=(16, 16)), "tiles"),
     ]:
         assert_refused(gpufilter, file, cause)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("dtype", ["i1", "i2", "i4", "u4", "f2", "f8"])
+def test_other_samples_become_float_and_keep_their_values(gpufilter, dtype, order):
+    values = (noise(9, 8).astype(int) - (0 if dtype == "u4" else 128)).astype(dtype)
+    file = tiff(values, RGB, order=order, planar=order == ">")
+    assert_equal(pixels(gpufilter, file), values.astype(np.float32))
+
+
+def test_twelve_bits_are_scaled(gpufilter):
+    packed = np.array([[[0xFF], [0xF8], [0x00]]], np.uint8)
+    file = tiff(packed, GREY, {258: [12], 256: [2]})
+    assert pixels(gpufilter, file).ravel().tolist() == [65535, round(0x800 * 65535 / 4095)]
+
+
+def test_lab_and_ycbcr_become_rgb(gpufilter):
+    white_and_red = np.array([[[255, 0, 0], [138, 81, 70]]], np.uint8)
+    expected = np.array([[[255, 255, 255], [255, 0, 0]]], float)
+    assert_close(pixels(gpufilter, tiff(white_and_red, LAB)), expected, tolerance=3)
+    picture = Image.fromarray(scene(20, 13)).convert("YCbCr")
+    file = tiff(np.asarray(picture), 6, {530: [1, 1]})
+    assert_close(pixels(gpufilter, file), np.asarray(picture.convert("RGB"), float), tolerance=2)
+
+
+@pytest.mark.parametrize("planar", [False, True])
+def test_a_band_is_alpha_only_if_the_file_does_not_say_otherwise(gpufilter, planar):
+    image = noise(9, 8, 5)
+    assert_equal(pixels(gpufilter, tiff(image[..., :4], RGB, planar=planar)), image[..., :4])
+    for kinds, kept in [([0], [0, 1, 2]), ([0, STRAIGHT], [0, 1, 2, 4])]:
+        file = tiff(image[..., : 3 + len(kinds)], RGB, {EXTRA_SAMPLES: kinds}, planar=planar)
+        assert_equal(pixels_with_warning(gpufilter, file, "bands"), image[..., kept])
+
+
+def test_no_flipped_bit_in_deflated_data_passes(gpufilter, tmp_path):
+    image = scene(64, 64)
+    file = oracle.saved(image, "tiff", compression="tiff_adobe_deflate")
+    for at in range(20, len(file) - 300, 61):
+        (tmp_path / f"{at}.tif").write_bytes(flip_byte(file, at))
+    gpufilter("-R", "-F", "npy", "-t", "out", ".", status=1)
+    for path in (tmp_path / "out").iterdir():
+        assert_equal(np.load(path), image)

@@ -1,7 +1,9 @@
 # These link only with clang; tests/fuzz/run builds and runs them.
 fuzz_targets = [
+  'bmp',
   'containers',
   'exif',
+  'frames',
   'icc',
   'jpeg',
   'kernel',

@@ -3,6 +3,7 @@
 
 #include "codec/bytes.h"
 #include "codec/deflate/deflate.h"
+#include "core/clones.h"
 #include "core/run_deflate.h"
 
 typedef struct BitWriter {
@@ -41,7 +42,7 @@ static inline void put_bits(BitWriter *writer, uint64_t bits, unsigned count)
     flush_bits(writer);
 }
 
-static void count_symbols(RunBlock *block, uint32_t counts[RUN_SYMBOLS])
+WITH_AVX2_CLONE static void count_symbols(RunBlock *block, uint32_t counts[RUN_SYMBOLS])
 {
     /* Apart, so that a common byte does not wait for its own counter. */
     enum { LANES = 8, GROUP_CELLS = RUN_GROUP / RUN_CELL };
@@ -104,7 +105,7 @@ static void make_codes(RunBlock *block, const uint32_t counts[RUN_SYMBOLS])
     }
 }
 
-static uint8_t *put_block(const RunBlock *block, uint8_t *out)
+WITH_AVX2_CLONE static uint8_t *put_block(const RunBlock *block, uint8_t *out)
 {
     BitWriter writer = {.at = out};
     uint32_t header[RUN_HEADER_WORDS] = {0};
@@ -136,7 +137,7 @@ static uint8_t *put_block(const RunBlock *block, uint8_t *out)
 }
 
 /* Few places match in four of the bytes, and the compiler looks for those with vectors. */
-static unsigned longest_match(const uint8_t *piece, RunProbe probe)
+WITH_AVX2_CLONE static unsigned longest_match(const uint8_t *piece, RunProbe probe)
 {
     enum { SPAN = 256 };
     const uint8_t *wanted = piece + probe.at;
@@ -198,25 +199,32 @@ static bool put_blocks(Buffer *out, const uint8_t *bytes, size_t size, RunSurvey
     return true;
 }
 
-/* Sets `size` to what a few slices of `in` deflate to, by runs or by a search. */
-static bool try_slices(Buffer *scratch, ByteRange in, bool searches, size_t *size, Error *error)
+/* A thorough trial gives its slices the bytes before them to find matches in. */
+typedef enum Trial { TRIAL_RUNS, TRIAL_QUICK_SEARCH, TRIAL_THOROUGH_SEARCH } Trial;
+
+static bool try_slices(Buffer *scratch, ByteRange in, Trial trial, size_t *size, Error *error)
 {
-    enum { SLICES = 3, SLICE_BYTES = 2048, TRIAL_LEVEL = 1 };
-    uint8_t bytes[SLICES * SLICE_BYTES];
-    size_t part = in.size / SLICES;
-    size_t slice = size_min(part, SLICE_BYTES);
-    for (size_t i = 0; i < SLICES; i++)
-        memcpy(bytes + i * slice, in.bytes + i * part + (part - slice) / 2, slice);
-    ByteRange sample = {bytes, SLICES * slice};
+    enum { SLICES = 3, SLICE = 2048, WINDOW = 10 * 1024, THOROUGH_LEVEL = 6 };
+    uint8_t joined[SLICES * SLICE];
     size_t start = scratch->size;
-    bool ok = searches ? deflate_search(scratch, (ByteRange){0}, sample, TRIAL_LEVEL, error)
-                       : put_blocks(scratch, sample.bytes, sample.size, NULL, error);
+    bool ok = true;
+    for (size_t i = 0; ok && i < SLICES; i++) {
+        const uint8_t *slice = in.bytes + (2 * i + 1) * in.size / SLICES / 2;
+        memcpy(joined + i * SLICE, slice, SLICE);
+        ok = trial != TRIAL_THOROUGH_SEARCH ||
+             deflate_search(scratch, (ByteRange){slice - WINDOW, WINDOW}, (ByteRange){slice, SLICE},
+                            THOROUGH_LEVEL, error);
+    }
+    if (trial == TRIAL_RUNS)
+        ok = put_blocks(scratch, joined, sizeof joined, NULL, error);
+    else if (trial == TRIAL_QUICK_SEARCH)
+        ok = deflate_search(scratch, (ByteRange){0}, (ByteRange){joined, sizeof joined}, 1, error);
     *size = scratch->size - start;
     scratch->size = start;
     return ok;
 }
 
-bool deflate_runs(Buffer *out, ByteRange in, ByteRange unfiltered, bool *suits, Error *error)
+bool deflate_runs(Buffer *out, ByteRange in, const DeflateHints *hints, bool *suits, Error *error)
 {
     size_t before = out->size;
     RunSurvey survey = {0};
@@ -229,11 +237,16 @@ bool deflate_runs(Buffer *out, ByteRange in, ByteRange unfiltered, bool *suits, 
     size_t by_runs = 0;
     size_t by_search = 0;
     size_t as_is = SIZE_MAX;
-    if (!try_slices(out, in, false, &by_runs, error) ||
-        !try_slices(out, in, true, &by_search, error) ||
-        (unfiltered.size > 0 && !try_slices(out, unfiltered, true, &as_is, error)))
+    bool is_quick = hints->image_bytes > 12 * MIB;
+    /* Only images of few values, which deflate well, are ever better unfiltered. */
+    bool has_few_values =
+        (out->size - before) * 5 < in.size && hints->unfiltered.size >= DEFLATE_SMALL / 2;
+    if (!try_slices(out, in, TRIAL_RUNS, &by_runs, error) ||
+        !try_slices(out, in, is_quick ? TRIAL_QUICK_SEARCH : TRIAL_THOROUGH_SEARCH, &by_search,
+                    error) ||
+        (has_few_values && !try_slices(out, hints->unfiltered, TRIAL_QUICK_SEARCH, &as_is, error)))
         return false;
-    /* A search takes ten times as long, so it must promise much. */
-    *suits = by_search >= by_runs - by_runs / 10 && as_is >= by_runs;
+    /* A search takes ten times as long, so it must promise much. A quick trial understates it. */
+    *suits = by_search >= by_runs - by_runs / (is_quick ? 8 : 6) && as_is >= by_runs;
     return true;
 }

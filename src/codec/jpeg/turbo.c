@@ -333,8 +333,11 @@ bool compressor_is_plain(const WriteSettings *settings)
     for (size_t c = 0; c < 3; c++)
         for (size_t i = 0; i < DCTSIZE2; i++)
             all_bits |= settings->tables.quantisers[c][i];
-    return !needs_two_passes(settings) && all_bits <= UINT8_MAX && settings->subsampling.x <= 2 &&
-           settings->subsampling.y <= settings->subsampling.x;
+    const JpegTables *tables = &settings->tables;
+    bool shares_chroma =
+        memcmp(tables->quantisers[1], tables->quantisers[2], sizeof tables->quantisers[1]) == 0;
+    return !needs_two_passes(settings) && all_bits <= UINT8_MAX && shares_chroma &&
+           settings->subsampling.x <= 2 && settings->subsampling.y <= settings->subsampling.x;
 }
 
 Subsampling compressor_subsampling(const Shape *shape, const WriteSettings *settings)

@@ -5,8 +5,8 @@
 
 static inline void write_request_lose(const WriteRequest *request, unsigned losses)
 {
-    if (request->losses)
-        *request->losses |= losses;
+    if (request->outcome)
+        request->outcome->losses |= losses;
 }
 
 /* `metadata` must be freed even after a failure. */

@@ -7,9 +7,10 @@
 #include <emmintrin.h>
 #endif
 
+#include "core/clones.h"
 #include "core/size.h"
 
-void png_filter_apply(PngFilter filter, const FilterRow *row)
+WITH_AVX2_CLONE void png_filter_apply(PngFilter filter, const FilterRow *row)
 {
     const uint8_t *in = row->in;
     const uint8_t *above = row->above;

@@ -57,14 +57,15 @@ static bool filter_by_trial(PngPiece *piece, int level)
 /* Gives zlib's level for the filtered rows, or -1 if they are deflated already. */
 static bool filter_piece(PngPiece *piece, int *level)
 {
-    enum { LEVEL_FOR_BUSY = 4, LEVEL_FOR_PLAIN = 6, PLAIN_RATIO = 5 };
+    enum { LEVEL_FOR_BUSY = 4, LEVEL_FOR_PLAIN = 6, PLAIN_RATIO = 3 };
     bool is_unfiltered = piece->level == 0 || piece->is_packed;
     filter_rows(piece, 0, piece->rows, is_unfiltered ? FILTERING_NONE : FILTERING_PHOTO);
     bool is_photo = false;
     ByteRange pixels = {png_piece_row(piece, 1),
                         piece->rows * (FILTER_MARGIN + piece->row_bytes) - FILTER_MARGIN};
     if (!is_unfiltered &&
-        !deflate_runs(&piece->chunk, range_of(&piece->filtered), pixels, &is_photo, &piece->error))
+        !deflate_runs(&piece->chunk, range_of(&piece->filtered),
+                      &(DeflateHints){pixels, piece->image_bytes}, &is_photo, &piece->error))
         return false;
     bool is_plain = piece->chunk.size * PLAIN_RATIO < piece->filtered.size ||
                     piece->filtered.size < DEFLATE_SMALL;

@@ -64,8 +64,8 @@ bool tiff_write_stack(Writer *writer, const TiffFile *file, Error *error)
     if (!source || source->stack.description.size == 0 || !is_wanted ||
         !is_true_of(&source->stack, request))
         return true;
-    if (request->losses)
-        *request->losses &= ~(unsigned)LOSS_STACK;
+    if (request->outcome)
+        request->outcome->losses &= ~(unsigned)LOSS_STACK;
     /* ImageJ's text names the unit, and the resolution says how many pixels make one. */
     const char *text = (const char *)source->stack.description.bytes;
     if (is_imagej(text) && strstr(text, "\nunit=") && settings->dpi == 0) {

@@ -1,13 +1,42 @@
-#include "batch/sequence.h"
-
+/*
+ * The chosen frames of one input on their way to its outputs. Each frame is a job of its own. A
+ * further job, the head, never runs: it holds the files that take all frames.
+ */
 #include <stdlib.h>
 
+#include "batch/containers/container.h"
+#include "codec/frames/frames.h"
 #include "core/clock.h"
+
+/* Canvases and the like, as a number of frames. */
+enum { FRAMES_FOR_CODECS = 6 };
+
+/* What a frame's job leaves for one of the head's outputs. */
+typedef struct JoinedPart {
+    FramePart part;
+    bool has_failed, output_at_fault;
+    Error error;
+    unsigned losses; /* of metadata */
+    double ms[STAGE_COUNT];
+    double *pass_ms;
+    size_t pass_count;
+} JoinedPart;
+
+typedef struct SequenceFrame {
+    Part part;
+    Frame frame;
+    struct Sequence *sequence;
+    Error warning;
+    unsigned losses; /* of its reader */
+    Device *device;
+    JoinedPart parts[]; /* one for each output */
+} SequenceFrame;
 
 /* Which frames an output takes. */
 typedef enum Intake { INTAKE_NONE, INTAKE_FIRST, INTAKE_EACH, INTAKE_JOINED } Intake;
 
-struct Sequence {
+typedef struct Sequence {
+    Container container;
     Job *head;
     struct timespec changed;
     FrameReader *reader;
@@ -18,7 +47,7 @@ struct Sequence {
     bool is_split;      /* each frame has files of its own */
     bool is_joined;     /* some output takes all frames */
     Intake intakes[];
-};
+} Sequence;
 
 static bool keeps_frames(const Format *format, const Header *input)
 {
@@ -183,7 +212,7 @@ static bool open_head(Sequence *self)
         return false;
     }
     if (self->is_split)
-        run_expect_more(run, (self->chosen.count - 1) * run->output_count);
+        run_expect_more(run, (self->chosen.count - 1) * run->output_count, true);
     bool is_open = (!self->is_split || self->chosen.kind == FRAMES_ANIMATED) &&
                    job_open(head, NULL, 0) && measure_head(self);
     if (is_open && !self->is_split && needs_header)
@@ -191,27 +220,8 @@ static bool open_head(Sequence *self)
     return choose_intakes(self) && (!self->is_joined || begin_joined_files(self));
 }
 
-Sequence *sequence_open(Run *run, Input *input)
-{
-    Sequence *self = calloc(1, sizeof *self + run->output_count * sizeof(Intake));
-    if (!self || !(self->head = job_create(run))) {
-        Error error;
-        (void)FAIL_MEMORY(&error);
-        run_fail(run, input->path, NULL, &error);
-        free(self);
-        return NULL;
-    }
-    job_begin(self->head, input, 0);
-    self->is_split = run->settings->pages.count > 0 && run->naming.template.uses[FIELD_FRAME];
-    Input copy = *input; /* other threads look at the original */
-    self->changed = input_examine(&copy);
-    if (open_head(self))
-        return self;
-    sequence_close(self);
-    return NULL;
-}
-
-size_t sequence_frame_bytes(const Sequence *self)
+/* About the most memory that one frame takes outside its job. */
+static size_t frame_bytes(const Sequence *self)
 {
     size_t bytes = shape_bytes(&self->described.pixels.shape);
     for (size_t i = 0; i < self->head->run->output_count; i++)
@@ -220,8 +230,9 @@ size_t sequence_frame_bytes(const Sequence *self)
     return bytes;
 }
 
-void sequence_close(Sequence *self)
+static void close_sequence(Container *container)
 {
+    Sequence *self = (Sequence *)container;
     Job *head = self->head;
     if (self->joined_count < self->chosen.count)
         job_fail(head, &(Error){.text = "out of memory"});
@@ -232,6 +243,27 @@ void sequence_close(Sequence *self)
     input_forget_piped(head->input);
     job_destroy(head);
     free(self);
+}
+
+static Container *open_sequence(Run *run, Input *input, size_t workers)
+{
+    Sequence *self = calloc(1, sizeof *self + run->output_count * sizeof(Intake));
+    if (!self || !(self->head = job_create(run))) {
+        run_fail(run, input->path, NULL, &(Error){.text = "out of memory"});
+        free(self);
+        return NULL;
+    }
+    job_begin(self->head, input, 0);
+    self->is_split = run->settings->pages.count > 0 && run->naming.template.uses[FIELD_FRAME];
+    Input copy = *input; /* other threads look at the original */
+    self->changed = input_examine(&copy);
+    if (!open_head(self)) {
+        close_sequence(&self->container);
+        return NULL;
+    }
+    self->container =
+        (Container){.bytes = FRAMES_FOR_CODECS * frame_bytes(self), .most_parts = 2 * workers};
+    return &self->container;
 }
 
 /* ---- The frames ---- */
@@ -268,10 +300,14 @@ static void prepare_output(const Sequence *self, size_t index, bool is_first, Ou
     output->whole = intake == INTAKE_JOINED ? &whole->write : NULL;
 }
 
-bool sequence_begin_frame(Sequence *self, SequenceFrame *frame, Job *job)
+static Part *begin_frame(Container *container, Job *job)
 {
+    Sequence *self = (Sequence *)container;
     const Job *head = self->head;
     const Run *run = head->run;
+    SequenceFrame *frame = calloc(1, sizeof *frame + run->output_count * sizeof(JoinedPart));
+    if (!frame)
+        return NULL;
     bool is_first = self->last_number == 0;
     Error error;
     bool is_read = read_frame(self, &frame->frame, &error);
@@ -284,16 +320,19 @@ bool sequence_begin_frame(Sequence *self, SequenceFrame *frame, Job *job)
         prepare_output(self, i, is_first, &job->outputs[i]);
     if (!is_read)
         job_fail(job, &error);
-    return is_read && (self->is_joined || (self->is_split && !run_is_stopping(run))) &&
-           pages_next(&run->settings->pages, self->last_number, frames_list(self->reader)->count);
+    frame->part.bytes = frame_bytes(self);
+    frame->part.is_last =
+        !is_read || !(self->is_joined || (self->is_split && !run_is_stopping(run))) ||
+        !pages_next(&run->settings->pages, self->last_number, frames_list(self->reader)->count);
+    return &frame->part;
 }
 
 static SequenceFrame *frame_of(const Job *job)
 {
-    return (SequenceFrame *)job->contents.file.frame;
+    return (SequenceFrame *)job->part;
 }
 
-void sequence_name_frame(Job *job)
+static void name_frame(Job *job)
 {
     const Sequence *self = frame_of(job)->sequence;
     if (!self->is_split)
@@ -311,7 +350,7 @@ static void take_part(JoinedPart *joined, Job *job, Output *output)
     } else {
         joined->part =
             (FramePart){output->file.held, output->write.shape, frame_of(job)->frame.delay};
-        joined->losses = output->losses;
+        joined->losses = output->outcome.losses;
         joined->pass_ms = output->pass_ms;
         joined->pass_count = cached_plan(output->plan)->pass_count;
         memcpy(joined->ms, output->target->ms, sizeof joined->ms);
@@ -321,7 +360,7 @@ static void take_part(JoinedPart *joined, Job *job, Output *output)
     output_settle(output, RESULT_DEFERRED);
 }
 
-SequenceFrame *sequence_take_frame(Job *job)
+static void take_frame(Job *job)
 {
     SequenceFrame *frame = frame_of(job);
     /* That the others were left out is not true of the outputs that are joined. */
@@ -337,7 +376,6 @@ SequenceFrame *sequence_take_frame(Job *job)
     job_report(job);
     job_end(job);
     frame_free(&frame->frame);
-    return frame;
 }
 
 static bool add_part(JoinedPart *joined, Output *output)
@@ -347,7 +385,7 @@ static bool add_part(JoinedPart *joined, Output *output)
     if ((!output->writer && !(output->writer = writer_open(&output->write, &joined->error))) ||
         !writer_add_frame(output->writer, &joined->part, &joined->error))
         return false;
-    output->losses |= joined->losses;
+    output->outcome.losses |= joined->losses;
     joined->ms[STAGE_ENCODE] += clock_ms() - began;
     for (size_t stage = 0; stage < STAGE_COUNT; stage++)
         output->target->ms[stage] += joined->ms[stage];
@@ -358,8 +396,9 @@ static bool add_part(JoinedPart *joined, Output *output)
     return true;
 }
 
-bool sequence_join_frame(SequenceFrame *frame)
+static bool join_frame(Part *part)
 {
+    SequenceFrame *frame = (SequenceFrame *)part;
     Sequence *self = frame->sequence;
     Job *head = self->head;
     for (size_t i = 0; i < head->run->output_count; i++) {
@@ -379,5 +418,15 @@ bool sequence_join_frame(SequenceFrame *frame)
         reader_add_outcome(head->reader, frame->losses, frame->warning.text);
     self->joined_count++;
     head->device = frame->device;
+    free(frame);
     return self->is_split || job_is_live(head);
 }
+
+const ContainerKind sequence_kind = {
+    .open = open_sequence,
+    .begin = begin_frame,
+    .name = name_frame,
+    .take = take_frame,
+    .join = join_frame,
+    .close = close_sequence,
+};

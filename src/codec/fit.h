@@ -1,0 +1,43 @@
+/* The search for the highest quality at which a file fits a limit. It encodes nothing itself. */
+#pragma once
+
+#include "codec/codec.h"
+
+enum { LEAST_FIT_QUALITY = 5, MOST_QUALITY = 100 };
+
+/* An encoding whose size is wanted. */
+typedef struct FitTrial {
+    int quality;
+    bool is_sample; /* of the rows that core/coded.h's sample_row() gives, without metadata */
+} FitTrial;
+
+/*
+ * Trials on a sample lead close to the answer, so that two of the whole image mostly settle it. The
+ * trials depend on the sizes alone, so any device that encodes alike finds the same quality.
+ */
+typedef struct FitSearch {
+    FitTrial trial; /* the next */
+    size_t limit;
+    int most_quality;
+    size_t fixed_bytes;  /* that the metadata adds */
+    double sample_scale; /* from a sample's size to the whole's; 0 to take no samples */
+    int whole_trials;
+    size_t sizes[2][MOST_QUALITY + 1]; /* of the whole and of the sample; 0 where not known */
+} FitSearch;
+
+typedef enum FitOutcome {
+    FIT_GOES_ON,
+    FIT_FOUND, /* at `trial.quality`, which has been tried */
+    FIT_IMPOSSIBLE,
+} FitOutcome;
+
+void fit_begin(FitSearch *search, const WriteRequest *request, const Metadata *written);
+/* Takes the size that the trial gave. */
+FitOutcome fit_note(FitSearch *search, size_t size);
+/* For FIT_IMPOSSIBLE. Returns false. */
+bool fit_fail(const FitSearch *search, Error *error);
+
+/* Holds an image, or the frames of an animation, and encodes it with its format's own encoder. */
+extern const struct Encoder fitting_encoder, fitting_frame_encoder;
+/* Whether the request is for those. */
+bool fit_is_searched(const WriteRequest *request);

@@ -1,0 +1,3 @@
+#pragma once
+
+#define GPU_BUILD "an emulation of CUDA"
