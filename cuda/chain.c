@@ -65,6 +65,7 @@ void chain_close(Chain *chain)
 {
     free(chain->links);
     free(chain->identity);
+    assembly_free(&chain->assembly);
 }
 
 static size_t work_bytes(const Chain *chain)

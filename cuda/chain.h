@@ -1,6 +1,7 @@
 /* The passes of one target, run on the device from its source to its result. */
 #pragma once
 
+#include "cuda/assembly.h"
 #include "cuda/passes.h"
 
 /* A plan's pass, or half of one: the kernels resize along x first, so y first takes two. */
@@ -18,7 +19,8 @@ typedef struct Chain {
     size_t stop_bytes; /* of each of the two images that the passes take turns to write */
     size_t scratch_bytes;
     uint8_t *work;
-    size_t scan_bytes;    /* if not 0, `result` has become a JPEG's scan of this size */
+    size_t coded_bytes; /* if not 0, `result` has become this many, for `assembly` */
+    Assembly assembly;
     Image source, result; /* the same, if there are no links */
 } Chain;
 

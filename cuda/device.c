@@ -157,7 +157,7 @@ Backend *gpu_open(const GpuSettings *settings, Error *error)
         return NULL;
     }
     if (settings->has_codecs) {
-        gpu->backend.takes = gpu->backend.gives = CODED_JPEG;
+        gpu->backend.takes = gpu->backend.gives = CODED_ANY_JPEG | CODED_PNG;
         gpu->backend.group_tasks = GROUP_TASKS;
         gpu->backend.group_pixels =
             size_min(GROUP_PIXELS, gpu->memory.budget / BUDGET_PER_GROUP_PIXEL + 1);

@@ -1,12 +1,21 @@
 # These two lists are also built for the host, in tests/emulator.
 gpu_host_sources = files(
+  'assembly.c',
   'bands.c',
   'bandwidth.c',
   'chain.c',
+  'decode.c',
   'device.c',
+  'encode.c',
   'jpeg/decode.c',
+  'jpeg/decode_progressive.c',
+  'jpeg/decoding.c',
   'jpeg/encode.c',
+  'jpeg/encode_fitted.c',
+  'jpeg/encoding.c',
   'memory.c',
+  'png/decode.c',
+  'png/encode.c',
   'task.c',
   'trace.c',
   'transfer.c',
@@ -17,7 +26,12 @@ codec_kernel_files = [
   'jpeg/blocks',
   'jpeg/decode_scan',
   'jpeg/encode_scan',
+  'jpeg/fitted_scans',
   'jpeg/planes',
+  'jpeg/progressive',
+  'png/deflate',
+  'png/inflate',
+  'png/unfilter',
 ]
 
 gpu_sources = files('absent.c')

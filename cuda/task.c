@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cuda/bands.h"
-#include "cuda/jpeg/decode.h"
+#include "cuda/decode.h"
 #include "cuda/transfer.h"
 #include "cuda/whole.h"
 
@@ -53,7 +53,8 @@ void run_tasks(GpuWorkspace *workspace, Task *const *tasks, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (!ready)
             end_task(workspace, tasks[i], false);
-        else if (gpu->settings.has_codecs && jpeg_is_decodable(&tasks[i]->coded))
+        else if (gpu->settings.has_codecs &&
+                 is_decodable(&tasks[i]->coded, &tasks[i]->targets[0].plan->in))
             group[grouped++] = tasks[i];
         else
             run_from_rows(workspace, tasks[i]);

@@ -112,6 +112,22 @@ uint8_t *upload_room(Upload *upload, size_t *room)
                : NULL;
 }
 
+bool upload_bytes(Upload *upload, const uint8_t *bytes, size_t size)
+{
+    for (size_t done = 0, room = 0; done < size; done += room) {
+        uint8_t *to = upload_room(upload, &room);
+        if (!to)
+            return false;
+        room = size_min(room, size - done);
+        if (bytes)
+            memcpy(to, bytes + done, room);
+        else
+            memset(to, 0, room);
+        upload->size += room;
+    }
+    return true;
+}
+
 /* A row of the results. */
 typedef struct ResultRow {
     size_t chain, row;
@@ -126,7 +142,7 @@ typedef struct DownloadPart {
 
 typedef struct Download {
     GpuWorkspace *workspace;
-    const Chain *chains;
+    Chain *chains;
     size_t count;
     Delivered *delivered;
     void *context;
@@ -162,15 +178,13 @@ static bool fetch_piece(GpuWorkspace *workspace, Staging *staging, const Downloa
            start_copy(workspace, staging, staging->memory.data, piece->start, piece->bytes);
 }
 
-static bool write_part(const Chain *chain, const uint8_t *data, size_t row, size_t rows)
+static bool write_part(Chain *chain, const uint8_t *data, size_t row, size_t rows)
 {
     Target *target = chain->target;
     size_t stride = chain->result.stride;
-    if (!chain->scan_bytes)
+    if (!chain->coded_bytes)
         return target->sink->write(target->sink, data, stride, rows, &target->error);
-    size_t left = chain->scan_bytes - row * stride;
-    CodedPiece piece = {data, size_min(rows * stride, left), row == 0, rows * stride >= left};
-    return target->write_coded(target, &piece, &target->error);
+    return assembly_write(&chain->assembly, target, data, row * stride, rows * stride);
 }
 
 static void write_piece(const Download *download, const Staging *staging, const DownloadPart *piece,
@@ -178,7 +192,7 @@ static void write_piece(const Download *download, const Staging *staging, const 
 {
     for (ResultRow at = piece->from; at.chain < piece->to.chain + (piece->to.row > 0);
          at = (ResultRow){at.chain + 1, 0}) {
-        const Chain *chain = &download->chains[at.chain];
+        Chain *chain = &download->chains[at.chain];
         const Image *image = &chain->result;
         Target *target = chain->target;
         bool ends = at.chain < piece->to.chain;
@@ -215,8 +229,8 @@ static bool download_rows(const Download *download)
     return sound;
 }
 
-bool download_results(GpuWorkspace *workspace, const Chain *chains, size_t count,
-                      Delivered *delivered, void *context)
+bool download_results(GpuWorkspace *workspace, Chain *chains, size_t count, Delivered *delivered,
+                      void *context)
 {
     trace_begin("download and encode");
     bool sound = download_rows(&(Download){workspace, chains, count, delivered, context});

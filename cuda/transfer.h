@@ -21,6 +21,8 @@ typedef struct Upload {
 
 /* Where to write the next bytes, and how many of them fit there. NULL on failure. */
 uint8_t *upload_room(Upload *upload, size_t *room);
+/* Adds these bytes, or for NULL zeros. */
+bool upload_bytes(Upload *upload, const uint8_t *bytes, size_t size);
 /* Queues what has been added. */
 bool upload_flush(Upload *upload);
 
@@ -29,5 +31,5 @@ bool upload_flush(Upload *upload);
  * device fails, the rest get no such call. On success the queue is drained.
  */
 typedef void Delivered(void *context, const Chain *chain);
-bool download_results(GpuWorkspace *workspace, const Chain *chains, size_t count,
-                      Delivered *delivered, void *context);
+bool download_results(GpuWorkspace *workspace, Chain *chains, size_t count, Delivered *delivered,
+                      void *context);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
-#include "cuda/jpeg/decode.h"
-#include "cuda/jpeg/encode.h"
+#include "cuda/decode.h"
+#include "cuda/encode.h"
 #include "cuda/transfer.h"
 
 /* The chains of all the targets of some tasks. */
@@ -33,7 +33,7 @@ static bool open_chains(GpuWorkspace *workspace, Task *const *tasks, size_t coun
             Chain *chain = &chains->all[chains->count++];
             if (!chain_open(workspace, chain, tasks[i], &tasks[i]->targets[k], count > 1))
                 return false;
-            chains->bytes += chain_bytes(chain) + jpeg_encoding_bytes(chain->target);
+            chains->bytes += chain_bytes(chain) + encoding_bytes(chain->target);
         }
     }
     return true;
@@ -74,7 +74,7 @@ static bool filter_and_encode(GpuWorkspace *workspace, Chains *chains, bool amon
 {
     place_chains(workspace, chains->all, chains->count);
     return run_chains(workspace, chains->all, chains->count, among_many) &&
-           jpeg_encode_results(workspace, chains->all, chains->count);
+           encode_results(workspace, chains->all, chains->count);
 }
 
 static void ignore_delivery(void *context, const Chain *chain)
@@ -104,7 +104,7 @@ Attempt run_whole(GpuWorkspace *workspace, Task *task, bool cannot_shrink)
 typedef struct CodedGroup {
     GpuWorkspace *workspace;
     Task **tasks;
-    JpegJob *jobs;
+    DecodeJob *jobs;
     size_t count;
     size_t delivered; /* the task that is being written, or one before it */
 } CodedGroup;
@@ -133,7 +133,7 @@ static bool queue_group(const CodedGroup *group, Chains *chains)
             chain++->source = group->jobs[i].image;
     }
     double start = clock_ms();
-    if (!jpeg_decode(workspace, group->jobs, group->count))
+    if (!decode_group(workspace, group->jobs, group->count))
         return false;
     double ms = (clock_ms() - start) / (double)group->count;
     for (size_t i = 0; i < chains->count; i++)
@@ -143,7 +143,7 @@ static bool queue_group(const CodedGroup *group, Chains *chains)
 
 static bool deliver_group(CodedGroup *group, Chains *chains)
 {
-    if (!jpeg_await_verdicts(group->workspace, group->jobs, group->count))
+    if (!await_verdicts(group->workspace, group->jobs, group->count))
         return false;
     /* The chains of the tasks that were decoded move to the front. */
     size_t kept = 0;
@@ -164,14 +164,14 @@ static bool deliver_group(CodedGroup *group, Chains *chains)
 
 Attempt run_coded(GpuWorkspace *workspace, Task **tasks, size_t count)
 {
-    CodedGroup group = {workspace, tasks, calloc(count, sizeof(JpegJob)), count, 0};
+    CodedGroup group = {workspace, tasks, calloc(count, sizeof(DecodeJob)), count, 0};
     Chains chains;
     bool ready = open_chains(workspace, tasks, count, &chains) &&
                  (group.jobs || workspace_out_of_memory(workspace));
     for (size_t i = 0; ready && i < count; i++) {
         group.jobs[i] =
-            (JpegJob){.source = &tasks[i]->coded, .image.shape = *source_shape(tasks[i])};
-        chains.bytes += jpeg_job_bytes(&group.jobs[i]);
+            (DecodeJob){.source = &tasks[i]->coded, .image.shape = *source_shape(tasks[i])};
+        chains.bytes += decode_job_bytes(&group.jobs[i]);
     }
     bool queued =
         ready && borrow_arena(workspace, chains.bytes, false) && queue_group(&group, &chains);

@@ -31,7 +31,7 @@ typedef struct GpuWorkspace {
     Queue queue;
     cudaEvent_t drained;
     Staging staging[2];
-    Staging verdicts; /* of the JPEG decoder */
+    Staging verdicts; /* of the decoders */
     Arena *arena;     /* NULL between runs */
     size_t images_used, images_reserved;
     /* Tables are written to pinned memory, and sent to the same offset in the arena. */

@@ -272,7 +272,7 @@ __global__ void __launch_bounds__(THREADS) record_kernel(const ScanJob *jobs, ui
             tally.blocks == end_block ? bounds.interval_end - position.bit < 8 : !bounds.is_last;
     }
     if (!sound)
-        *job.verdict = SCAN_DAMAGED;
+        *job.verdict = VERDICT_DAMAGED;
 }
 
 } // namespace

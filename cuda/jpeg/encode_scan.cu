@@ -2,7 +2,8 @@
  * From pixels to a JPEG's coded data, with libjpeg-turbo's arithmetic. A thread codes a block
  * twice: once to learn its length, and again when the lengths before it say where its bits go.
  */
-#include "cuda/jpeg/jpeg.cuh"
+#include "cuda/jpeg/scan_writer.cuh"
+#include "cuda/kernels/block_sum.cuh"
 
 namespace
 {
@@ -20,12 +21,15 @@ __global__ void split_kernel(const EncodeJob *jobs)
     if (x >= 8 * job.mcu_columns || y * factor.y >= (int)job.planes[0].shape.height)
         return;
     const int last_x = (int)in.shape.width - 1, last_y = (int)in.shape.height - 1;
+    auto source_row = [&](int row) {
+        return row_of(in, job.is_sample ? (int)sample_row(row) : row);
+    };
     int blue = 0, red = 0;
     for (int down = 0; down < factor.y; down++) {
-        const uint8_t *luma_row = row_of(in, min(y * factor.y + down, last_y));
+        const uint8_t *luma_row = source_row(min(y * factor.y + down, last_y));
         /* Below the image, chroma repeats its own last row rather than the image's. */
         const uint8_t *chroma_row =
-            row_of(in, min(min(y, last_y / factor.y) * factor.y + down, last_y));
+            source_row(min(min(y, last_y / factor.y) * factor.y + down, last_y));
         uint8_t *luma = row_of(job.planes[0], y * factor.y + down) + x * factor.x;
         for (int across = 0; across < factor.x; across++) {
             const int at = min(x * factor.x + across, last_x) * in.shape.channels;
@@ -73,7 +77,7 @@ struct EncoderShared {
     int16_t coefficients[BLOCK_SIZE][CODED_RUN]; /* in the zigzag order */
     EncoderTables tables;
     uint32_t reciprocals[2][BLOCK_SIZE];
-    int warp_bits[CODED_RUN / WARP];
+    uint32_t warp_sums[CODED_RUN / WARP];
 };
 
 /* The DCT leaves its results eight times too large. The reciprocal is exact for 16 bits. */
@@ -116,14 +120,13 @@ __device__ int previous_dc(const EncodeJob &job, const EncoderShared &shared, in
     return 0;
 }
 
-/* Stores the quantised coefficients, the DC as a difference. Returns a mask of those not 0. */
-__device__ uint64_t transform_block(const EncodeJob &job, EncoderShared &shared, int block,
-                                    BlockSpot spot)
+/* Stores the quantised coefficients, the DC less `before`. Returns a mask of those not 0. */
+__device__ uint64_t transform_block(const EncodeJob &job, EncoderShared &shared, BlockSpot spot,
+                                    int before)
 {
     shared.coefficients[0][threadIdx.x] = 0;
     if (is_filler(job, spot))
         return 0;
-    const int before = previous_dc(job, shared, block, spot.component);
     int values[BLOCK_SIZE];
 #pragma unroll
     for (int row = 0; row < 8; row++) {
@@ -151,10 +154,8 @@ __device__ uint64_t transform_block(const EncodeJob &job, EncoderShared &shared,
 template <typename Put>
 __device__ void code_block(const EncoderShared &shared, int table, uint64_t present, Put put)
 {
-    constexpr int END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0;
     auto put_symbol = [&](const uint32_t *codes, int value) {
-        const int size = 32 - __clz(abs(value));
-        const uint32_t bits = (value < 0 ? value - 1 : value) & ((1 << size) - 1);
+        const auto [size, bits] = SizedValue(value);
         put(codes[size] >> 8 << size | bits, (codes[size] & 255) + size);
     };
     const uint32_t *ac = shared.tables.ac[table];
@@ -172,45 +173,8 @@ __device__ void code_block(const EncoderShared &shared, int table, uint64_t pres
         put_symbol(ac + END_OF_BLOCK, 0);
 }
 
-/* The sum over the threads up to and with this one. */
-__device__ int running_sum(EncoderShared &shared, int own)
+__device__ EncoderShared &load_tables(const EncodeJob &job)
 {
-    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-#pragma unroll
-    for (int reach = 1; reach < WARP; reach *= 2) {
-        int before = __shfl_up_sync(~0U, own, reach);
-        own += lane >= reach ? before : 0;
-    }
-    if (lane == WARP - 1)
-        shared.warp_bits[warp] = own;
-    __syncthreads();
-    for (int i = 0; i < warp; i++)
-        own += shared.warp_bits[i];
-    return own;
-}
-
-/* Neighbouring blocks share a word, so words are merged and not stored. */
-struct ScanWriter {
-    uint32_t *word;
-    int count;
-    uint64_t held;
-
-    __device__ void put(uint32_t bits, int more)
-    {
-        held = held << more | bits;
-        count += more;
-        if (count >= 32) {
-            count -= 32;
-            atomicOr(word++, __byte_perm((uint32_t)(held >> count), 0, 0x0123));
-        }
-    }
-};
-
-__global__ void __launch_bounds__(CODED_RUN) code_kernel(const EncodeJob *jobs, bool writes)
-{
-    const EncodeJob &job = jobs[blockIdx.y];
-    if ((int)blockIdx.x * CODED_RUN >= job.blocks || (writes && !job.scan))
-        return;
     EncoderShared &shared = *shared_memory<EncoderShared>();
     for (int i = threadIdx.x; i < (int)sizeof(EncoderTables) / 4; i += CODED_RUN)
         reinterpret_cast<uint32_t *>(&shared.tables)[i] =
@@ -220,17 +184,27 @@ __global__ void __launch_bounds__(CODED_RUN) code_kernel(const EncodeJob *jobs, 
     shared.reciprocals[threadIdx.x / BLOCK_SIZE][threadIdx.x % BLOCK_SIZE] =
         UINT32_MAX / (8 * max(step, 1)) + 1;
     __syncthreads();
+    return shared;
+}
+
+__global__ void __launch_bounds__(CODED_RUN) code_kernel(const EncodeJob *jobs, bool writes)
+{
+    const EncodeJob &job = jobs[blockIdx.y];
+    if ((int)blockIdx.x * CODED_RUN >= job.blocks || (writes && !job.scan))
+        return;
+    EncoderShared &shared = load_tables(job);
 
     const int block = blockIdx.x * CODED_RUN + threadIdx.x;
     const BlockSpot spot = locate_block(job, block);
     uint64_t present = 0;
     int length = 0;
     if (block < job.blocks) {
-        present = transform_block(job, shared, block, spot);
+        present =
+            transform_block(job, shared, spot, previous_dc(job, shared, block, spot.component));
         code_block(shared, spot.component > 0, present,
                    [&](uint32_t, int count) { length += count; });
     }
-    const int end = running_sum(shared, length);
+    const int end = block_sum(shared.warp_sums, length).through;
     if (!writes && threadIdx.x == CODED_RUN - 1)
         job.run_bits[blockIdx.x] = end;
     if (!writes || block >= job.blocks)
@@ -239,20 +213,56 @@ __global__ void __launch_bounds__(CODED_RUN) code_kernel(const EncodeJob *jobs, 
     ScanWriter writer = {job.scan + start / 32, (int)(start % 32), 0};
     code_block(shared, spot.component > 0, present,
                [&](uint32_t bits, int count) { writer.put(bits, count); });
-    /* The last byte is filled with ones. */
-    if (block == job.blocks - 1)
-        writer.put(0x7f, 7);
-    if (writer.count > 0)
-        writer.put(0, 32 - writer.count);
+    writer.finish(block == job.blocks - 1);
 }
 
-cudaError_t launch_coding(Queue *queue, const EncodeJob *host, const EncodeJob *device,
-                          size_t count, bool writes)
+__global__ void __launch_bounds__(CODED_RUN) transform_kernel(const EncodeJob *jobs)
+{
+    const EncodeJob &job = jobs[blockIdx.y];
+    if ((int)blockIdx.x * CODED_RUN >= job.blocks)
+        return;
+    EncoderShared &shared = load_tables(job);
+    const int block = blockIdx.x * CODED_RUN + threadIdx.x;
+    if (block >= job.blocks)
+        return;
+    const BlockSpot spot = locate_block(job, block);
+    const int before = is_filler(job, spot) ? previous_dc(job, shared, block, spot.component) : 0;
+    const uint64_t present = transform_block(job, shared, spot, 0);
+    job.coefficients[block] = (int16_t)(before + shared.coefficients[0][threadIdx.x]);
+    for (int rank = 1; rank < BLOCK_SIZE; rank++)
+        job.coefficients[(size_t)rank * job.blocks + block] =
+            present >> rank & 1 ? shared.coefficients[rank][threadIdx.x] : 0;
+}
+
+constexpr int STUFFING_THREADS = 256;
+
+__global__ void __launch_bounds__(STUFFING_THREADS) stuffing_kernel(EncodeJob *jobs)
+{
+    EncodeJob &job = jobs[blockIdx.y];
+    uint32_t count = 0;
+    for (uint32_t i = threadIdx.x; job.scan && i < divide_up(job.scan_bytes, 4);
+         i += STUFFING_THREADS)
+        for (int shift = 0; shift < 32; shift += 8)
+            count += (job.scan[i] >> shift & 255) == 255;
+    atomicAdd(&job.stuffed_bytes, count);
+}
+
+Grid run_grid(const EncodeJob *jobs, size_t count)
 {
     Grid grid = {0, count, CODED_RUN, sizeof(EncoderShared)};
     for (size_t i = 0; i < count; i++)
-        grid.blocks = std::max(grid.blocks, (size_t)divide_up(host[i].blocks, CODED_RUN));
-    return launch(queue, code_kernel, grid, device, writes);
+        grid.blocks = std::max(grid.blocks, (size_t)divide_up(jobs[i].blocks, CODED_RUN));
+    return grid;
+}
+
+cudaError_t launch_split(Queue *queue, const EncodeJob *host, const EncodeJob *device, size_t count)
+{
+    Grid grid = {0, count, WARP * TILE_HEIGHT, 0};
+    for (size_t i = 0; i < count; i++) {
+        const Shape &smallest = host[i].planes[host[i].in.shape.channels - 1].shape;
+        grid.blocks = std::max(grid.blocks, tile_count(smallest, WARP, TILE_HEIGHT));
+    }
+    return launch(queue, split_kernel, grid, device);
 }
 
 } // namespace
@@ -260,17 +270,26 @@ cudaError_t launch_coding(Queue *queue, const EncodeJob *host, const EncodeJob *
 cudaError_t launch_measure_scans(Queue *queue, const EncodeJob *host, const EncodeJob *device,
                                  size_t count)
 {
-    Grid grid = {0, count, WARP * TILE_HEIGHT, 0};
-    for (size_t i = 0; i < count; i++) {
-        const Shape &smallest = host[i].planes[host[i].in.shape.channels - 1].shape;
-        grid.blocks = std::max(grid.blocks, tile_count(smallest, WARP, TILE_HEIGHT));
-    }
-    cudaError_t status = launch(queue, split_kernel, grid, device);
-    return status != cudaSuccess ? status : launch_coding(queue, host, device, count, false);
+    cudaError_t status = launch_split(queue, host, device, count);
+    return status != cudaSuccess ? status
+                                 : launch(queue, code_kernel, run_grid(host, count), device, false);
 }
 
 cudaError_t launch_write_scans(Queue *queue, const EncodeJob *host, const EncodeJob *device,
                                size_t count)
 {
-    return launch_coding(queue, host, device, count, true);
+    return launch(queue, code_kernel, run_grid(host, count), device, true);
+}
+
+cudaError_t launch_count_stuffing(Queue *queue, EncodeJob *device, size_t count)
+{
+    return launch(queue, stuffing_kernel, {1, count, STUFFING_THREADS, 0}, device);
+}
+
+cudaError_t launch_transform(Queue *queue, const EncodeJob *host, const EncodeJob *device,
+                             size_t count)
+{
+    cudaError_t status = launch_split(queue, host, device, count);
+    return status != cudaSuccess ? status
+                                 : launch(queue, transform_kernel, run_grid(host, count), device);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/kernels.h"
+#include "cuda/kernels/verdict.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -24,12 +25,6 @@ typedef struct BlockPlace {
     int32_t dc;
 } BlockPlace;
 
-typedef enum ScanVerdict {
-    SCAN_SOUND,
-    SCAN_DAMAGED, /* or it does not synchronise */
-    SCAN_EXTREME, /* values so large that decoders differ on them */
-} ScanVerdict;
-
 /* The scan of a baseline JPEG. */
 typedef struct ScanJob {
     const uint32_t *data; /* without stuffing or restart markers, and with SCAN_SLACK bytes after */
@@ -44,7 +39,7 @@ typedef struct ScanJob {
     HuffmanCode *codes;            /* DC and AC of each component */
     struct ScanStretch *stretches; /* stretch_bytes() of scratch memory */
     BlockPlace *places;
-    ScanVerdict *verdict; /* SCAN_SOUND to begin with */
+    Verdict *verdict; /* VERDICT_SOUND to begin with */
 } ScanJob;
 
 enum { SCAN_SLACK = 16 };
@@ -56,6 +51,42 @@ cudaError_t launch_find_blocks(Queue *queue, const ScanJob *host, const ScanJob 
 /* Fills the planes of the sound scans as libjpeg-turbo does, or changes their verdicts. */
 cudaError_t launch_decode_blocks(Queue *queue, const ScanJob *host, const ScanJob *device,
                                  size_t count);
+
+/* A Huffman table of a progressive scan. An entry is a symbol << 8 | the length of its code. */
+enum { PLAIN_LOOKUP_BITS = 9 };
+typedef struct PlainCode {
+    uint16_t lookup[1 << PLAIN_LOOKUP_BITS];
+    int32_t limits[16], offsets[16]; /* as in a HuffmanCode */
+    uint8_t symbols[256];
+} PlainCode;
+
+/* After the last scan: a block that starts within it is read to its end. */
+enum { PROGRESSIVE_SLACK = 320 };
+
+typedef struct ProgressiveScan {
+    ScanPart part;
+    const uint32_t *data; /* without stuffing */
+    uint32_t bits;
+    const PlainCode *codes[3]; /* by component */
+    /* Of an AC scan, for each block: its first bit << 1 | whether it lies in a run of ends. */
+    uint32_t *starts;
+} ProgressiveScan;
+
+typedef struct ProgressiveJob {
+    const ProgressiveScan *scans;
+    int scan_count, components;
+    int most_ac_scans; /* of one component */
+    int mcu_columns, mcu_rows;
+    Subsampling subsampling;
+    uint8_t quantisers[3][64];
+    Image planes[3];
+    int16_t *dc[3]; /* for each block of a plane, as the first scan gives it */
+    Verdict *verdict;
+} ProgressiveJob;
+
+/* Fills the planes as libjpeg-turbo does, or changes the verdicts. */
+cudaError_t launch_progressive(Queue *queue, const ProgressiveJob *host,
+                               const ProgressiveJob *device, size_t count);
 
 /* The planes of a decoded YCbCr JPEG, to be made RGB as libjpeg-turbo makes it. */
 typedef struct PlanesJob {
@@ -78,12 +109,15 @@ enum { CODED_RUN = 128 };
 /* An image to be coded as libjpeg-turbo codes it, in runs of CODED_RUN blocks. */
 typedef struct EncodeJob {
     Image in;
+    bool is_sample;  /* row y of `in` is its sample_row(y) */
     Image planes[3]; /* of whole MCUs */
     Subsampling subsampling;
     int blocks, mcu_blocks, mcu_columns;
     const EncoderTables *tables;
     uint64_t *run_bits;
     uint32_t *scan; /* NULL if it is not to be written after all */
+    uint32_t scan_bytes, stuffed_bytes;
+    int16_t *coefficients; /* of launch_transform(): a row of all blocks for each rank */
 } EncodeJob;
 
 /* Makes the planes, and sets `run_bits` to the length of each run. */
@@ -92,6 +126,33 @@ cudaError_t launch_measure_scans(Queue *queue, const EncodeJob *host, const Enco
 /* Once `run_bits` says where each run starts. The scan must be zeros, with a word to spare. */
 cudaError_t launch_write_scans(Queue *queue, const EncodeJob *host, const EncodeJob *device,
                                size_t count);
+/* Once the scans are written: adds to `stuffed_bytes` how many of their bytes need stuffing. */
+cudaError_t launch_count_stuffing(Queue *queue, EncodeJob *device, size_t count);
+
+/* For scans with tables of their own: makes the planes, and fills `coefficients`. */
+cudaError_t launch_transform(Queue *queue, const EncodeJob *host, const EncodeJob *device,
+                             size_t count);
+
+/* One scan of those. Its tables are DC, then AC, as far as it has them, for luma and then chroma.
+ */
+typedef struct FittedScan {
+    const EncodeJob *image;
+    ScanPart part;
+    int blocks;
+    int table_count;
+    uint32_t *tables;    /* 256 counts for each; then codes, as in EncoderTables */
+    uint64_t other_bits; /* than those of codes */
+    uint8_t *endings;    /* this and the next two are scratch memory, for each block */
+    uint16_t *end_runs;
+    uint32_t *run_bits; /* for each CODED_RUN blocks */
+    uint32_t *scan;     /* zeros; NULL if it is not to be written after all */
+} FittedScan;
+
+/* Adds up `tables` and `other_bits`, which start as zeros. */
+cudaError_t launch_count_symbols(Queue *queue, const FittedScan *host, FittedScan *device,
+                                 size_t count);
+cudaError_t launch_write_fitted(Queue *queue, const FittedScan *host, FittedScan *device,
+                                size_t count);
 
 #ifdef __cplusplus
 }

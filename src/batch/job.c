@@ -269,11 +269,17 @@ static void estimate_cost(Job *job)
         } else if (is_first) {
             double ms = 1e-6 * (samples_of(&plan->in) * header->format->decode_sample_ns +
                                 (double)job->contents.file.size * header->format->decode_byte_ns);
+            ms *= header->coded == CODED_PROGRESSIVE_JPEG ? 3 : 1;
             cost_add_source(&job->cost, &plan->in, ms, has_codecs && header->coded != CODED_NONE);
         }
         is_first = false;
-        bool is_coded = format->coded && !settings->progressive && !settings->optimize;
-        double encode_ns = plan_measures(plan) ? 0 : format->encode_sample_ns;
+        bool is_coded = format->coded == CODED_JPEG ||
+                        (format->coded && settings->compression < 0 && settings->colours == 0);
+        double passes = format->coded == CODED_JPEG ? (settings->progressive ? 7
+                                                       : settings->optimize  ? 3
+                                                                             : 1)
+                                                    : 1;
+        double encode_ns = plan_measures(plan) ? 0 : passes * format->encode_sample_ns;
         cost_add_target(&job->cost, plan, 1e-6 * samples_of(&plan->out) * encode_ns,
                         has_codecs && is_coded);
     }
@@ -382,8 +388,8 @@ bool job_make_task(Job *job, const Backend *backend, Pool *pool)
         Output *attached = find_same_plan(job, i);
         if (attached)
             output_share(output, attached);
-        else if (!output_attach(output, &task->targets[task->target_count++], backend->gives,
-                                task->timed, &error))
+        else if (!output_attach(output, &task->targets[task->target_count++], backend, task->timed,
+                                &error))
             return give_up(job, &error);
     }
     return true;

@@ -32,7 +32,16 @@ static bool write_piece(Target *target, const CodedPiece *piece, Error *error)
 {
     Output *output = (Output *)target->sink;
     output->is_coded = true;
-    return write_coded(&output->write, piece, error);
+    if (!output->fit)
+        return write_coded(&output->write, piece, error);
+    WriteRequest fitted = device_fit_request(output->fit, &output->write);
+    return write_coded(&fitted, piece, error);
+}
+
+static bool try_size(Target *target, size_t bytes)
+{
+    Output *output = (Output *)target->sink;
+    return device_fit_note(output->fit, &output->write, bytes, &target->coding);
 }
 
 void output_begin(Output *output)
@@ -133,7 +142,8 @@ static void begin_file(Output *output, Target *target)
     output->target = target;
 }
 
-bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed, Error *error)
+bool output_attach(Output *output, Target *target, const Backend *backend, bool is_timed,
+                   Error *error)
 {
     const Plan *plan = cached_plan(output->plan);
     if (is_timed && !(output->pass_ms = calloc(plan->pass_count + 1, sizeof(double))))
@@ -145,7 +155,15 @@ bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed
         .write_coded = write_piece,
         .pass_ms = output->pass_ms,
     };
-    writer_coding(&output->write, gives, &target->coding);
+    /* A resident cannot ask for the next trial. */
+    bool fits = output->write.settings->max_bytes > 0;
+    if ((fits && backend->is_resident) ||
+        !writer_coding(&output->write, backend->gives, &target->coding) || !fits)
+        return true;
+    if (!(output->fit = malloc(sizeof *output->fit)))
+        return FAIL_MEMORY(error);
+    device_fit_begin(output->fit, &output->write, &target->coding);
+    target->try_size = try_size;
     return true;
 }
 
@@ -164,6 +182,8 @@ void output_detach(Output *output)
     outfile_close(&output->file);
     meter_close(&output->meter);
     free(output->pass_ms);
+    free(output->fit);
+    output->fit = NULL;
     output->writer = NULL;
     output->pass_ms = NULL;
     output->target = NULL;

@@ -3,6 +3,7 @@
 
 #include "batch/observer.h"
 #include "batch/storage.h"
+#include "codec/fit.h"
 #include "files/claims.h"
 #include "files/outfile.h"
 #include "plan/cache.h"
@@ -22,6 +23,7 @@ typedef struct Output {
     WriteRequest write;
     const WriteRequest *whole; /* if it makes one frame of a file */
     WriteOutcome outcome;
+    DeviceFit *fit; /* or NULL */
     Error warning;
     Writer *writer;
     bool is_coded; /* by the backend, with no writer */
@@ -51,8 +53,9 @@ void output_refuse(Output *output, const Input *input, const Error *error);
 void output_obey(Output *output, const BatchSettings *settings, const Input *input,
                  const Claim *claim);
 
-/* Fills in `target` for a backend that gives these CodedFormats. `write` and `plan` must be set. */
-bool output_attach(Output *output, Target *target, unsigned gives, bool is_timed, Error *error);
+/* Fills in `target`. `write` and `plan` must be set. */
+bool output_attach(Output *output, Target *target, const Backend *backend, bool is_timed,
+                   Error *error);
 /* Has it take the rows of an attached output that has the same plan. */
 void output_share(Output *output, Output *attached);
 /* Drops all that a backend has written. */

@@ -259,7 +259,8 @@ RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *er
 
 bool reader_is_coded(const Reader *reader, unsigned formats)
 {
-    return (formats & reader->header.coded) && !reader->transform && reader->decode.shrink == 1;
+    return (formats & reader->header.coded) && !reader->transform && reader->decode.shrink == 1 &&
+           !reader->decode.as_indices;
 }
 
 bool reader_coded(Reader *reader, unsigned formats, CodedSource *source)

@@ -195,7 +195,8 @@ bool writer_coding(const WriteRequest *request, unsigned formats, Coding *coding
 {
     Error unused;
     *coding = (Coding){CODED_NONE};
-    return (formats & request->format->coded) && request->settings->max_bytes == 0 &&
+    return (formats & request->format->coded) && !request->frames &&
+           !(request->whole && request->format->frame_encoder->takes_pixels) &&
            check_request(request, &unused) &&
            request->format->encoder->choose_coding(request, coding);
 }

@@ -23,6 +23,11 @@ struct Target {
     /* Unless its format is CODED_NONE, the backend may call write_coded() and give no rows. */
     Coding coding;
     bool (*write_coded)(Target *target, const CodedPiece *piece, Error *error);
+    /*
+     * If not NULL, the coding is a trial, and the backend tells this the size of its coded data.
+     * That sets the next coding, which is a trial again if it returns true.
+     */
+    bool (*try_size)(Target *target, size_t bytes);
     double *pass_ms; /* NULL, or a zero for each pass, to which the backend adds its time */
 
     /* Set by the backend. A sink that fails gets no more calls, and the other targets go on. */

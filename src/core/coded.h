@@ -13,8 +13,14 @@
 /* One bit each, so that several make a set. */
 typedef enum CodedFormat {
     CODED_NONE = 0,
-    CODED_JPEG = 1 << 0, /* baseline, grey or YCbCr, in one scan */
+    CODED_JPEG = 1 << 0,           /* baseline, grey or YCbCr, in one scan */
+    CODED_OPTIMIZED_JPEG = 1 << 1, /* only given: the same, with tables that are fitted to it */
+    CODED_PROGRESSIVE_JPEG = 1 << 2,
+    CODED_PNG = 1 << 3,
 } CodedFormat;
+
+enum { CODED_ANY_JPEG = CODED_JPEG | CODED_OPTIMIZED_JPEG | CODED_PROGRESSIVE_JPEG };
+#define MAX_CODED_PNG_BYTES ((size_t)1 << 30) /* of the pixels that are given as one */
 
 /* How many luma samples share a chroma sample, across and down: 1 or 2 each. */
 typedef struct Subsampling {
@@ -35,6 +41,7 @@ typedef struct JpegCoding {
     Subsampling subsampling;
     size_t restart_interval; /* in MCUs; 0 for none, as in every target */
     ComponentTables components[3];
+    bool is_sample; /* a target's trial is of the rows that sample_row() gives */
 } JpegCoding;
 
 /* A sample of an image, for estimates, is one band of its rows in every few; a low one has none. */
@@ -59,17 +66,51 @@ typedef struct Coding {
     };
 } Coding;
 
+/* What a scan of a JPEG holds. */
+typedef struct ScanPart {
+    uint8_t components;  /* a bit for each */
+    uint8_t first, last; /* coefficients, in zigzag order */
+    uint8_t low_bit;
+    bool is_refinement; /* it adds just that bit */
+} ScanPart;
+
+typedef struct CodedScan {
+    ScanPart part;
+    uint32_t offset, size; /* of its data */
+    uint32_t tables[3]; /* by component: the offset of a valid table's counts and symbols, or 0 */
+} CodedScan;
+
+enum { MAX_PROGRESSIVE_SCANS = 28, MAX_AC_SCANS = 8 /* of one component */ };
+
+/* Scans that bring every bit of every coefficient once, and in order. */
+typedef struct Progression {
+    size_t scan_count;
+    CodedScan scans[MAX_PROGRESSIVE_SCANS];
+} Progression;
+
+/* Rows of 8 or 16 bits, in order. */
+typedef struct PngSource {
+    size_t chunk_count;
+    size_t palette_size; /* 0 unless the rows are indices */
+    uint8_t palette[256][4];
+} PngSource;
+
 /*
  * An input whose headers are valid and whose pixels need no colour management. Its data has not
  * been checked: a backend that finds damage must read the task's rows instead.
  */
 typedef struct CodedSource {
     Coding coding;
-    const uint8_t *bytes; /* JPEG: the scan as it is in the file, up to the end marker */
+    /* Baseline: the scan, up to the end marker. Progressive: the file. PNG: the IDAT chunks. */
+    const uint8_t *bytes;
     size_t size;
+    union {
+        Progression progression;
+        PngSource png;
+    };
 } CodedSource;
 
-/* Part of a result. JPEG: the scan, without byte stuffing. */
+/* Part of a result: the file's bytes between its headers and its end marker or end chunk. */
 typedef struct CodedPiece {
     const uint8_t *bytes;
     size_t size;

@@ -152,6 +152,17 @@ SHARED_CODE size_t run_block_bytes(size_t bits)
     return (bits + 3 + 7) / 8 + 4;
 }
 
+/* Around the blocks, these make a zlib stream. The end is an empty final block and the checksum. */
+#define ZLIB_HEAD "\x78\x9c"
+enum { ZLIB_END_SIZE = 6 };
+SHARED_CODE void zlib_end(uint8_t *end, uint32_t adler)
+{
+    end[0] = 3;
+    end[1] = 0;
+    for (int i = 0; i < 4; i++)
+        end[2 + i] = (uint8_t)(adler >> (24 - 8 * i));
+}
+
 /* ---- Whether a search for matches would pay ---- */
 
 /*

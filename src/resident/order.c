@@ -106,14 +106,19 @@ static bool can_encode(const Backend *backend, const Coding *coding, const Shape
 {
     if (coding->format == CODED_NONE)
         return true;
+    if (coding->format == CODED_PNG)
+        return (backend->gives & CODED_PNG) && shape->type != SAMPLE_F32 &&
+               shape_bytes(shape) <= MAX_CODED_PNG_BYTES;
     const JpegCoding *jpeg = &coding->jpeg;
+    bool is_jpeg = coding->format == CODED_JPEG || coding->format == CODED_OPTIMIZED_JPEG ||
+                   coding->format == CODED_PROGRESSIVE_JPEG;
     int most_factor = channels_have_colour(shape->channels) ? 2 : 1;
-    bool is_valid = coding->format == CODED_JPEG && (backend->gives & CODED_JPEG) &&
-                    shape->type == SAMPLE_U8 && !channels_have_alpha(shape->channels) &&
-                    size_max(shape->width, shape->height) <= MOST_JPEG_SIDE &&
-                    jpeg->subsampling.x >= 1 && jpeg->subsampling.x <= most_factor &&
-                    jpeg->subsampling.y >= 1 && jpeg->subsampling.y <= most_factor &&
-                    jpeg->restart_interval == 0;
+    bool is_valid =
+        is_jpeg && (backend->gives & coding->format) && memchr(&jpeg->is_sample, false, 1) &&
+        shape->type == SAMPLE_U8 && !channels_have_alpha(shape->channels) &&
+        size_max(shape->width, shape->height) <= MOST_JPEG_SIDE && jpeg->subsampling.x >= 1 &&
+        jpeg->subsampling.x <= most_factor && jpeg->subsampling.y >= 1 &&
+        jpeg->subsampling.y <= most_factor && jpeg->restart_interval == 0;
     for (int c = 0; is_valid && c < shape->channels; c++) {
         const ComponentTables *tables = &jpeg->components[c];
         is_valid = is_prefix_code(&tables->dc) && is_prefix_code(&tables->ac) &&

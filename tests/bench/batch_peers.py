@@ -1,5 +1,6 @@
 """The peers of batches.py: `batch_peers.py MODULE JOB LIST FOLDER`, with a process for each core.
 
+JOB is fit, small, blur, or for OpenCV and nvJPEG WIDTH,HEIGHT,EXTENSION,FLAGS.
 Prints the seconds that the work took. libvips may shrink while it decodes, as it does by default.
 """
 
@@ -13,6 +14,12 @@ from cpu_libraries import LEAST_AMPLITUDE, Pairs, seconds_in_processes
 def fitted(width: int, height: int) -> tuple[int, int]:
     scale = 1024 / max(width, height)
     return round(width * scale), round(height * scale)
+
+
+def size_for(job: str, width: int, height: int) -> tuple[int, int]:
+    if "," in job:
+        return int(job.split(",", maxsplit=1)[0]), int(job.split(",")[1])
+    return fitted(width, height) if job == "fit" else (224, 224)
 
 
 def with_pyvips(job: str, source: str, output: str) -> None:
@@ -35,14 +42,15 @@ def with_opencv(job: str, source: str, output: str) -> None:
 
     cv2.setNumThreads(1)
     image = cv2.imread(source, cv2.IMREAD_COLOR if job == "small" else cv2.IMREAD_UNCHANGED)
-    if job == "fit":
-        size = fitted(image.shape[1], image.shape[0])
+    if job == "fit" or "," in job:
+        size = size_for(job, image.shape[1], image.shape[0])
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     elif job == "small":
         image = cv2.resize(image, (224, 224), interpolation=cv2.INTER_LINEAR)
     else:
         image = cv2.GaussianBlur(image, (65, 65), 8)
-    cv2.imwrite(output, image, [cv2.IMWRITE_JPEG_QUALITY, 85])
+    jpeg = [cv2.IMWRITE_JPEG_QUALITY, 85, cv2.IMWRITE_JPEG_PROGRESSIVE, int("progressive" in job)]
+    cv2.imwrite(output, image, jpeg if output.endswith("jpg") else [])
 
 
 def with_pillow(job: str, source: str, output: str) -> None:
@@ -67,8 +75,8 @@ def seconds_with_nvjpeg(job: str, pairs: Pairs) -> float:
         files = [io.read_file(source) for source, _ in batch]
         results = []
         for image in io.decode_jpeg(files, device="cuda"):
-            width, height = fitted(image.shape[2], image.shape[1]) if job == "fit" else (224, 224)
-            mode = "bicubic" if job == "fit" else "bilinear"
+            width, height = size_for(job, image.shape[2], image.shape[1])
+            mode = "bilinear" if job == "small" else "bicubic"
             small = torch.nn.functional.interpolate(
                 image[None].half(), (height, width), mode=mode, antialias=True
             )
@@ -76,7 +84,7 @@ def seconds_with_nvjpeg(job: str, pairs: Pairs) -> float:
         for (_, output), data in zip(batch, io.encode_jpeg(results, quality=85), strict=True):
             io.write_file(output, data.cpu())
 
-    size = 40 if job == "fit" else 250
+    size = 250 if job == "small" else 40
     convert(pairs[:size])
     start = time.perf_counter()
     for first in range(0, len(pairs), size):
@@ -89,7 +97,8 @@ PEERS = {"pyvips": with_pyvips, "cv2": with_opencv, "PIL": with_pillow}
 if __name__ == "__main__":
     module, job, listing, folder = sys.argv[1:]
     names = Path(listing).read_text().splitlines()
-    pairs = [(name, f"{folder}/{Path(name).name}") for name in names]
+    extension = job.split(",")[2] if "," in job else "jpg"
+    pairs = [(name, f"{folder}/{Path(name).stem}.{extension}") for name in names]
     if module == "torchvision":
         print(seconds_with_nvjpeg(job, pairs))
     else:

@@ -30,8 +30,8 @@ class Contender:
 
 def median_ms(run: Callable[[], object], repeats: int = 15) -> float:
     """Between events, behind a kernel that idles, so that Python's delays do not count."""
-    times = []
-    for _ in range(repeats):
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < 300:
         start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         torch.cuda._sleep(1_000_000)
         start.record()
@@ -98,7 +98,7 @@ class Npp:
     def __init__(self, folder: Path) -> None:
         self.libraries = [
             ctypes.CDLL(str(folder / f"libnpp{name}.so"), ctypes.RTLD_GLOBAL)
-            for name in ("c", "if", "ig")
+            for name in ("c", "if", "ig", "im")
         ]
         gpu = torch.cuda.get_device_properties(0)
         counts = (gpu.multi_processor_count, gpu.max_threads_per_multi_processor, 1024, 48 * 1024)
@@ -106,7 +106,7 @@ class Npp:
 
     def call(self, name: str, image: Surface, *arguments: object) -> None:
         symbol = f"nppi{name}_{8 * image.dtype.itemsize}u_C{image.channels}R_Ctx"
-        library = self.libraries[2 if name == "Resize" else 1]
+        library = next(each for each in self.libraries if hasattr(each, symbol))
         if (
             status := getattr(library, symbol)(*image.at, image.size, *arguments, self.context)
         ) < 0:
@@ -117,6 +117,72 @@ class Npp:
         whole, frame = Rectangle(Pair(), source.size), Rectangle(Pair(), out.size)
         rest = (whole, *out.at, out.size, frame, NPP_INTERPOLATION[interp])
         return [Contender("NPP", lambda: self.call("Resize", source, *rest), out.download)]
+
+    def median(self, pixels: Pixels, side: int) -> list[Contender]:
+        source, out = Surface(pixels), Surface(pixels, (pixels.shape[1], pixels.shape[0]))
+        mask, size = Pair(side, side), ctypes.c_uint()
+        self.libraries[1].nppiFilterMedianBorderGetBufferSize_8u_C3R_Ctx(
+            source.size, mask, ctypes.byref(size), NPP_REPLICATE, self.context
+        )
+        scratch = torch.zeros(size.value + 1, dtype=torch.uint8, device=0)
+
+        def run() -> None:
+            rest = (
+                mask,
+                Pair(side // 2, side // 2),
+                ctypes.c_void_p(scratch.data_ptr()),
+                NPP_REPLICATE,
+            )
+            self.call("FilterMedianBorder", source, Pair(), *out.at, out.size, *rest)
+
+        return [Contender("NPP", run, out.download)]
+
+    def dilate(self, pixels: Pixels, side: int) -> list[Contender]:
+        source, out = Surface(pixels), Surface(pixels, (pixels.shape[1], pixels.shape[0]))
+        mask = torch.ones(side * side, dtype=torch.uint8, device=0)
+
+        def contender(name: str, *shape: object) -> Contender:
+            rest = (Pair(), *out.at, out.size, *shape, NPP_REPLICATE)
+            return Contender("NPP", lambda: (mask, self.call(name, source, *rest)), out.download)
+
+        window = (Pair(side, side), Pair(side // 2, side // 2))
+        ways = [
+            contender("DilateBorder", ctypes.c_void_p(mask.data_ptr()), *window),
+            contender("FilterMaxBorder", *window),
+        ]
+        return ways + [contender("Dilate3x3Border")] * (side == 3)
+
+    def bilateral(self, pixels: Pixels, sigma: float, spread: float) -> list[Contender]:
+        source, out = Surface(pixels), Surface(pixels, (pixels.shape[1], pixels.shape[0]))
+        squares = (ctypes.c_float(spread**2), ctypes.c_float(sigma**2))
+        rest = (Pair(), *out.at, out.size, int(2 * sigma), 1, *squares, NPP_REPLICATE)
+        return [
+            Contender(
+                "NPP", lambda: self.call("FilterBilateralGaussBorder", source, *rest), out.download
+            )
+        ]
+
+    def rotate(self, pixels: Pixels, degrees: float) -> list[Contender]:
+        """NPP leaves the corners alone, and is not charged for filling them."""
+        cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+        height, width = pixels.shape[:2]
+        canvas = (
+            int(np.ceil(width * cos + height * sin)),
+            int(np.ceil(width * sin + height * cos)),
+        )
+        source, out = Surface(pixels), Surface(pixels, canvas)
+        out.memory.fill_(255)
+        symbol = self.libraries[2].nppiRotate_8u_C3R_Ctx
+        whole, frame = Rectangle(Pair(), source.size), Rectangle(Pair(), out.size)
+        numbers = map(ctypes.c_double, (-degrees, height * sin, 0))
+        arguments = (source.at[0], source.size, source.at[1], whole, *out.at, frame, *numbers)
+        return [
+            Contender(
+                "NPP",
+                lambda: symbol(*arguments, NPP_INTERPOLATION["bicubic"], self.context),
+                out.download,
+            )
+        ]
 
     def convolve(self, pixels: Pixels, kernel: Pixels) -> list[Contender]:
         """A kernel of one dimension is run along rows, then columns. Both weight types compete."""

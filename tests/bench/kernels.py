@@ -9,6 +9,7 @@ import argparse
 import filecmp
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -20,9 +21,10 @@ import gpu_peers
 import numpy as np
 import torch
 from gpu_peers import Contender, Npp, Pixels
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
-COPIES = 5
+COPIES = 3
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Work:
     interp: str = "lanczos"
     sigma: float = 0
     side: int = 0
+    step: str = ""  # any other options
     is_charted: bool = False
 
     def kernel(self) -> Pixels:
@@ -76,13 +79,26 @@ class Work:
         return np.asarray(weights / weights.sum())
 
     def options(self) -> list[str]:
+        if self.step:
+            return self.step.split()
         if self.size:
             return ["-r", f"{self.size[0]}x{self.size[1]}", "-i", self.interp]
         if self.side:
             return ["-k", ";".join(",".join(map(str, row)) for row in self.kernel().tolist())]
         return ["-g", str(self.sigma)]
 
+    def step_peers(self, npp: Npp, pixels: Pixels) -> list[Contender]:
+        name, value = self.step.split()[:2]
+        if not self.is_charted:
+            return []
+        if name == "--bilateral":
+            return npp.bilateral(pixels, *map(float, value.split(",")))
+        ways = {"--median": npp.median, "--dilate": npp.dilate, "--rotate": npp.rotate}
+        return ways[name](pixels, int(value))
+
     def peers(self, npp: Npp, pixels: Pixels) -> list[Contender]:
+        if self.step:
+            return self.step_peers(npp, pixels)
         is_main = self.picture.channels == 3 and self.picture.bits == 8 and self.is_charted
         if not self.size:
             peers = npp.convolve(pixels, self.kernel())
@@ -119,6 +135,17 @@ def all_work() -> list[Work]:
         Work("Gaussian, sigma 50", sigma=50),
         Work("Lanczos enlarge by 2", Picture(4032, 3024), (8064, 6048), is_charted=True),
     ]
+    work += [
+        Work(f"median {n}x{n}", step=f"--median {n}", is_charted=n < 20) for n in (3, 5, 7, 15, 51)
+    ]
+    work += [Work(f"dilate {n}x{n}", step=f"--dilate {n}", is_charted=n < 20) for n in (3, 15, 101)]
+    work += [
+        Work("bilateral, radius 4", step="--bilateral 2,25", is_charted=True),
+        Work("cubic rotation by 7°", step="--rotate 7", is_charted=True),
+        Work("tone", step="--levels 16,235,1.2"),
+        Work("overlay of a quarter", step="--overlay logo.png --overlay-width 50%"),
+        Work("box of 1001", step="-b 1001"),
+    ]
     odd = replace(full, width=8063, height=6047)
     for picture in (odd, replace(full, channels=1), Picture(1152, 864)):
         size = (picture.width // 4, picture.height // 4)
@@ -143,10 +170,11 @@ def time_ours(program: Path, work: Work, folder: Path) -> tuple[float, Pixels]:
     inputs = sorted(folder.glob("*.pam"))
     out, report, expected = folder / "out", folder / "report", folder / "expected.npy"
     command = [str(program), *work.options(), "-F", "npy", "--quiet"]
-    subprocess.run(
-        [*command, "-d", "gpu", "-j1", "--report", report, "-t", out, *inputs], check=True
-    )
-    subprocess.run([*command, "-d", "cpu", inputs[0], expected], check=True)
+    on_gpu = [*command, "-d", "gpu", "-j1", "--report", report, "-t", out, *inputs]
+    with subprocess.Popen([*command, "-d", "cpu", inputs[0], expected], cwd=folder) as on_cpu:
+        subprocess.run(on_gpu, cwd=folder, check=True)
+    if on_cpu.returncode:
+        sys.exit(f"{work.name}: -d cpu failed")
     if not filecmp.cmp(expected, out / f"{inputs[-1].stem}.npy", shallow=False):
         sys.exit(f"{work.name}: the GPU's output is not the CPU's")
     times = [json.loads(line)["ms"]["filter"] for line in report.read_text().splitlines()]
@@ -158,8 +186,9 @@ def time_peers(work: Work, contenders: list[Contender], ours: Pixels) -> dict[st
     best: dict[str, float] = {}
     for peer in contenders:
         ms = gpu_peers.median_ms(peer.run)
-        error = np.abs(peer.result()[::13, ::7].astype(np.float32) - ours[::13, ::7]).mean()
-        if error > (0.04 if work.size else 0.008) * 2**work.picture.bits:
+        part = np.s_[: ours.shape[0] - 2 : 13, : ours.shape[1] - 2 : 7]
+        error = np.abs(peer.result()[part].astype(np.float32) - ours[part]).mean()
+        if error > (0.04 if work.size or work.step else 0.008) * 2**work.picture.bits:
             sys.exit(f"{work.name}: {peer.name} made another picture (mean error {error:.1f})")
         best[peer.name] = min(ms, best.get(peer.name, ms))
     return best
@@ -208,11 +237,17 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=default_program, help="or $GPUFILTER")
     parser.add_argument("--npp", type=Path, default="/usr/local/cuda/lib64", help="NPP's folder")
     parser.add_argument("--chart", type=Path, help="a PNG to draw")
-    parser.add_argument("--only", default="", help="the rows whose image or work holds this text")
+    parser.add_argument(
+        "--only", default="", help="the rows whose image and work match this pattern"
+    )
     arguments = parser.parse_args()
 
     npp, gpu = Npp(arguments.npp), torch.cuda.get_device_name(0)
-    chosen = [work for work in all_work() if arguments.only in f"{work.picture.name()} {work.name}"]
+    chosen = [
+        work
+        for work in all_work()
+        if re.search(arguments.only, f"{work.picture.name()} {work.name}")
+    ]
     largest = Picture().draw()
     copy_ms = gpu_peers.copy_ms(largest)
     print(f"{gpu}; times in ms; a device copy of {Picture().name()} takes {copy_ms:.3f}\n")
@@ -224,10 +259,12 @@ def main() -> None:
         with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
             folder = Path(name)
             picture.save(pixels, folder / "0.pam")
+            logo = np.random.default_rng(0).integers(0, 256, (300, 400, 4), np.uint8)
+            Image.fromarray(logo).save(folder / "logo.png")
             for copy in range(1, COPIES):
                 os.link(folder / "0.pam", folder / f"{copy}.pam")
             for work in (work for work in chosen if work.picture == picture):
-                ms, ours = time_ours(arguments.program, work, folder)
+                ms, ours = time_ours(arguments.program.resolve(), work, folder)
                 floor_ms = copy_ms * (pixels.nbytes + ours.nbytes) / (2 * largest.nbytes)
                 peers = time_peers(work, work.peers(npp, pixels), ours)
                 results.append(Figures(work, ms, floor_ms, peers))

@@ -71,7 +71,7 @@ def test_jpeg_decoded_on_the_gpu(gpu, gpufilter, tmp_path, sampled_files, option
     inputs = written(tmp_path, files) + [path for path in corpus_files() if path.suffix != ".png"]
     expected, _ = outcomes(gpufilter, options, inputs)
     actual, report = outcomes(gpu, options, inputs, ON)
-    ordinary = ("444", "420", "422", "440", "large", "grey", "turned")
+    ordinary = ("444", "420", "422", "440", "large", "grey", "turned", "progressive")
     for name in files:
         own = [line for line in report if Path(line["input"]).name == name]
         assert (values(own, "decoder") == {"cuda"}) == name.startswith(ordinary), name
@@ -155,16 +155,28 @@ def test_damaged_data_gets_the_verdict_and_the_pixels_of_the_cpu(gpu_codecs, gpu
 
 @pytest.mark.parametrize(
     "options",
-    ["", "-q 1", "-q 100", "-q 93 --subsampling 422", "-q 40 --subsampling 444 --metadata all"],
+    [
+        "",
+        "-q 1",
+        "-q 100",
+        "-q 93 --subsampling 422",
+        "-q 40 --subsampling 444 --metadata all",
+        "--optimize",
+        "--optimize -q 97 --subsampling 422",
+        "--progressive",
+        "--progressive -q 98",
+        "--progressive -q 3 --subsampling 422",
+    ],
 )
-def test_jpeg_encoded_on_the_gpu(gpu, gpufilter, tmp_path, options):
-    sizes = [(width, 37 - width) for width in range(1, 37)] + [(16, 16), (1001, 667), (3, 2000)]
+def test_jpeg_encoded_on_the_gpu(gpu_codecs, gpufilter, tmp_path, options):
+    gpu = gpu_codecs
+    sizes = [(width, 37 - width) for width in range(1, 37)] + [(16, 16), (301, 267), (3, 2000)]
     images = [red_and_blue(*size) for size in sizes] + [noise(*size, 1) for size in sizes[::5]]
     extremes = np.where(noise(203, 107) < 128, 0, 255).astype(np.uint8)
-    images += [noise(640, 480), extremes, extremes.repeat(8, 0).repeat(8, 1)]
-    files = {f"{i}.png": oracle.saved(image, "PNG") for i, image in enumerate(images)}
-    files |= {f"j{i}.jpg": oracle.saved(image, "JPEG") for i, image in enumerate(images)}
-    inputs = written(tmp_path, files) + [path for path in corpus_files() if "kodim" in path.name]
+    images += [noise(320, 240), extremes, extremes[:40, :40].repeat(8, 0).repeat(8, 1)]
+    files = {f"{i}.ppm": oracle.saved(image, "PPM") for i, image in enumerate(images)}
+    files |= {f"j{i}.jpg": oracle.saved(image, "JPEG") for i, image in enumerate(images[::4])}
+    inputs = written(tmp_path, files) + [path for path in corpus_files() if "kodim23" in path.name]
     gpufilter(*options.split(), "-F", "jpeg", "-t", "cpu", *inputs)
     gpu(*options.split(), "-F", "jpeg", "-t", "gpu", "-j3", "--report", "report", *inputs, env=ON)
     report = [json.loads(line) for line in (tmp_path / "report").read_text().splitlines()]

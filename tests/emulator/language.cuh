@@ -97,6 +97,7 @@ DEFINE_ATOMIC(atomicAdd, old + value)
 DEFINE_ATOMIC(atomicOr, old | value)
 DEFINE_ATOMIC(atomicXor, old ^ value)
 DEFINE_ATOMIC(atomicMin, min(old, value))
+DEFINE_ATOMIC(atomicMax, max(old, value))
 
 template <typename Value>
 Value read_from_thread(Value own, unsigned thread)

@@ -3,6 +3,7 @@
 
 #include "codec/bytes.h"
 #include "codec/deflate/deflate.h"
+#include "core/run_deflate.h"
 
 bool deflate_search(Buffer *out, ByteRange before, ByteRange in, int level, Error *error)
 {
@@ -30,13 +31,13 @@ bool deflate_search(Buffer *out, ByteRange before, ByteRange in, int level, Erro
 
 bool deflate_begin(Buffer *out, Error *error)
 {
-    return bytes_append(out, "\x78\x9c", 2, error);
+    return bytes_append(out, ZLIB_HEAD, sizeof ZLIB_HEAD - 1, error);
 }
 
 bool deflate_end(Buffer *out, uint32_t adler, Error *error)
 {
-    uint8_t end[6] = {3, 0};
-    store_be32(end + 2, adler);
+    uint8_t end[ZLIB_END_SIZE];
+    zlib_end(end, adler);
     return bytes_append(out, end, sizeof end, error);
 }
 

@@ -105,25 +105,33 @@ static size_t count_symbols(const uint8_t counts[16])
     return total <= 256 && space < 1U << 16 ? total : 0;
 }
 
+enum { HUFFMAN_HEAD = 1 + 16 };
+
+size_t jpeg_huffman_table_size(const uint8_t *data, size_t size)
+{
+    enum { MAX_DC_SYMBOL = 11 };
+    size_t count = size >= HUFFMAN_HEAD ? count_symbols(data + 1) : 0;
+    if (count == 0 || count > size - HUFFMAN_HEAD)
+        return 0;
+    for (size_t i = 0; i < count && data[0] >> 4 == 0; i++)
+        if (data[HUFFMAN_HEAD + i] > MAX_DC_SYMBOL)
+            return 0;
+    return HUFFMAN_HEAD + count;
+}
+
 static bool parse_huffman_tables(JpegParser *parse, const uint8_t *data, size_t size)
 {
-    enum { HEAD = 1 + 16, MAX_DC_SYMBOL = 11 };
-    while (size >= HEAD) {
-        size_t count = count_symbols(data + 1);
-        if ((data[0] & ~0x11) || count == 0 || count > size - HEAD)
+    for (size_t used; size > 0; data += used, size -= used) {
+        used = jpeg_huffman_table_size(data, size);
+        if (used == 0 || (data[0] & ~0x11))
             return false;
         bool is_ac = data[0] >> 4;
-        for (size_t i = 0; i < count && !is_ac; i++)
-            if (data[HEAD + i] > MAX_DC_SYMBOL)
-                return false;
         HuffmanTable *table = (is_ac ? parse->header->ac : parse->header->dc) + (data[0] & 1);
         memcpy(table->counts, data + 1, sizeof table->counts);
-        memcpy(table->symbols, data + HEAD, count);
+        memcpy(table->symbols, data + HUFFMAN_HEAD, used - HUFFMAN_HEAD);
         *(is_ac ? &parse->ac_tables : &parse->dc_tables) |= 1U << (data[0] & 1);
-        data += HEAD + count;
-        size -= HEAD + count;
     }
-    return size == 0;
+    return true;
 }
 
 static bool parse_scan(JpegParser *parse, const uint8_t *data, size_t size)
@@ -132,6 +140,12 @@ static bool parse_scan(JpegParser *parse, const uint8_t *data, size_t size)
     JpegHeader *header = parse->header;
     size_t count = (size_t)header->component_count;
     header->has_many_scans = (parse->frame_marker & SOF_PROGRESSIVE) || !size || data[0] < count;
+    for (size_t i = 0; i < count; i++)
+        if (header->components[i].quantiser > 3 ||
+            !(parse->quantisers >> header->components[i].quantiser & 1))
+            return false;
+    if (parse->frame_marker == MARKER_SOF2)
+        return header->restart_interval == 0;
     if (size != 4 + 2 * count || data[0] != count)
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -139,8 +153,7 @@ static bool parse_scan(JpegParser *parse, const uint8_t *data, size_t size)
         component->dc_table = data[2 + 2 * i] >> 4;
         component->ac_table = data[2 + 2 * i] & 15;
         if (data[1 + 2 * i] != component->id || !(parse->dc_tables >> component->dc_table & 1) ||
-            !(parse->ac_tables >> component->ac_table & 1) || component->quantiser > 3 ||
-            !(parse->quantisers >> component->quantiser & 1))
+            !(parse->ac_tables >> component->ac_table & 1))
             return false;
     }
     return memcmp(data + size - 3, all_coefficients, 3) == 0;
@@ -187,9 +200,11 @@ static bool has_plain_components(const JpegHeader *header)
 static void conclude(const JpegParser *parse)
 {
     JpegHeader *header = parse->header;
-    header->is_plain = !parse->in_doubt && parse->frame_marker == MARKER_SOF0 && header->width &&
-                       header->height && has_plain_components(header);
-    if (!header->is_plain)
+    bool is_ordinary =
+        !parse->in_doubt && header->width && header->height && has_plain_components(header);
+    header->is_plain = is_ordinary && parse->frame_marker == MARKER_SOF0;
+    header->is_plain_progressive = is_ordinary && parse->frame_marker == MARKER_SOF2;
+    if (!is_ordinary)
         return;
     header->subsampling = (Subsampling){header->components[0].across, header->components[0].down};
     header->mcu_columns = size_divide_up(header->width, 8 * (size_t)header->subsampling.x);

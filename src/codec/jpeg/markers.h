@@ -7,6 +7,7 @@
 enum {
     MARKER_TEM = 0x01,
     MARKER_SOF0 = 0xc0,
+    MARKER_SOF2 = 0xc2,
     MARKER_DHT = 0xc4,
     MARKER_RST0 = 0xd0,
     MARKER_SOI = 0xd8,
@@ -48,6 +49,8 @@ typedef struct JpegHeader {
 
     /* Grey or YCbCr, baseline, one scan, and no oddity so far. The rest is valid only if so. */
     bool is_plain;
+    bool is_plain_progressive; /* the same but for its scans; the Huffman tables are then not valid
+                                */
     Subsampling subsampling;
     size_t mcu_columns, mcu_rows, restart_interval;
     HuffmanTable dc[2], ac[2];
@@ -61,6 +64,8 @@ bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, E
 bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height, Error *error);
 /* What a device needs of a plain header. */
 Coding jpeg_coding(const JpegHeader *header);
+/* Of the table that starts a DHT segment's `size` bytes, with its name; 0 unless it is valid. */
+size_t jpeg_huffman_table_size(const uint8_t *data, size_t size);
 /* False if the header lacks the table of its first component. */
 bool jpeg_tables(const JpegHeader *header, JpegTables *tables);
 /* Fails if `scans` is over the limit. */

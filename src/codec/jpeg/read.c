@@ -1,5 +1,6 @@
 /* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
 #include "codec/decoder.h"
+#include "codec/jpeg/progression.h"
 #include "codec/jpeg/read_bands.h"
 #include "codec/jpeg/trailer.h"
 #include "codec/jpeg/turbo.h"
@@ -43,7 +44,9 @@ static bool open_jpeg(Reader *reader, Error *error)
     reader->file_bits = 8;
     JpegTables *tables = &((JpegReader *)reader->state)->tables;
     reader->header.tables = jpeg_tables(header, tables) ? tables : NULL;
-    reader->header.coded = header->is_plain ? CODED_JPEG : CODED_NONE;
+    reader->header.coded = header->is_plain               ? CODED_JPEG
+                           : header->is_plain_progressive ? CODED_PROGRESSIVE_JPEG
+                                                          : CODED_NONE;
     reader->header.reader_bytes =
         64 * shape_row_bytes(&shape) + band_reader_bytes(header, reader->input.size);
     if (header->has_many_scans)
@@ -54,13 +57,18 @@ static bool open_jpeg(Reader *reader, Error *error)
 static bool find_scan(Reader *reader, CodedSource *source)
 {
     const JpegHeader *header = &((JpegReader *)reader->state)->header;
-    Cursor cursor = cursor_over(reader->input.bytes, reader->input.size);
-    cursor.offset = header->scan_offset;
-    size_t end = jpeg_find_end(&cursor, header);
-    if (end > 0)
-        *source = (CodedSource){jpeg_coding(header), reader->input.bytes + header->scan_offset,
-                                end - header->scan_offset};
-    return end > 0;
+    const FileBytes *file = &reader->input;
+    Cursor cursor = cursor_over(file->bytes, file->size);
+    size_t start = cursor.offset = header->is_plain ? header->scan_offset : 0;
+    size_t end = header->is_plain ? jpeg_find_end(&cursor, header) : file->size;
+    if (end == 0 || (!header->is_plain &&
+                     !jpeg_find_progression(file->bytes, file->size, header, &source->progression)))
+        return false;
+    source->coding = jpeg_coding(header);
+    source->coding.format = reader->header.coded;
+    source->bytes = file->bytes + start;
+    source->size = end - start;
+    return true;
 }
 
 static bool start_whole(Reader *reader, Error *error)

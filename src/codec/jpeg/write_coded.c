@@ -12,6 +12,13 @@ typedef struct ModelKey {
     JpegTables tables;
 } ModelKey;
 
+static WriteSettings one_pass(const WriteSettings *settings)
+{
+    WriteSettings plain = *settings;
+    plain.progressive = plain.optimize = false;
+    return plain;
+}
+
 /* That header, found by letting it encode one pixel. A thread keeps the last, for the next file. */
 static bool model_header(const WriteRequest *request, JpegHeader *header, Error *error)
 {
@@ -26,8 +33,9 @@ static bool model_header(const WriteRequest *request, JpegHeader *header, Error 
         return true;
     }
     Buffer file = {0};
+    WriteSettings plain = one_pass(request->settings);
     Compressor *compressor =
-        compressor_open(&(Shape){1, 1, key.channels, SAMPLE_U8}, request->settings, &file, error);
+        compressor_open(&(Shape){1, 1, key.channels, SAMPLE_U8}, &plain, &file, error);
     bool made = compressor && compressor_write(compressor, pixel, error);
     compressor_close(compressor);
     Cursor cursor = cursor_over(file.bytes, file.size);
@@ -44,10 +52,14 @@ bool jpeg_choose_coding(const WriteRequest *request, Coding *coding)
 {
     JpegHeader header;
     Error unused;
-    if (!compressor_is_plain(request->settings) || !model_header(request, &header, &unused) ||
-        !header.is_plain)
+    const WriteSettings *settings = request->settings;
+    WriteSettings plain = one_pass(settings);
+    if ((needs_two_passes(settings) && settings->max_bytes > 0) || !compressor_is_plain(&plain) ||
+        !model_header(request, &header, &unused) || !header.is_plain)
         return false;
     *coding = jpeg_coding(&header);
+    if (needs_two_passes(settings))
+        coding->format = settings->progressive ? CODED_PROGRESSIVE_JPEG : CODED_OPTIMIZED_JPEG;
     return true;
 }
 
@@ -57,6 +69,12 @@ static bool write_headers(const WriteRequest *request, Error *error)
     if (!model_header(request, &header, error))
         return false;
     store_be16(header.essentials + header.height_offset + 2, (uint32_t)request->shape.width);
+    /* The tables that are fitted to a scan come with it, after the frame's segment. */
+    size_t frame = header.height_offset - 5;
+    if (needs_two_passes(request->settings))
+        header.essentials_size = frame + 2 + load_be16(header.essentials + frame + 2);
+    if (request->settings->progressive)
+        header.essentials[frame + 1] = MARKER_SOF2;
     Metadata metadata;
     Buffer start = {0};
     Buffer essentials = {0};
@@ -75,18 +93,9 @@ static bool write_headers(const WriteRequest *request, Error *error)
 
 bool jpeg_write_coded(const WriteRequest *request, const CodedPiece *piece, Error *error)
 {
-    static const uint8_t stuffing[] = {0};
     static const uint8_t end_marker[] = {0xff, MARKER_EOI};
     ByteSink *sink = request->bytes;
-    if (piece->is_first && !write_headers(request, error))
-        return false;
-    for (size_t at = 0; at < piece->size;) {
-        const uint8_t *full = memchr(piece->bytes + at, 0xff, piece->size - at);
-        size_t end = full ? (size_t)(full - piece->bytes) + 1 : piece->size;
-        if (!sink->write(sink, piece->bytes + at, end - at, error) ||
-            (full && !sink->write(sink, stuffing, sizeof stuffing, error)))
-            return false;
-        at = end;
-    }
-    return !piece->is_last || sink->write(sink, end_marker, sizeof end_marker, error);
+    return (!piece->is_first || write_headers(request, error)) &&
+           sink->write(sink, piece->bytes, piece->size, error) &&
+           (!piece->is_last || sink->write(sink, end_marker, sizeof end_marker, error));
 }

@@ -69,6 +69,7 @@ const Format png_format = {
     .holds_indices = true,
     .holds_bilevel = true,
     .quantises = true,
+    .coded = CODED_PNG,
     .decode_sample_ns = 4,
     .encode_sample_ns = 7,
 };

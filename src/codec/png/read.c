@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "codec/decoder.h"
+#include "codec/png/coded.h"
 #include "codec/png/library.h"
 #include "codec/png/read_fast.h"
 
@@ -28,10 +29,16 @@ static bool open_png(Reader *reader, Error *error)
     reader->file_channels = header->shape.channels;
     reader->file_bits = header->bits;
     reader->header.palette = header->palette;
+    reader->header.coded = png_is_coded(header) ? CODED_PNG : CODED_NONE;
     size_t whole = shape_bytes(&header->shape);
     reader->header.reader_bytes = size_min(whole, MIB) + 3 * shape_row_bytes(&header->shape) +
                                   (header->is_interlaced ? whole : 0);
     return true;
+}
+
+static bool find_chunks(Reader *reader, CodedSource *source)
+{
+    return png_find_coded(&reader->input, &((PngReader *)reader->state)->header, source);
 }
 
 /* libpng reads ahead, so a chunk that is cut short is shown as ending there, to keep its rows. */
@@ -167,6 +174,7 @@ const Decoder png_decoder = {
     .name = "png",
     .state_size = sizeof(PngReader),
     .open = open_png,
+    .find_coded = find_chunks,
     .start = start_png,
     .read_row = read_png_row,
     .finish = finish_png,

@@ -6,6 +6,7 @@
 #include "codec/encoder.h"
 #include "codec/palette/quantise.h"
 #include "codec/png/chunks.h"
+#include "codec/png/coded.h"
 #include "codec/png/piece.h"
 #include "codec/png/write_header.h"
 #include "codec/ring.h"
@@ -196,4 +197,6 @@ const Encoder png_encoder = {
     .write_row = write_png_row,
     .finish = finish_png,
     .close = close_png,
+    .choose_coding = png_choose_coding,
+    .write_coded = png_write_coded,
 };
