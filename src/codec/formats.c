@@ -13,8 +13,9 @@
 /* In the order in which they are probed and listed. */
 #define FORMATS(X)                                                                                 \
     X(png)                                                                                         \
-    X(jpeg) X(pnm) X(pbm) X(pgm) X(ppm) X(pam) X(pfm) X(npy) X(webp) X(tiff) X(gif) X(avif)        \
-        X(heic) X(jxl) X(bmp)
+    X(jpeg)                                                                                        \
+    X(pnm)                                                                                         \
+    X(pbm) X(pgm) X(ppm) X(pam) X(pfm) X(npy) X(webp) X(tiff) X(gif) X(avif) X(heic) X(jxl) X(bmp)
 
 #define DECLARE(name) extern const Format name##_format;
 #define ADDRESS(name) &name##_format,

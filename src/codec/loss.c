@@ -20,7 +20,8 @@ LossList losses_describe(unsigned losses)
                                         "density",
                                         "georeferencing",
                                         "clipping paths",
-                                        "the description of a stack", "the original samples"};
+                                        "the description of a stack",
+                                        "the original samples"};
     const char *words[COUNT_OF(names)];
     size_t count = 0;
     Error unused;

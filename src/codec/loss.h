@@ -19,8 +19,8 @@ typedef enum Loss {
     LOSS_TEXT = 1 << 10,
     LOSS_DENSITY = 1 << 11,
     LOSS_GEOREFERENCE = 1 << 12,
-    LOSS_PATHS = 1 << 13, /* Photoshop's, for clipping */
-    LOSS_STACK = 1 << 14, /* a description of the file's pages and their shape */
+    LOSS_PATHS = 1 << 13,   /* Photoshop's, for clipping */
+    LOSS_STACK = 1 << 14,   /* a description of the file's pages and their shape */
     LOSS_SAMPLES = 1 << 15, /* they were converted, and cannot be written as they were */
 } Loss;
 

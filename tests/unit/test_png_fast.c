@@ -76,7 +76,8 @@ static bool reads_fast(const Buffer *file, const Image *expected)
     PngHeader header;
     Metadata metadata = {0};
     EXPECT(png_read_header(&cursor, &header, &metadata, &error) && header.is_plain);
-    PngFastReader *reader = png_fast_open(&(FileBytes){.fd = -1, .bytes = file->bytes, .size = file->size}, &header, pool);
+    PngFastReader *reader = png_fast_open(
+        &(FileBytes){.fd = -1, .bytes = file->bytes, .size = file->size}, &header, pool);
     bool ok = true;
     for (size_t y = 0; ok && y < HEIGHT; y++)
         ok = png_fast_read(reader, row) &&

@@ -75,9 +75,9 @@ static void blend_pixel(uint8_t *pixel, const uint8_t *upper, const Shape *shape
     uint64_t bottom_weight = bottom[alpha] * (white - top[alpha]);
     uint64_t weight = top_weight + bottom_weight;
     for (size_t c = 0; c <= alpha; c++) {
-        uint64_t value = c == alpha
-                             ? (weight + white / 2) / white
-                             : (top[c] * top_weight + bottom[c] * bottom_weight + weight / 2) / weight;
+        uint64_t value =
+            c == alpha ? (weight + white / 2) / white
+                       : (top[c] * top_weight + bottom[c] * bottom_weight + weight / 2) / weight;
         if (shape->type == SAMPLE_U16)
             memcpy(pixel + 2 * c, &(uint16_t){(uint16_t)value}, 2);
         else

@@ -21,7 +21,7 @@ struct FrameReader {
     void *state;
     FrameList list;
     Buffer offsets; /* a uint64_t for each page */
-    size_t drawn; /* frames */
+    size_t drawn;   /* frames */
     Canvas canvas;
 };
 

@@ -13,7 +13,7 @@ typedef struct Delay {
 typedef struct FrameList {
     FrameKind kind;
     size_t count;
-    uint32_t plays; /* how often it is shown; 0 for ever */
+    uint32_t plays;  /* how often it is shown; 0 for ever */
     bool lacks_some; /* of the frames that the input has */
 } FrameList;
 

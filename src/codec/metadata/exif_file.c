@@ -192,7 +192,8 @@ bool exif_read(Exif *exif, Cursor *cursor, size_t size, bool with_layout, Error 
         !fetch(&self, self.dialect.word, header, self.dialect.word))
         return true;
     exif->is_little_endian = self.dialect.is_little_endian;
-    self.offsets[DIRECTORY_MAIN] = exif->page ? exif->page : load(self.dialect, header, self.dialect.word);
+    self.offsets[DIRECTORY_MAIN] =
+        exif->page ? exif->page : load(self.dialect, header, self.dialect.word);
     for (uint8_t i = 0; i < DIRECTORY_COUNT; i++)
         if (!read_directory(&self, i, error))
             return false;

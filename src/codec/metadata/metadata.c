@@ -84,7 +84,11 @@ void metadata_forget_colour(Metadata *metadata)
 }
 
 #define BUFFERS_OF(metadata)                                                                       \
-    {&(metadata)->profile, &(metadata)->implied_profile, &(metadata)->exif, &(metadata)->xmp, &(metadata)->extended_xmp, &(metadata)->iptc, &(metadata)->photoshop, &(metadata)->texts, &(metadata)->stack.description}
+    {                                                                                              \
+        &(metadata)->profile, &(metadata)->implied_profile, &(metadata)->exif, &(metadata)->xmp,   \
+            &(metadata)->extended_xmp, &(metadata)->iptc, &(metadata)->photoshop,                  \
+            &(metadata)->texts, &(metadata)->stack.description                                     \
+    }
 
 bool metadata_copy(Metadata *to, const Metadata *from, Error *error)
 {

@@ -131,7 +131,8 @@ static bool draw_rows(const Canvas *canvas, Reader *frame, bool blends, Error *e
 {
     const Shape *shape = &reader_header(frame)->shape;
     const Shape *whole = &canvas->image.shape;
-    bool lacks_alpha = channels_have_alpha(whole->channels) && shape->channels == whole->channels - 1;
+    bool lacks_alpha =
+        channels_have_alpha(whole->channels) && shape->channels == whole->channels - 1;
     if (shape->type != whole->type || (shape->channels != whole->channels && !lacks_alpha))
         return FAIL(error, "damaged PNG: a frame is not of its image's kind");
     RowSource *rows = reader_rows(frame, &(DecodeSettings){.shrink = 1}, error);

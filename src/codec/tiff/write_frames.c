@@ -48,8 +48,8 @@ static size_t move_directory(const TiffJoiner *self, size_t at)
             values = load_number(page, values, word);
             add_to_number(page, entry + 4 + word, word, self->shift);
         }
-        bool is_directory = tag == TIFFTAG_EXIFIFD || tag == TIFFTAG_GPSIFD ||
-                            tag == TIFFTAG_INTEROPERABILITYIFD;
+        bool is_directory =
+            tag == TIFFTAG_EXIFIFD || tag == TIFFTAG_GPSIFD || tag == TIFFTAG_INTEROPERABILITYIFD;
         for (size_t i = 0; (is_directory || tag == TIFFTAG_STRIPOFFSETS) && i < count; i++) {
             if (is_directory)
                 move_directory(self, load_number(page, values + i * size, size));
