@@ -22,12 +22,6 @@ bool workspace_check(GpuWorkspace *workspace, cudaError_t status, const char *do
     return false;
 }
 
-bool workspace_out_of_memory(GpuWorkspace *workspace)
-{
-    workspace->fault = TASK_FAILED;
-    return FAIL_MEMORY(&workspace->error);
-}
-
 /* A thread that waits for one of these sleeps, and leaves its core to the codecs. */
 static bool create_event(GpuWorkspace *workspace, cudaEvent_t *event)
 {

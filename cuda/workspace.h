@@ -46,7 +46,12 @@ typedef struct GpuWorkspace {
 bool cuda_check(cudaError_t status, const char *doing, Error *error);
 /* The same, and sets the workspace's fault. */
 bool workspace_check(GpuWorkspace *workspace, cudaError_t status, const char *doing);
-bool workspace_out_of_memory(GpuWorkspace *workspace);
+
+static inline bool workspace_out_of_memory(GpuWorkspace *workspace)
+{
+    workspace->fault = TASK_FAILED;
+    return FAIL_MEMORY(&workspace->error);
+}
 
 GpuWorkspace *workspace_open(Gpu *gpu, Error *error);
 void workspace_close(GpuWorkspace *workspace);

@@ -102,11 +102,26 @@ struct Follower {
         return found;
     }
 
-    /* Each coefficient that is not 0 already has a bit after the symbol that passes it. */
-    __device__ uint64_t refine_block(const PlainCode &code, uint64_t known, uint64_t band)
+    /*
+     * Each coefficient that is not 0 already has a bit after the symbol that passes it. `zeros`
+     * lists the places of the others. This loop sets the pace of a whole group of files.
+     */
+    __device__ uint64_t refine_block(const PlainCode &code, uint64_t known, const uint8_t *zeros)
     {
-        uint64_t found = 0, zeros = ~known & band, passed = known & band;
-        while (ends == 0 && (zeros | passed)) {
+        uint64_t found = 0;
+        int k = part.first;
+        while (ends == 0 && k <= part.last) {
+            for (;;) {
+                const int entry = code.lookup[reader.window() >> (32 - PLAIN_LOOKUP_BITS)];
+                const int run = entry >> 12, hit = zeros[run];
+                const int bits = (entry & 255) + 1 - run - k + hit;
+                if (((entry & 0xf00) != 0x100) | (hit >= part.last) | (bits > 32))
+                    break;
+                reader.skip(bits);
+                zeros += run + 1;
+                k = hit + 1;
+                found |= 1ULL << hit;
+            }
             const uint32_t window = reader.window();
             const Symbol symbol(code, window);
             if (symbol.ends_blocks()) {
@@ -115,26 +130,39 @@ struct Follower {
                 reader.skip(symbol.length + symbol.run);
                 break;
             }
-            for (int i = symbol.run; i > 0; i--)
-                zeros &= zeros - 1;
-            const uint64_t later = zeros & (zeros - 1), hit = zeros ^ later;
-            sound &= hit && symbol.size <= 1;
-            skip_many(reader, symbol.length + (symbol.size > 0) + __popcll(passed & (hit - 1)));
-            passed &= ~(hit - 1);
-            zeros = later;
-            found |= symbol.size ? hit : 0;
+            const int hit = zeros[symbol.run];
+            sound &= hit <= part.last && symbol.size <= 1;
+            skip_many(reader, symbol.length + (symbol.size > 0) + hit - k - symbol.run);
+            zeros += symbol.run + 1;
+            k = hit + 1;
+            found |= (uint64_t)(symbol.size > 0) << hit % BLOCK_SIZE;
         }
         if (ends > 0)
-            skip_many(reader, __popcll(passed));
+            skip_many(reader, __popcll(known >> k));
         ends -= ends > 0;
         return found;
     }
 };
 
+/* A run may reach 15 places past the last, and an odd number of words spreads lanes over banks. */
+constexpr int LONGEST_RUN = 15, ZERO_LIST = 84, NO_PLACE = BLOCK_SIZE + LONGEST_RUN + 1;
+
+/* One for each warp. */
 struct FollowShared {
-    uint64_t known[MAX_AC_SCANS][SPAN];
-    PlainCode codes[MAX_AC_SCANS];
+    uint64_t known[SPAN];
+    PlainCode code;
+    uint8_t zeros[WARP][ZERO_LIST];
 };
+
+__device__ void list_zeros(uint8_t *zeros, uint64_t known, ScanPart part)
+{
+    for (int k = part.first; k <= part.last; k++) {
+        *zeros = k;
+        zeros += ~known >> k & 1;
+    }
+    for (int i = 0; i <= LONGEST_RUN; i++)
+        zeros[i] = NO_PLACE;
+}
 
 __device__ void copy_code(PlainCode &to, const PlainCode *from)
 {
@@ -143,9 +171,9 @@ __device__ void copy_code(PlainCode &to, const PlainCode *from)
 }
 
 /* A warp for each of the component's scans. */
-__device__ void follow_ac_scans(const ProgressiveJob &job, FollowShared &shared, int component)
+__device__ void follow_ac_scans(const ProgressiveJob &job, FollowShared *shared, int component)
 {
-    const int own = threadIdx.x / WARP;
+    const int own = threadIdx.x / WARP, lane = threadIdx.x % WARP;
     int count = 0, index = 0;
     for (int i = 0; i < job.scan_count; i++)
         if (job.scans[i].part.first > 0 && job.scans[i].part.components == 1 << component &&
@@ -154,26 +182,37 @@ __device__ void follow_ac_scans(const ProgressiveJob &job, FollowShared &shared,
     const ProgressiveScan scan = job.scans[index];
     const int2 size = plane_blocks(job, component);
     const int blocks = size.x * size.y;
-    const bool follows = own < count && threadIdx.x % WARP == 0;
-    const PlainCode &code = shared.codes[own];
+    const bool follows = own < count && lane == 0;
+    const PlainCode &code = shared[own].code;
     if (own < count)
-        copy_code(shared.codes[own], scan.codes[component]);
+        copy_code(shared[own].code, scan.codes[component]);
     Follower follower = {ScanReader(scan.data, 0), scan.part, 0, true};
     const uint64_t band = band_of(scan.part);
     for (int turn = 0; turn < divide_up(blocks, SPAN) + count - 1; turn++) {
         if (__syncthreads_or(!follower.sound))
             break;
         const int span = turn - own;
-        if (!follows || span < 0)
+        if (own >= count || span < 0)
             continue;
-        uint64_t *known = shared.known[span % MAX_AC_SCANS];
+        uint64_t *known = shared[span % count].known;
         uint32_t *starts = scan.starts + span * SPAN;
-        for (int i = 0, end = min(SPAN, blocks - span * SPAN); i < end && follower.sound; i++) {
-            const uint64_t before = own ? known[i] : 0;
-            starts[i] = follower.reader.bit << 1 | (follower.ends > 0);
-            known[i] = before | (scan.part.is_refinement ? follower.refine_block(code, before, band)
-                                                         : follower.first_block(code));
-            follower.sound &= follower.reader.bit <= scan.bits;
+        const int end = min(SPAN, blocks - span * SPAN);
+        for (int first = 0; first < end; first += WARP) {
+            if (own == 0)
+                known[first + lane] = 0;
+            if (scan.part.is_refinement)
+                list_zeros(shared[own].zeros[lane], known[first + lane], scan.part);
+            __syncwarp();
+            for (int i = first; follows && i < min(first + WARP, end) && follower.sound; i++) {
+                const uint64_t before = known[i];
+                starts[i] = follower.reader.bit << 1 | (follower.ends > 0);
+                known[i] = before | (scan.part.is_refinement
+                                         ? follower.refine_block(code, before & band,
+                                                                 shared[own].zeros[i - first])
+                                         : follower.first_block(code));
+                follower.sound &= follower.reader.bit <= scan.bits;
+            }
+            __syncwarp();
         }
     }
     if (follows && !(follower.sound && follower.ends == 0 && scan.bits - follower.reader.bit < 8))
@@ -202,7 +241,7 @@ __device__ int mcu_size(const ProgressiveJob &job, ScanPart part, int components
 }
 
 __device__ bool follow_dc_scan(const ProgressiveJob &job, const ProgressiveScan scan,
-                               const FollowShared &shared)
+                               const FollowShared *shared)
 {
     const int2 mcus = mcus_in_scan(job, scan.part);
     if (scan.part.is_refinement)
@@ -226,7 +265,7 @@ __device__ bool follow_dc_scan(const ProgressiveJob &job, const ProgressiveScan 
                 for (int y = row * each[c].y; y < (row + 1) * each[c].y; y++) {
                     for (int x = column * each[c].x; x < (column + 1) * each[c].x; x++) {
                         const uint32_t window = reader.window();
-                        const Symbol symbol(shared.codes[c], window);
+                        const Symbol symbol(shared[c].code, window);
                         reader.skip(symbol.length + symbol.size);
                         dc[c] += symbol.value(window);
                         sound &=
@@ -243,12 +282,12 @@ __device__ bool follow_dc_scan(const ProgressiveJob &job, const ProgressiveScan 
 }
 
 /* Each component has one first DC scan, and so one table. */
-__device__ void follow_dc_scans(const ProgressiveJob &job, FollowShared &shared)
+__device__ void follow_dc_scans(const ProgressiveJob &job, FollowShared *shared)
 {
     for (int i = 0; i < job.scan_count && threadIdx.x < WARP; i++)
         for (int c = 0; c < 3; c++)
             if (job.scans[i].part.first == 0 && job.scans[i].codes[c])
-                copy_code(shared.codes[c], job.scans[i].codes[c]);
+                copy_code(shared[c].code, job.scans[i].codes[c]);
     __syncthreads();
     for (int i = 0, turn = 0; i < job.scan_count && threadIdx.x % WARP == 0; i++)
         if (job.scans[i].part.first == 0 && turn++ % (blockDim.x / WARP) == threadIdx.x / WARP &&
@@ -259,7 +298,7 @@ __device__ void follow_dc_scans(const ProgressiveJob &job, FollowShared &shared)
 __global__ void __launch_bounds__(WARP *MAX_AC_SCANS) follow_kernel(const ProgressiveJob *jobs)
 {
     const ProgressiveJob &job = jobs[blockIdx.y];
-    FollowShared &shared = *shared_memory<FollowShared>();
+    FollowShared *shared = shared_memory<FollowShared>();
     if (blockIdx.x == DC_SCANS)
         follow_dc_scans(job, shared);
     else if ((int)blockIdx.x < job.components)
@@ -381,7 +420,7 @@ __global__ void __launch_bounds__(THREADS) read_blocks_kernel(const ProgressiveJ
 cudaError_t launch_progressive(Queue *queue, const ProgressiveJob *host,
                                const ProgressiveJob *device, size_t count)
 {
-    Grid scans = {DC_SCANS + 1, count, WARP, sizeof(FollowShared)};
+    Grid scans = {DC_SCANS + 1, count, WARP, 0};
     Grid blocks = {0, count, THREADS, BLOCK_SIZE * THREADS * sizeof(int16_t)};
     for (const ProgressiveJob *job = host; job < host + count; job++) {
         size_t all = 0;
@@ -390,6 +429,7 @@ cudaError_t launch_progressive(Queue *queue, const ProgressiveJob *host,
         blocks.blocks = std::max(blocks.blocks, divide_up(all, THREADS));
         scans.threads = std::max(scans.threads, WARP * job->most_ac_scans);
     }
+    scans.shared_bytes = std::max(scans.threads / WARP, 3) * sizeof(FollowShared);
     cudaError_t status = launch(queue, follow_kernel, scans, device);
     return status != cudaSuccess ? status : launch(queue, read_blocks_kernel, blocks, device);
 }

@@ -1,6 +1,6 @@
 /*
- * Encodes PNG on the device. An image of which any piece might be better off with a search for
- * matches goes to the host as rows, where zlib can try.
+ * Encodes PNG on the device. An image of which any piece needs a full search for matches goes to
+ * the host as rows, for zlib.
  */
 #include "cuda/encode.h"
 
@@ -14,6 +14,7 @@ static DeflateJob lay_out(const Shape *shape)
     size_t size = rows * (shape_row_bytes(shape) + 1);
     return (DeflateJob){
         .in.shape = *shape,
+        .hints = run_hints(shape),
         .piece_rows = (uint32_t)rows,
         .pieces = (uint32_t)size_divide_up(shape->height, rows),
         .piece_blocks = (uint32_t)run_block_count(size),
@@ -37,28 +38,36 @@ static size_t most_deflated(const DeflateJob *job)
     return job->pieces * (job->piece_stride + job->piece_stride / 64);
 }
 
+static size_t token_bytes(const DeflateJob *job)
+{
+    return job->pieces * job->piece_stride * sizeof *job->tokens;
+}
+
 static size_t png_bytes(const Target *target)
 {
     DeflateJob job = lay_out(&target->plan->out);
-    return job.pieces * job.piece_stride + code_bytes(&job) +
+    return job.pieces * job.piece_stride + token_bytes(&job) + code_bytes(&job) +
            coded_result_bytes(most_deflated(&job));
 }
 
 /* Turns the sizes of a piece's blocks into their starts. False if the piece does not suit. */
-static bool place_piece(DeflateBlock *block, size_t size, size_t *offset, uint32_t *adler)
+static bool place_piece(RunHints hints, DeflateBlock *block, size_t size, size_t *offset,
+                        uint32_t *adler)
 {
     RunSurvey survey = {0};
     size_t start = *offset;
+    size_t by_runs = 0;
     for (size_t at = 0; at < size; at += run_block_size(size), block++) {
-        survey.weight += block->survey.weight;
-        survey.saved += block->survey.saved;
-        survey.copied += block->survey.copied;
+        survey = run_add_surveys(survey, block->survey);
+        by_runs += block->by_runs;
         *adler = (uint32_t)adler32_combine(*adler, block->adler,
                                            (z_off_t)size_min(run_block_size(size), size - at));
         *offset += block->bytes;
         block->bytes = (uint32_t)(*offset - block->bytes);
     }
-    return run_verdict(survey, size, *offset - start) == RUNS_SUIT;
+    RunVerdict verdict = run_verdict(hints, survey, size, by_runs);
+    return verdict == RUNS_SUIT ||
+           (verdict == RUNS_DOUBTFUL && match_suffices(survey, by_runs, *offset - start));
 }
 
 static void place_job(GpuWorkspace *workspace, Chain *chain, DeflateJob *job, DeflateBlock *blocks)
@@ -71,8 +80,8 @@ static void place_job(GpuWorkspace *workspace, Chain *chain, DeflateJob *job, De
     for (size_t i = 0; suits && i < job->pieces; i++) {
         size_t rows = size_min(job->piece_rows, shape->height - i * job->piece_rows);
         size_t start = offset;
-        suits = place_piece(blocks + i * job->piece_blocks, rows * (shape_row_bytes(shape) + 1),
-                            &offset, &adler) &&
+        suits = place_piece(job->hints, blocks + i * job->piece_blocks,
+                            rows * (shape_row_bytes(shape) + 1), &offset, &adler) &&
                 assembly_add(assembly, ZLIB_HEAD, i == 0 ? sizeof ZLIB_HEAD - 1 : 0, start,
                              offset - start);
     }
@@ -99,6 +108,7 @@ static bool encode_png(GpuWorkspace *workspace, Chain *const *chains, size_t cou
         *job = lay_out(&chains[i]->result.shape);
         job->in = chains[i]->result;
         job->filtered = take_device_bytes(workspace, job->pieces * job->piece_stride);
+        job->tokens = (uint16_t *)take_device_bytes(workspace, token_bytes(job));
         job->codes = (BlockCodes *)take_device_bytes(workspace, code_bytes(job));
         job->blocks = table_on_device(workspace, blocks + first);
     }

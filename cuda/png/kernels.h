@@ -8,8 +8,8 @@
 extern "C" {
 #endif
 
+#include "core/match_deflate.h"
 #include "core/png_rows.h"
-#include "core/run_deflate.h"
 
 enum { CRC_SLICE = 1024 };
 
@@ -46,6 +46,7 @@ cudaError_t launch_unfilter(Queue *queue, const InflateJob *host, const InflateJ
 /* What the host must know of a block of core/run_deflate.h, and tells it in turn. */
 typedef struct DeflateBlock {
     uint32_t bytes; /* deflated; then where in the job's `out` they start */
+    uint32_t by_runs;
     uint32_t adler;
     RunSurvey survey;
 } DeflateBlock;
@@ -55,14 +56,17 @@ typedef struct BlockCodes {
     uint32_t codes[RUN_SYMBOLS];
     uint32_t header[RUN_HEADER_WORDS], header_bits;
     uint32_t group_starts[RUN_MOST_BLOCK / RUN_GROUP]; /* in bits */
+    bool is_matched;
 } BlockCodes;
 
 typedef struct DeflateJob {
     Image in;
+    RunHints hints;
     uint32_t piece_rows, pieces;
     uint32_t piece_blocks; /* the most that a piece has */
     size_t piece_stride;
     uint8_t *filtered; /* the pieces */
+    uint16_t *tokens;  /* for a byte where one starts: a match's distance, then its length; or 0 */
     DeflateBlock *blocks;
     BlockCodes *codes;
     uint32_t *out; /* zeros; NULL if it is not to be written after all */

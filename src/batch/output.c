@@ -18,6 +18,7 @@ static bool encode_rows(Output *output, const uint8_t *rows, size_t stride, size
 static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t count,
                        Error *error)
 {
+    ASSERT(sink);
     bool any_is_left = false;
     for (Output *output = (Output *)sink; output; output = output->sharer) {
         output->sink_failed = output->sink_failed || !encode_rows(output, rows, stride, count);
@@ -172,7 +173,7 @@ void output_share(Output *output, Output *attached)
     begin_file(output, attached->target);
     output->sharer = attached->sharer;
     attached->sharer = output;
-    attached->target->coding = (Coding){CODED_NONE};
+    attached->target->coding = (Coding){.format = CODED_NONE};
 }
 
 void output_detach(Output *output)

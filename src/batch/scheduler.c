@@ -28,17 +28,21 @@ typedef struct Scheduler {
 
 /* Jobs that wait to be run together. They hold budget, so their worker must not wait for more. */
 typedef struct JobGroup {
-    Device *device;
     size_t count, pixels, open_files;
     size_t limit;
 } JobGroup;
 
+/* A device takes as long over a slow format's files as over the largest, so each has a group. */
+typedef enum GroupKind { GROUP_PLAIN, GROUP_PROGRESSIVE, GROUP_PNG, GROUP_KINDS } GroupKind;
+
 typedef struct Worker {
     Scheduler *scheduler;
     size_t thread;
-    Task **tasks; /* of its jobs: those of the group, then the one in hand, then spare ones */
+    Task **tasks; /* of its jobs: those that wait, then the one in hand, then spare ones */
     size_t job_count;
-    JobGroup group;
+    size_t waiting;
+    Device *awaited; /* NULL if none waits */
+    JobGroup groups[GROUP_KINDS];
     double delivery_ms; /* within the latest run on a device */
 } Worker;
 
@@ -50,7 +54,7 @@ static Job *job_at(const Worker *worker, size_t index)
 /* NULL if memory is short. */
 static Job *job_in_hand(Worker *worker)
 {
-    if (worker->group.count == worker->job_count) {
+    if (worker->waiting == worker->job_count) {
         Task **tasks =
             (Task **)reallocarray((void *)worker->tasks, worker->job_count + 1, sizeof(Task *));
         if (!tasks)
@@ -62,7 +66,7 @@ static Job *job_in_hand(Worker *worker)
         job->worker = worker;
         tasks[worker->job_count++] = &job->task;
     }
-    return job_at(worker, worker->group.count);
+    return job_at(worker, worker->waiting);
 }
 
 /* ---- Running ---- */
@@ -142,37 +146,67 @@ static void trim_buffers(const Worker *worker)
     }
 }
 
-static void run_group(Worker *worker)
+static GroupKind group_kind(const Worker *worker, const Task *task)
 {
-    size_t count = worker->group.count;
+    CodedFormat format =
+        worker->scheduler->feed->is_ordered ? CODED_NONE : task->coded.coding.format;
+    return format == CODED_PROGRESSIVE_JPEG ? GROUP_PROGRESSIVE
+           : format == CODED_PNG            ? GROUP_PNG
+                                            : GROUP_PLAIN;
+}
+
+static void move_task(Worker *worker, size_t from, size_t to)
+{
+    Task *task = worker->tasks[from];
+    for (; from > to; from--)
+        worker->tasks[from] = worker->tasks[from - 1];
+    worker->tasks[to] = task;
+}
+
+static void run_group(Worker *worker, GroupKind kind)
+{
+    size_t count = worker->groups[kind].count;
     if (count == 0)
         return;
-    run_jobs(worker, worker->group.device, worker->tasks, count);
-    worker->group = (JobGroup){0};
+    size_t others = 0;
+    for (size_t i = 0; i < worker->waiting; i++)
+        if (group_kind(worker, worker->tasks[i]) != kind)
+            move_task(worker, i, others++);
+    ASSERT(others + count == worker->waiting);
+    run_jobs(worker, worker->awaited, worker->tasks + others, count);
+    if (worker->waiting < worker->job_count)
+        move_task(worker, worker->waiting, others);
+    worker->groups[kind] = (JobGroup){0};
+    worker->waiting = others;
+    worker->awaited = others > 0 ? worker->awaited : NULL;
     trim_buffers(worker);
-    if (count < worker->job_count) {
-        Task *in_hand = worker->tasks[count];
-        worker->tasks[count] = worker->tasks[0];
-        worker->tasks[0] = in_hand;
-    }
+}
+
+static void run_groups(Worker *worker)
+{
+    for (int kind = 0; kind < GROUP_KINDS; kind++)
+        run_group(worker, (GroupKind)kind);
 }
 
 static void join_group(Worker *worker, Device *device, const Job *job)
 {
     const Scheduler *scheduler = worker->scheduler;
     const Backend *backend = device->backend;
-    JobGroup *group = &worker->group;
+    GroupKind kind = group_kind(worker, &job->task);
+    JobGroup *group = &worker->groups[kind];
     if (group->count == 0) {
         size_t fair_share = size_divide_up(scheduler->feed->frames_left + 1, scheduler->workers);
-        *group = (JobGroup){.device = device, .limit = size_min(backend->group_tasks, fair_share)};
+        group->limit = size_min(backend->group_tasks, fair_share);
     }
     const Shape *shape = &job->task.targets[0].plan->in;
+    worker->awaited = device;
+    worker->waiting++;
     group->count++;
     group->pixels += shape->width * shape->height;
     group->open_files += job->contents.file.fd >= 0;
     if (group->count >= group->limit || group->open_files >= MOST_OPEN_FILES ||
         group->pixels >= backend->group_pixels)
-        run_group(worker);
+        run_group(worker, kind);
 }
 
 /* ---- Admitting ---- */
@@ -209,8 +243,8 @@ static void take_budget(Worker *worker, const Device *device, Job *job)
     if (device->is_gpu && engine->cpu)
         bytes = size_max(bytes, engine->cpu->backend->host_bytes(engine->cpu->backend, &job->task));
     bytes += job_bytes(job);
-    if (worker->group.count == 0 || !budget_try(&engine->budget, bytes)) {
-        run_group(worker);
+    if (worker->waiting == 0 || !budget_try(&engine->budget, bytes)) {
+        run_groups(worker);
         budget_take(&engine->budget, bytes);
     }
     job->budgeted = bytes;
@@ -248,7 +282,7 @@ static Device *admit(Worker *worker, Job *job)
     Run *run = scheduler->run;
     if (!job_is_live(job))
         return NULL;
-    Device *offered = worker->group.device;
+    Device *offered = worker->awaited;
     if (!offered && !run->settings->dry_run)
         offered = chooser_offer(&run->chooser);
     if (!job_open(job, offered ? offered->backend : NULL, scheduler->buffer_bytes))
@@ -272,7 +306,7 @@ static bool take_frame(Worker *worker, Job *job, Device **device)
     bool is_ordered = feed->is_ordered;
     if (is_ordered)
         pthread_mutex_lock(&worker->scheduler->order_lock);
-    bool has_frame = feed->begin(feed, job, worker->group.count > 0);
+    bool has_frame = feed->begin(feed, job, worker->waiting > 0);
     *device = has_frame ? admit(worker, job) : NULL;
     if (is_ordered)
         pthread_mutex_unlock(&worker->scheduler->order_lock);
@@ -285,13 +319,13 @@ static void work_on_frames(Worker *worker)
         Job *job = job_in_hand(worker);
         Device *device = NULL;
         if (!job || !take_frame(worker, job, &device)) {
-            if (worker->group.count == 0)
+            if (worker->waiting == 0)
                 return;
-            run_group(worker);
+            run_groups(worker);
         } else if (!device) {
             deliver(job);
         } else if ((job->task.coded.coding.format != CODED_NONE || job->task.file) &&
-                   (worker->group.count == 0 || worker->group.device == device)) {
+                   (worker->waiting == 0 || worker->awaited == device)) {
             join_group(worker, device, job);
         } else {
             run_jobs(worker, device, (Task *[]){&job->task}, 1);

@@ -194,7 +194,7 @@ void writer_close(Writer *writer)
 bool writer_coding(const WriteRequest *request, unsigned formats, Coding *coding)
 {
     Error unused;
-    *coding = (Coding){CODED_NONE};
+    *coding = (Coding){.format = CODED_NONE};
     return (formats & request->format->coded) && !request->frames &&
            !(request->whole && request->format->frame_encoder->takes_pixels) &&
            check_request(request, &unused) &&

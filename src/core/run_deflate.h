@@ -12,6 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/image.h"
 #include "core/shared_code.h"
 
 enum {
@@ -19,9 +20,10 @@ enum {
     RUN_GROUP = 32 * RUN_CELL,
     RUN_MOST_BLOCK = 256 * RUN_GROUP,
     RUN_END_OF_BLOCK = 256,
-    RUN_SYMBOLS = 285,
+    RUN_FIRST_DISTANCE = 285, /* both alphabets share one array */
+    RUN_SYMBOLS = RUN_FIRST_DISTANCE + 30,
     RUN_MOST_BITS = 14, /* four codes and an unfinished byte fit in 64 bits */
-    RUN_HEADER_WORDS = 40,
+    RUN_HEADER_WORDS = 44,
     DEFLATE_WINDOW = 32768,
 };
 
@@ -38,22 +40,43 @@ SHARED_CODE size_t run_block_size(size_t piece_size)
     return (groups + blocks - 1) / blocks * RUN_GROUP;
 }
 
-/* The symbol is followed by `extra`, whose top bit is the code of distance 1. */
-typedef struct RunMatch {
+/* The symbol's code is followed by `extra`. */
+typedef struct RunSymbol {
     unsigned symbol, extra, extra_bits;
-} RunMatch;
+} RunSymbol;
 
-SHARED_CODE RunMatch run_match(unsigned cells)
+SHARED_CODE RunSymbol run_ranged_symbol(unsigned first, unsigned per_bit, unsigned value)
 {
-    unsigned rest = cells * RUN_CELL - 3;
     unsigned bits = 0;
-    while (rest >> bits > 7)
+    while (value >> bits >= 2 * per_bit)
         bits++;
-    RunMatch match = {257 + 4 * bits + (rest >> bits), rest % (1U << bits), bits + 1};
-    return match;
+    RunSymbol symbol = {first + per_bit * bits + (value >> bits), value % (1U << bits), bits};
+    return symbol;
+}
+
+SHARED_CODE RunSymbol run_length_symbol(unsigned length)
+{
+    return run_ranged_symbol(RUN_END_OF_BLOCK + 1, 4, length - 3);
+}
+
+SHARED_CODE RunSymbol run_distance_symbol(unsigned distance)
+{
+    return run_ranged_symbol(RUN_FIRST_DISTANCE, 2, distance - 1);
 }
 
 /* ---- Codes ---- */
+
+/* A block ends once, and a code needs two symbols. */
+SHARED_CODE uint32_t run_first_count(unsigned symbol)
+{
+    return symbol == RUN_END_OF_BLOCK || symbol - RUN_FIRST_DISTANCE < 2;
+}
+
+/* A byte that occurs only in runs has no code. */
+SHARED_CODE unsigned run_literal_bits(const uint8_t *lengths, uint8_t byte)
+{
+    return lengths[byte] ? lengths[byte] : 1;
+}
 
 enum { RUN_SYMBOL_BITS = 9 };
 
@@ -119,20 +142,11 @@ SHARED_CODE unsigned run_put(uint32_t *words, unsigned at, uint32_t bits, unsign
     return at + count;
 }
 
-/*
- * Fills words that were zero, and gives the number of bits. Each length takes four bits, and the
- * code that no length needs repeats the last. Of two distances, only 1 is used.
- */
-SHARED_CODE unsigned run_block_header(const uint8_t *lengths, uint32_t *words)
+/* Each length takes four bits, and the code that no length needs repeats the last. */
+SHARED_CODE unsigned run_put_lengths(uint32_t *words, unsigned at, const uint8_t *lengths,
+                                     unsigned symbols)
 {
-    enum { DYNAMIC_BLOCK = 4, LENGTH_SYMBOLS = 18, REPEAT_CODE = 15, MOST_REPEATS = 6 };
-    unsigned symbols = RUN_SYMBOLS;
-    while (lengths[symbols - 1] == 0)
-        symbols--;
-    unsigned at = run_put(words, 0, DYNAMIC_BLOCK | (symbols - 257) << 3 | 1 << 8, 13);
-    at = run_put(words, at, LENGTH_SYMBOLS - 4, 4);
-    for (unsigned i = 0; i < LENGTH_SYMBOLS; i++)
-        at = run_put(words, at, i == 1 || i == 2 ? 0 : 4, 3);
+    enum { REPEAT_CODE = 15, MOST_REPEATS = 6 };
     for (unsigned i = 0; i < symbols;) {
         unsigned repeats = 0;
         while (i > 0 && repeats < MOST_REPEATS && i + repeats < symbols &&
@@ -142,7 +156,26 @@ SHARED_CODE unsigned run_block_header(const uint8_t *lengths, uint32_t *words)
                           : run_put(words, at, run_reverse(lengths[i], 4), 4);
         i += repeats >= 3 ? repeats : 1;
     }
-    return run_put(words, at, run_reverse(1, 4) * 0x11, 8);
+    return at;
+}
+
+/* Fills words that were zero, and gives the number of bits. */
+SHARED_CODE unsigned run_block_header(const uint8_t *lengths, uint32_t *words)
+{
+    enum { DYNAMIC_BLOCK = 4, LENGTH_SYMBOLS = 18 };
+    unsigned symbols = RUN_FIRST_DISTANCE;
+    while (lengths[symbols - 1] == 0)
+        symbols--;
+    unsigned distances = RUN_SYMBOLS - RUN_FIRST_DISTANCE;
+    while (lengths[RUN_FIRST_DISTANCE + distances - 1] == 0)
+        distances--;
+    unsigned at =
+        run_put(words, 0, DYNAMIC_BLOCK | (symbols - 257) << 3 | (distances - 1) << 8, 13);
+    at = run_put(words, at, LENGTH_SYMBOLS - 4, 4);
+    for (unsigned i = 0; i < LENGTH_SYMBOLS; i++)
+        at = run_put(words, at, i == 1 || i == 2 ? 0 : 4, 3);
+    at = run_put_lengths(words, at, lengths, symbols);
+    return run_put_lengths(words, at, lengths + RUN_FIRST_DISTANCE, distances);
 }
 
 /* An empty stored block brings each block to a whole byte: zero bits, then these four bytes. */
@@ -176,12 +209,31 @@ typedef struct RunProbe {
     unsigned least; /* a shorter match saves nothing; 0 if the probe does not count */
 } RunProbe;
 
-/* What probes weigh, by the bits that a byte takes there. */
 typedef struct RunSurvey {
-    uint32_t weight;
+    uint32_t weight; /* of the probes, by the bits that a byte takes there */
     uint32_t saved;  /* of that */
     uint32_t copied; /* of that, by matches too long to be chance */
+    uint32_t steps;  /* literals other than 0 */
+    uint32_t jumps;  /* of those, the ones too large for a smooth photo */
 } RunSurvey;
+
+SHARED_CODE RunSurvey run_add_surveys(RunSurvey a, RunSurvey b)
+{
+    RunSurvey sum = {a.weight + b.weight, a.saved + b.saved, a.copied + b.copied, a.steps + b.steps,
+                     a.jumps + b.jumps};
+    return sum;
+}
+
+SHARED_CODE RunSurvey run_survey_counts(const uint32_t *counts)
+{
+    enum { LEAST_JUMP = 12 };
+    RunSurvey survey = {0, 0, 0, 0, 0};
+    for (unsigned byte = 1; byte < 256; byte++) {
+        survey.steps += counts[byte];
+        survey.jumps += byte >= LEAST_JUMP && byte <= 256 - LEAST_JUMP ? counts[byte] : 0;
+    }
+    return survey;
+}
 
 SHARED_CODE unsigned run_probe_count(size_t piece_size)
 {
@@ -203,7 +255,7 @@ SHARED_CODE RunProbe run_probe(const uint8_t *piece, size_t start, size_t size,
     bool is_run = true;
     for (unsigned bits = 0; bits <= RUN_MATCH_BITS || probe.least < RUN_LEAST_PROBE;
          probe.least++) {
-        bits += lengths[bytes[probe.least]] ? lengths[bytes[probe.least]] : 1;
+        bits += run_literal_bits(lengths, bytes[probe.least]);
         is_run &= bytes[probe.least] == bytes[0];
     }
     probe.least = is_run ? 0 : probe.least;
@@ -225,28 +277,43 @@ SHARED_CODE RunSurvey run_weigh(const uint8_t *piece, RunProbe probe, const uint
     unsigned length = longest > probe.least ? longest : probe.least;
     uint32_t bits = 0;
     for (unsigned i = 0; i < length; i++)
-        bits += lengths[piece[probe.at + i]] ? lengths[piece[probe.at + i]] : 1;
-    RunSurvey survey = {64 * bits / length, 0, 0};
+        bits += run_literal_bits(lengths, piece[probe.at + i]);
+    RunSurvey survey = {0, 0, 0, 0, 0};
+    if (length == 0)
+        return survey;
+    survey.weight = 64 * bits / length;
     survey.saved = longest < probe.least ? 0 : 64 * (bits - RUN_MATCH_BITS) / length;
     survey.copied = bits > 6 * RUN_MATCH_BITS ? survey.saved : 0;
     return survey;
 }
 
-/* Whether the piece is better left to a search for matches. */
+/* A doubtful piece gets the try of core/match_deflate.h, and an unsuited one goes to zlib. */
 typedef enum RunVerdict { RUNS_SUIT, RUNS_DOUBTFUL, RUNS_DO_NOT_SUIT } RunVerdict;
 
-SHARED_CODE RunVerdict run_verdict(RunSurvey survey, size_t size, size_t deflated)
+typedef struct RunHints {
+    bool is_colour; /* of 8 bits, for which the second try is made */
+    bool is_large;  /* so that the second try must promise more */
+} RunHints;
+
+static inline RunHints run_hints(const Shape *shape)
 {
-    enum {
-        LEAST_SIZE = 4096,
-        MOST_RATIO = 20,
-        MOST_COPIED_PERCENT = 18,
-        SUITED_PERCENT = 15,
-        DOUBTFUL_PERCENT = 58
-    };
+    RunHints hints = {shape->type == SAMPLE_U8 && shape->channels >= 3,
+                      shape_bytes(shape) > (size_t)12 << 20};
+    return hints;
+}
+
+SHARED_CODE RunVerdict run_verdict(RunHints hints, RunSurvey survey, size_t size, size_t deflated)
+{
+    enum { LEAST_SIZE = 4096, MOST_RATIO = 24, MOST_COPIED_PERCENT = 18 };
     if (size < LEAST_SIZE || deflated * MOST_RATIO < size ||
-        survey.copied * 100 >= survey.weight * MOST_COPIED_PERCENT ||
-        survey.saved * 100 >= survey.weight * DOUBTFUL_PERCENT)
+        survey.copied * 100 >= survey.weight * MOST_COPIED_PERCENT)
         return RUNS_DO_NOT_SUIT;
-    return survey.saved * 100 < survey.weight * SUITED_PERCENT ? RUNS_SUIT : RUNS_DOUBTFUL;
+    uint32_t saved_percent = survey.saved * 100 / survey.weight;
+    if (saved_percent < (hints.is_colour && hints.is_large ? 28U : 16U))
+        return RUNS_SUIT;
+    /* Only zlib finds enough of the short matches in drawings, gradients and grey held as RGB. */
+    bool is_busy = deflated * 4 > size;
+    bool is_photo = hints.is_colour && survey.jumps <= survey.steps / 6 &&
+                    saved_percent < (is_busy ? 36U : 78U);
+    return is_photo ? RUNS_DOUBTFUL : RUNS_DO_NOT_SUIT;
 }

@@ -30,7 +30,7 @@ Engine *engine_open(const EngineSettings *settings, Error *error)
         .plans = plan_cache_create(PLAN_CACHE_BYTES),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .gpu_state = may_use_gpu ? GPU_UNSTARTED : GPU_ABSENT,
-        .why_absent = {"this build has no CUDA"},
+        .why_absent = {.text = "this build has no CUDA"},
     };
     budget_init(&engine->budget, settings->memory / 2);
     if (engine->plans ? settings->device == DEVICE_GPU || open_cpu(engine, error)

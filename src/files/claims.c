@@ -126,7 +126,7 @@ static bool refuse_collisions(Claims *claims, size_t claim_count)
     if (!key_set_create(&names, claim_count))
         return false;
     for (size_t turn = 0; turn < 2 * claim_count; turn++) {
-        Claim *claim = &claims->all[turn % claim_count];
+        Claim *claim = &claims->all[turn < claim_count ? turn : turn - claim_count];
         if (claim->kind == CLAIM_UNNAMED || claim->is_shared ||
             claim->yields != (turn >= claim_count))
             continue;

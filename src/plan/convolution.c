@@ -263,7 +263,7 @@ static bool cancels_too_far(const Builder *builder, const ScaledKernel *scaled)
     double largest = 0;
     for (size_t i = 0; i < scaled->count; i++)
         largest += fabs(scaled->weights[i] * scaled->gain);
-    largest *= fmax(sample_white(request->stored.type), sample_white(request->out_type));
+    largest *= fmaxf(sample_white(request->stored.type), sample_white(request->out_type));
     double roundings = sums_exactly ? 1 : kernel->width + kernel->height;
     return sqrt(roundings) * largest * FLT_EPSILON / 2 > QUANTISING_ALLOWANCE;
 }

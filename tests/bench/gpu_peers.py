@@ -121,8 +121,10 @@ class Npp:
     def median(self, pixels: Pixels, side: int) -> list[Contender]:
         source, out = Surface(pixels), Surface(pixels, (pixels.shape[1], pixels.shape[0]))
         mask, size = Pair(side, side), ctypes.c_uint()
+        # NPP counts its scratch memory in 32 bits, so a large window goes in strips.
+        rows = source.size.y if side <= 7 else 2**31 // (pixels[0].size * side * side * 2)
         self.libraries[1].nppiFilterMedianBorderGetBufferSize_8u_C3R_Ctx(
-            source.size, mask, ctypes.byref(size), NPP_REPLICATE, self.context
+            Pair(source.size.x, rows), mask, ctypes.byref(size), NPP_REPLICATE, self.context
         )
         scratch = torch.zeros(size.value + 1, dtype=torch.uint8, device=0)
 
@@ -133,7 +135,13 @@ class Npp:
                 ctypes.c_void_p(scratch.data_ptr()),
                 NPP_REPLICATE,
             )
-            self.call("FilterMedianBorder", source, Pair(), *out.at, out.size, *rest)
+            for y in range(0, out.size.y, rows):
+                strip = Pair(out.size.x, min(rows, out.size.y - y))
+                start, end = (ctypes.c_void_p(each.memory[y].data_ptr()) for each in (source, out))
+                arguments = (start, source.at[1], source.size, Pair(0, y), end, out.at[1], strip)
+                filter_strip = self.libraries[1].nppiFilterMedianBorder_8u_C3R_Ctx
+                if (status := filter_strip(*arguments, *rest, self.context)) < 0:
+                    raise RuntimeError(f"NPP's median gave {status}")
 
         return [Contender("NPP", run, out.download)]
 
@@ -143,7 +151,11 @@ class Npp:
 
         def contender(name: str, *shape: object) -> Contender:
             rest = (Pair(), *out.at, out.size, *shape, NPP_REPLICATE)
-            return Contender("NPP", lambda: (mask, self.call(name, source, *rest)), out.download)
+
+            def run(_kept_alive: object = mask) -> None:
+                self.call(name, source, *rest)
+
+            return Contender("NPP", run, out.download)
 
         window = (Pair(side, side), Pair(side // 2, side // 2))
         ways = [

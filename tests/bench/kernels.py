@@ -170,7 +170,7 @@ def time_ours(program: Path, work: Work, folder: Path) -> tuple[float, Pixels]:
     inputs = sorted(folder.glob("*.pam"))
     out, report, expected = folder / "out", folder / "report", folder / "expected.npy"
     command = [str(program), *work.options(), "-F", "npy", "--quiet"]
-    on_gpu = [*command, "-d", "gpu", "-j1", "--report", report, "-t", out, *inputs]
+    on_gpu = [*command, "-d", "gpu", "-j1", *map(str, ["--report", report, "-t", out, *inputs])]
     with subprocess.Popen([*command, "-d", "cpu", inputs[0], expected], cwd=folder) as on_cpu:
         subprocess.run(on_gpu, cwd=folder, check=True)
     if on_cpu.returncode:

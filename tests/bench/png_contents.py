@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
-
-Picture = Image.Image
+from PIL.Image import Image as Picture
 
 
 def noise(*shape: int, levels: int = 256) -> NDArray[np.uint8]:
@@ -66,7 +65,7 @@ def gradient(photo: Picture) -> Picture:
 
 def distances(photo: Picture) -> NDArray[Any]:
     """From the centre, where they are 0, to 1 in the corners."""
-    y, x = np.ogrid[-1 : 1 : photo.height * 1j, -1 : 1 : photo.width * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : photo.height * 1j, -1 : 1 : photo.width * 1j]
     return np.asarray(np.hypot(x, y) / 2**0.5)
 
 

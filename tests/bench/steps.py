@@ -54,14 +54,17 @@ def rotate(interpolation: int) -> Filter:
         canvas = np.ceil(np.abs(matrix[:, :2]) @ sides).astype(int)
         matrix[:, 2] += (canvas - sides) / 2
         white = (1 if image.dtype == np.float32 else int(np.iinfo(image.dtype).max),) * 3
-        return cv2.warpAffine(image, matrix, canvas.tolist(), out, interpolation, borderValue=white)
+        size = canvas.tolist()
+        return np.asarray(
+            cv2.warpAffine(image, matrix, size, out, interpolation, borderValue=white)
+        )
 
     return run
 
 
 def threshold(image: Array, out: Array | None) -> Array:
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY, out)
-    return cv2.threshold(grey, 128, 255, cv2.THRESH_BINARY, grey)[1]
+    return np.asarray(cv2.threshold(grey, 128, 255, cv2.THRESH_BINARY, grey)[1])
 
 
 LEVELS = np.rint(np.clip((np.arange(256) - 16) / 219, 0, 1) ** (1 / 1.2) * 255).astype(np.uint8)
@@ -136,8 +139,9 @@ def medians_ms(runs: dict[str, Run], rounds: int) -> dict[str, float]:
 class Bench:
     def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
         self.ours = [str(arguments.program.resolve()), "-d", "cpu"]
-        self.rounds, self.match, self.folder = arguments.rounds, arguments.match, folder
-        self.photo = shutil.copy(arguments.corpus / "photos/Canon_EOS_450D.jpg", folder)
+        self.rounds, self.match = arguments.rounds, arguments.match
+        self.folder = folder
+        self.photo = str(shutil.copy(arguments.corpus / "photos/Canon_EOS_450D.jpg", folder))
         self.rgb = cv2.cvtColor(cv2.imread(self.photo), cv2.COLOR_BGR2RGB)
 
     def pixels(self, layout: str) -> tuple[Array, Path]:
@@ -182,8 +186,10 @@ class Bench:
                 for options, (_, layouts) in FILTERS.items()
                 if layout in layouts.split() and self.match in f"{options} {layout}"
             ]
-            pixels = self.pixels(layout) if rows else None
-            for options in rows if pixels else []:
+            if not rows:
+                continue
+            pixels = self.pixels(layout)
+            for options in rows:
                 self.race_filter(options, layout, *pixels)
 
     def command(self) -> None:

@@ -33,13 +33,19 @@ static Barrier whole_block, warps[MOST_THREADS / WARP];
 static int votes[2];
 static bool has_moved;
 
-__attribute__((noinline, no_sanitize("address"))) static void jump_to(Coroutine *to)
+/* A switch keeps only the registers that any call keeps, so GCC must not assume more. */
+#ifdef __clang__
+#define SWITCHING __attribute__((noinline, no_sanitize("address")))
+#else
+#define SWITCHING __attribute__((noipa, no_sanitize("address")))
+#endif
+
+SWITCHING static void jump_to(Coroutine *to)
 {
     __builtin_longjmp(to->place, 1);
 }
 
-__attribute__((noinline, no_sanitize("address"))) static void pass_on(Coroutine *from,
-                                                                      Coroutine *to)
+SWITCHING static void pass_on(Coroutine *from, Coroutine *to)
 {
     if (!__builtin_setjmp(from->place))
         jump_to(to);

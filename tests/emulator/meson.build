@@ -28,8 +28,6 @@ endforeach
 
 emulated = executable('gpufilter_emulated',
   'blocks.c', 'passes.c', root / 'src/main.c', gpu_host_sources, emulated_kernels,
-  # A switch of coroutines keeps only the registers that any call keeps.
-  c_args: cc.get_supported_arguments('-fno-ipa-ra'),
   dependencies: internals,
   build_by_default: false,
 )

@@ -15,9 +15,10 @@ static size_t round_trip(size_t size)
     Buffer packed = {0};
     Error error;
     z_stream zlib = {.next_out = expanded, .avail_out = sizeof expanded};
-    bool ok =
-        deflate_runs(&packed, (ByteRange){original, size}, &(DeflateHints){0}, &suits, &error) &&
-        buffer_append(&packed, empty_final_block, 2) && inflateInit2(&zlib, -MAX_WBITS) == Z_OK;
+    bool ok = deflate_runs(&packed, (ByteRange){original, size}, (RunHints){.is_colour = true},
+                           &suits, &error) &&
+              buffer_append(&packed, empty_final_block, 2) &&
+              inflateInit2(&zlib, -MAX_WBITS) == Z_OK;
     zlib.next_in = packed.bytes;
     zlib.avail_in = (uInt)packed.size;
     ok = ok && inflate(&zlib, Z_FINISH) == Z_STREAM_END && zlib.avail_in == 0 &&

@@ -22,7 +22,8 @@
 /* Each result is the size of its group, and then its source's scan. */
 static void echo_scans(Workspace *workspace, Task *const *tasks, size_t count)
 {
-    if (access(getenv("SLOW_FILE"), F_OK) == 0)
+    const char *slow_file = getenv("SLOW_FILE");
+    if (slow_file && access(slow_file, F_OK) == 0)
         usleep(50000);
     for (size_t i = 0; i < count; i++) {
         const CodedSource *source = &tasks[i]->coded;

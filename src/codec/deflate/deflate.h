@@ -2,20 +2,16 @@
 #pragma once
 
 #include "codec/bytes.h"
+#include "core/run_deflate.h"
 
 /* Even a slow search of so few bytes is soon done. */
 #define DEFLATE_SMALL (128 * KIB)
 
-typedef struct DeflateHints {
-    ByteRange unfiltered; /* what could be deflated instead; may be empty */
-    size_t image_bytes;   /* of the whole; a large image gets quicker trials */
-} DeflateHints;
-
 /*
- * The method of core/run_deflate.h. On filtered photos it packs as tightly as a search for matches,
- * at many times the speed. `suits` says whether these bytes are of that kind; in doubt, a trial on
- * a few slices decides. */
-bool deflate_runs(Buffer *out, ByteRange in, const DeflateHints *hints, bool *suits, Error *error);
+ * The methods of core/run_deflate.h and core/match_deflate.h. On filtered photos they pack about as
+ * tightly as a search does, at many times the speed. `suits` says whether these bytes are such.
+ */
+bool deflate_runs(Buffer *out, ByteRange in, RunHints hints, bool *suits, Error *error);
 /* By zlib, at one of its levels. Matches may reach into `before`, which the stream ends with. */
 bool deflate_search(Buffer *out, ByteRange before, ByteRange in, int level, Error *error);
 

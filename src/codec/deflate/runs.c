@@ -4,13 +4,13 @@
 #include "codec/bytes.h"
 #include "codec/deflate/deflate.h"
 #include "core/clones.h"
-#include "core/run_deflate.h"
+#include "core/match_deflate.h"
 
-typedef struct BitWriter {
+typedef struct DeflateBits {
     uint8_t *at;
     uint64_t bits;
     unsigned count;
-} BitWriter;
+} DeflateBits;
 
 typedef struct RunBlock {
     const uint8_t *piece;
@@ -21,13 +21,13 @@ typedef struct RunBlock {
     uint8_t lengths[RUN_SYMBOLS];
 } RunBlock;
 
-static inline void add_bits(BitWriter *writer, uint64_t bits, unsigned count)
+static inline void add_bits(DeflateBits *writer, uint64_t bits, unsigned count)
 {
     writer->bits |= bits << writer->count;
     writer->count += count;
 }
 
-static inline void flush_bits(BitWriter *writer)
+static inline void flush_bits(DeflateBits *writer)
 {
     uint64_t bytes = htole64(writer->bits);
     memcpy(writer->at, &bytes, sizeof bytes);
@@ -36,7 +36,7 @@ static inline void flush_bits(BitWriter *writer)
     writer->count %= 8;
 }
 
-static inline void put_bits(BitWriter *writer, uint64_t bits, unsigned count)
+static inline void put_bits(DeflateBits *writer, uint64_t bits, unsigned count)
 {
     add_bits(writer, bits, count);
     flush_bits(writer);
@@ -59,7 +59,7 @@ WITH_AVX2_CLONE static void count_symbols(RunBlock *block, uint32_t counts[RUN_S
         block->repeats[cell] = (uint8_t)repeats;
         cell += size_max(repeats, 1);
         if (repeats > 0)
-            counts[run_match(repeats).symbol]++;
+            counts[run_length_symbol(repeats * RUN_CELL).symbol]++;
         else
             for (size_t i = 0; i < RUN_CELL; i++)
                 lanes[i % LANES][at[i]]++;
@@ -69,7 +69,12 @@ WITH_AVX2_CLONE static void count_symbols(RunBlock *block, uint32_t counts[RUN_S
     for (size_t lane = 0; lane < LANES; lane++)
         for (size_t byte = 0; byte < 256; byte++)
             counts[byte] += lanes[lane][byte];
-    counts[RUN_END_OF_BLOCK] = 1;
+}
+
+static void start_counts(uint32_t counts[RUN_SYMBOLS])
+{
+    for (unsigned symbol = 0; symbol < RUN_SYMBOLS; symbol++)
+        counts[symbol] = run_first_count(symbol);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -79,12 +84,13 @@ static int compare_keys(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void make_codes(RunBlock *block, const uint32_t counts[RUN_SYMBOLS])
+static void make_code(RunBlock *block, const uint32_t counts[RUN_SYMBOLS], uint32_t first,
+                      uint32_t end)
 {
     uint32_t keys[RUN_SYMBOLS];
     uint32_t depths[RUN_SYMBOLS];
     size_t used = 0;
-    for (uint32_t symbol = 0; symbol < RUN_SYMBOLS; symbol++)
+    for (uint32_t symbol = first; symbol < end; symbol++)
         if (counts[symbol])
             keys[used++] = run_key(counts[symbol], symbol);
     ASSERT(used >= 2);
@@ -92,37 +98,68 @@ static void make_codes(RunBlock *block, const uint32_t counts[RUN_SYMBOLS])
     run_limit_depths(keys, (int)used, depths);
 
     uint32_t next[RUN_MOST_BITS + 2] = {0};
-    memset(block->lengths, 0, sizeof block->lengths);
+    memset(block->lengths + first, 0, end - first);
     for (size_t i = 0; i < used; i++) {
         block->lengths[keys[i] % (1U << RUN_SYMBOL_BITS)] = (uint8_t)depths[i];
         next[depths[i] + 1]++;
     }
     for (size_t length = 1; length <= RUN_MOST_BITS; length++)
         next[length] = 2 * (next[length] + next[length - 1]);
-    for (size_t symbol = 0; symbol < RUN_SYMBOLS; symbol++) {
+    for (size_t symbol = first; symbol < end; symbol++) {
         unsigned length = block->lengths[symbol];
         block->codes[symbol] = (uint16_t)(length ? run_reverse(next[length]++, length) : 0);
     }
 }
 
-WITH_AVX2_CLONE static uint8_t *put_block(const RunBlock *block, uint8_t *out)
+static void make_codes(RunBlock *block, const uint32_t counts[RUN_SYMBOLS])
 {
-    BitWriter writer = {.at = out};
+    make_code(block, counts, 0, RUN_FIRST_DISTANCE);
+    make_code(block, counts, RUN_FIRST_DISTANCE, RUN_SYMBOLS);
+}
+
+static inline DeflateBits begin_block(const RunBlock *block, uint8_t *out)
+{
+    DeflateBits writer = {.at = out};
     uint32_t header[RUN_HEADER_WORDS] = {0};
     unsigned header_bits = run_block_header(block->lengths, header);
     for (unsigned at = 0; at < header_bits; at += 32)
         put_bits(&writer, header[at / 32], (unsigned)size_min(header_bits - at, 32));
+    return writer;
+}
+
+static inline uint8_t *end_block(const RunBlock *block, DeflateBits writer)
+{
+    put_bits(&writer, block->codes[RUN_END_OF_BLOCK], block->lengths[RUN_END_OF_BLOCK] + 3U);
+    put_bits(&writer, 0, (8 - writer.count) % 8);
+    put_bits(&writer, RUN_BLOCK_TAIL, 32);
+    return writer.at;
+}
+
+static inline void add_symbol(DeflateBits *writer, const RunBlock *block, RunSymbol symbol)
+{
+    add_bits(writer, block->codes[symbol.symbol], block->lengths[symbol.symbol]);
+    add_bits(writer, symbol.extra, symbol.extra_bits);
+}
+
+static inline void put_match(DeflateBits *writer, const RunBlock *block, DeflateMatch match)
+{
+    add_symbol(writer, block, run_length_symbol(match.length));
+    add_symbol(writer, block, run_distance_symbol(match.distance));
+    flush_bits(writer);
+}
+
+WITH_AVX2_CLONE static uint8_t *put_block(const RunBlock *block, uint8_t *out)
+{
+    DeflateBits writer = begin_block(block, out);
     const uint8_t *bytes = block->piece + block->start;
     size_t cells = block->size / RUN_CELL;
     for (size_t cell = 0; cell < cells; cell += size_max(block->repeats[cell], 1)) {
         if (block->repeats[cell] > 0) {
-            RunMatch match = run_match(block->repeats[cell]);
-            add_bits(&writer, block->codes[match.symbol], block->lengths[match.symbol]);
-            put_bits(&writer, match.extra, match.extra_bits);
+            put_match(&writer, block, (DeflateMatch){block->repeats[cell] * RUN_CELL, 1});
             continue;
         }
         for (size_t i = cell * RUN_CELL; i < (cell + 1) * RUN_CELL; i += 4) {
-            BitWriter four = {0};
+            DeflateBits four = {0};
             for (size_t k = i; k < i + 4; k++)
                 add_bits(&four, block->codes[bytes[k]], block->lengths[bytes[k]]);
             put_bits(&writer, four.bits, four.count);
@@ -130,10 +167,7 @@ WITH_AVX2_CLONE static uint8_t *put_block(const RunBlock *block, uint8_t *out)
     }
     for (size_t i = cells * RUN_CELL; i < block->size; i++)
         put_bits(&writer, block->codes[bytes[i]], block->lengths[bytes[i]]);
-    put_bits(&writer, block->codes[RUN_END_OF_BLOCK], block->lengths[RUN_END_OF_BLOCK] + 3U);
-    put_bits(&writer, 0, (8 - writer.count) % 8);
-    put_bits(&writer, RUN_BLOCK_TAIL, 32);
-    return writer.at;
+    return end_block(block, writer);
 }
 
 /* Few places match in four of the bytes, and the compiler looks for those with vectors. */
@@ -172,81 +206,122 @@ static void probe_block(const RunBlock *block, unsigned count, RunSurvey *survey
             run_probe(block->piece, block->start, block->size, block->lengths, i, count);
         if (probe.least == 0)
             continue;
-        RunSurvey own =
-            run_weigh(block->piece, probe, block->lengths, longest_match(block->piece, probe));
-        survey->weight += own.weight;
-        survey->saved += own.saved;
-        survey->copied += own.copied;
+        *survey = run_add_surveys(*survey, run_weigh(block->piece, probe, block->lengths,
+                                                     longest_match(block->piece, probe)));
     }
 }
 
-/* `survey` may be NULL. */
-static bool put_blocks(Buffer *out, const uint8_t *bytes, size_t size, RunSurvey *survey,
-                       Error *error)
+/* Moves on to the next block, and makes the codes of its cells. */
+static bool open_block(RunBlock *block, size_t piece_size, uint32_t counts[RUN_SYMBOLS],
+                       Buffer *out, Error *error)
 {
-    RunBlock block = {.piece = bytes};
-    for (; block.start < size; block.start += block.size) {
-        block.size = size_min(run_block_size(size), size - block.start);
-        if (!bytes_reserve(out, 2 * block.size + 8 * (size_t)RUN_HEADER_WORDS, error))
+    block->size = size_min(run_block_size(piece_size), piece_size - block->start);
+    start_counts(counts);
+    count_symbols(block, counts);
+    make_codes(block, counts);
+    return bytes_reserve(out, 2 * block->size + 8 * (size_t)RUN_HEADER_WORDS, error);
+}
+
+static bool put_blocks(Buffer *out, ByteRange in, RunSurvey *survey, Error *error)
+{
+    RunBlock block = {.piece = in.bytes};
+    for (; block.start < in.size; block.start += block.size) {
+        uint32_t counts[RUN_SYMBOLS];
+        if (!open_block(&block, in.size, counts, out, error))
             return false;
-        uint32_t counts[RUN_SYMBOLS] = {0};
-        count_symbols(&block, counts);
-        make_codes(&block, counts);
         out->size = (size_t)(put_block(&block, out->bytes + out->size) - out->bytes);
-        if (survey)
-            probe_block(&block, run_probe_count(size), survey);
+        *survey = run_add_surveys(*survey, run_survey_counts(counts));
+        probe_block(&block, run_probe_count(in.size), survey);
     }
     return true;
 }
 
-/* A thorough trial gives its slices the bytes before them to find matches in. */
-typedef enum Trial { TRIAL_RUNS, TRIAL_QUICK_SEARCH, TRIAL_THOROUGH_SEARCH } Trial;
+/* ---- The second try ---- */
 
-static bool try_slices(Buffer *scratch, ByteRange in, Trial trial, size_t *size, Error *error)
+typedef struct Matcher {
+    uint32_t noted[1 << MATCH_HASH_BITS];
+    size_t count;
+    struct {
+        uint16_t at, length, distance; /* in the block */
+    } matches[RUN_MOST_BLOCK / 3 + 1];
+} Matcher;
+
+WITH_AVX2_CLONE static void find_matches(Matcher *matcher, const RunBlock *block, size_t piece_size,
+                                         uint32_t counts[RUN_SYMBOLS])
 {
-    enum { SLICES = 3, SLICE = 2048, WINDOW = 10 * 1024, THOROUGH_LEVEL = 6 };
-    uint8_t joined[SLICES * SLICE];
-    size_t start = scratch->size;
-    bool ok = true;
-    for (size_t i = 0; ok && i < SLICES; i++) {
-        const uint8_t *slice = in.bytes + (2 * i + 1) * in.size / SLICES / 2;
-        memcpy(joined + i * SLICE, slice, SLICE);
-        ok = trial != TRIAL_THOROUGH_SEARCH ||
-             deflate_search(scratch, (ByteRange){slice - WINDOW, WINDOW}, (ByteRange){slice, SLICE},
-                            THOROUGH_LEVEL, error);
+    const uint8_t *piece = block->piece;
+    size_t hashed_end = piece_size - MATCH_HASHED + 1;
+    size_t count = 0;
+    for (size_t group = block->start; group < block->start + block->size; group += RUN_GROUP) {
+        size_t end = size_min(group + RUN_GROUP, piece_size);
+        for (size_t at = group; at < end;) {
+            uint32_t noted = at < hashed_end ? matcher->noted[match_hash(piece + at)] : 0;
+            DeflateMatch match =
+                match_choose(piece, at, end, match_distance(noted, at), block->lengths);
+            if (match.distance == 0) {
+                counts[piece[at++]]++;
+                continue;
+            }
+            counts[run_length_symbol(match.length).symbol]++;
+            counts[run_distance_symbol(match.distance).symbol]++;
+            matcher->matches[count].at = (uint16_t)(at - block->start);
+            matcher->matches[count].length = (uint16_t)match.length;
+            matcher->matches[count++].distance = (uint16_t)match.distance;
+            at += match.length;
+        }
+        for (size_t at = group; at < size_min(end, hashed_end); at += MATCH_NOTE_STEP)
+            matcher->noted[match_hash(piece + at)] = (uint32_t)at + 1;
     }
-    if (trial == TRIAL_RUNS)
-        ok = put_blocks(scratch, joined, sizeof joined, NULL, error);
-    else if (trial == TRIAL_QUICK_SEARCH)
-        ok = deflate_search(scratch, (ByteRange){0}, (ByteRange){joined, sizeof joined}, 1, error);
-    *size = scratch->size - start;
-    scratch->size = start;
+    matcher->count = count;
+}
+
+WITH_AVX2_CLONE static uint8_t *put_matched_block(const Matcher *matcher, const RunBlock *block,
+                                                  uint8_t *out)
+{
+    DeflateBits writer = begin_block(block, out);
+    const uint8_t *bytes = block->piece + block->start;
+    for (size_t i = 0, at = 0;; at += matcher->matches[i++].length) {
+        for (size_t end = i < matcher->count ? matcher->matches[i].at : block->size; at < end; at++)
+            put_bits(&writer, block->codes[bytes[at]], block->lengths[bytes[at]]);
+        if (i == matcher->count)
+            return end_block(block, writer);
+        put_match(&writer, block,
+                  (DeflateMatch){matcher->matches[i].length, matcher->matches[i].distance});
+    }
+}
+
+static bool put_matched_blocks(Buffer *out, ByteRange in, Error *error)
+{
+    Matcher *matcher = calloc(1, sizeof *matcher);
+    bool ok = matcher || FAIL_MEMORY(error);
+    RunBlock block = {.piece = in.bytes};
+    uint32_t counts[RUN_SYMBOLS];
+    for (; ok && block.start < in.size && (ok = open_block(&block, in.size, counts, out, error));
+         block.start += block.size) {
+        start_counts(counts);
+        find_matches(matcher, &block, in.size, counts);
+        make_codes(&block, counts);
+        out->size =
+            (size_t)(put_matched_block(matcher, &block, out->bytes + out->size) - out->bytes);
+    }
+    free(matcher);
     return ok;
 }
 
-bool deflate_runs(Buffer *out, ByteRange in, const DeflateHints *hints, bool *suits, Error *error)
+bool deflate_runs(Buffer *out, ByteRange in, RunHints hints, bool *suits, Error *error)
 {
     size_t before = out->size;
     RunSurvey survey = {0};
-    if (!put_blocks(out, in.bytes, in.size, &survey, error))
+    if (!put_blocks(out, in, &survey, error))
         return false;
-    RunVerdict verdict = run_verdict(survey, in.size, out->size - before);
+    size_t by_runs = out->size - before;
+    RunVerdict verdict = run_verdict(hints, survey, in.size, by_runs);
     *suits = verdict == RUNS_SUIT;
-    if (verdict != RUNS_DOUBTFUL || in.size < DEFLATE_SMALL)
+    if (verdict != RUNS_DOUBTFUL)
         return true;
-    size_t by_runs = 0;
-    size_t by_search = 0;
-    size_t as_is = SIZE_MAX;
-    bool is_quick = hints->image_bytes > 12 * MIB;
-    /* Only images of few values, which deflate well, are ever better unfiltered. */
-    bool has_few_values =
-        (out->size - before) * 5 < in.size && hints->unfiltered.size >= DEFLATE_SMALL / 2;
-    if (!try_slices(out, in, TRIAL_RUNS, &by_runs, error) ||
-        !try_slices(out, in, is_quick ? TRIAL_QUICK_SEARCH : TRIAL_THOROUGH_SEARCH, &by_search,
-                    error) ||
-        (has_few_values && !try_slices(out, hints->unfiltered, TRIAL_QUICK_SEARCH, &as_is, error)))
+    out->size = before;
+    if (!put_matched_blocks(out, in, error))
         return false;
-    /* A search takes ten times as long, so it must promise much. A quick trial understates it. */
-    *suits = by_search >= by_runs - by_runs / (is_quick ? 8 : 6) && as_is >= by_runs;
+    *suits = match_suffices(survey, by_runs, out->size - before);
     return true;
 }

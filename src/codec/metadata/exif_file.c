@@ -194,8 +194,8 @@ bool exif_read(Exif *exif, Cursor *cursor, size_t size, bool with_layout, Error 
     exif->is_little_endian = self.dialect.is_little_endian;
     self.offsets[DIRECTORY_MAIN] =
         exif->page ? exif->page : load(self.dialect, header, self.dialect.word);
-    for (uint8_t i = 0; i < DIRECTORY_COUNT; i++)
-        if (!read_directory(&self, i, error))
+    for (int i = 0; i < DIRECTORY_COUNT; i++)
+        if (!read_directory(&self, (uint8_t)i, error))
             return false;
     return true;
 }
@@ -264,7 +264,9 @@ static bool write_directory(ExifWriter *self, const ExifEntry *entries, size_t c
         uint8_t *bytes = self->file->bytes + at;
         store(dialect, bytes, 2, entry->tag);
         store(dialect, bytes + 2, 2, entry->type);
-        store(dialect, bytes + 4, dialect.word, size_max(entry->size / type_size(entry->type), 1));
+        size_t each = type_size(entry->type);
+        ASSERT(each > 0);
+        store(dialect, bytes + 4, dialect.word, size_max(entry->size / each, 1));
         if (entry->size == 0)
             links[entry->offset] = at + 4 + dialect.word;
         else if (!write_value(self, entry, at + 4 + dialect.word, error))

@@ -61,11 +61,8 @@ static bool filter_piece(PngPiece *piece, int *level)
     bool is_unfiltered = piece->level == 0 || piece->is_packed;
     filter_rows(piece, 0, piece->rows, is_unfiltered ? FILTERING_NONE : FILTERING_PHOTO);
     bool is_photo = false;
-    ByteRange pixels = {png_piece_row(piece, 1),
-                        piece->rows * (FILTER_MARGIN + piece->row_bytes) - FILTER_MARGIN};
-    if (!is_unfiltered &&
-        !deflate_runs(&piece->chunk, range_of(&piece->filtered),
-                      &(DeflateHints){pixels, piece->image_bytes}, &is_photo, &piece->error))
+    if (!is_unfiltered && !deflate_runs(&piece->chunk, range_of(&piece->filtered), piece->hints,
+                                        &is_photo, &piece->error))
         return false;
     bool is_plain = piece->chunk.size * PLAIN_RATIO < piece->filtered.size ||
                     piece->filtered.size < DEFLATE_SMALL;

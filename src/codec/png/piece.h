@@ -17,7 +17,8 @@ typedef struct PngWindow {
 
 typedef struct PngPiece {
     Work work;
-    size_t row_bytes, pixel_bytes, rows, image_bytes;
+    size_t row_bytes, pixel_bytes, rows;
+    RunHints hints;
     int level;      /* zlib's, or -1 to choose by trial */
     bool is_packed; /* its bytes are indices or groups of pixels, which no filter predicts */
     PngWindow *window_before; /* NULL for the first */

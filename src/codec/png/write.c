@@ -95,7 +95,7 @@ static bool open_piece(Writer *writer, Error *error)
     piece->row_bytes = stored_row_bytes(&self->stored);
     piece->pixel_bytes = shape_pixel_bytes(&self->stored.shape);
     piece->is_packed = self->stored.palette || self->stored.is_bilevel;
-    piece->image_bytes = shape_bytes(&self->stored.shape);
+    piece->hints = run_hints(&self->stored.shape);
     piece->level = writer->settings.compression;
     size_t number = self->ring.submitted;
     piece->window_before =

@@ -8,7 +8,7 @@
 
 typedef struct Strip {
     Work work;
-    size_t image_bytes;
+    RunHints hints;
     Buffer differences, deflated;
     bool ok;
     Error error;
@@ -32,8 +32,7 @@ static void deflate_strip(Work *work)
     bool is_photo = false;
     out->size = 0;
     strip->ok = deflate_begin(out, error) &&
-                deflate_runs(out, range_of(in), &(DeflateHints){.image_bytes = strip->image_bytes},
-                             &is_photo, error);
+                deflate_runs(out, range_of(in), strip->hints, &is_photo, error);
     if (strip->ok && !is_photo) {
         out->size = 0;
         strip->ok = deflate_begin(out, error) &&
@@ -120,7 +119,7 @@ bool strip_writer_add_row(StripWriter *self, const uint8_t *row, Error *error)
     bool is_last = ++self->next_row == self->shape.height;
     if (is_last || self->next_row % self->strip_rows == 0) {
         strip->work.run = deflate_strip;
-        strip->image_bytes = shape_bytes(&self->shape);
+        strip->hints = run_hints(&self->shape);
         ring_submit(&self->ring, &strip->work);
     }
     while (is_last && ring_pending(&self->ring) > 0)

@@ -11,5 +11,5 @@ size_t strip_writer_bytes(const Shape *shape, size_t strip_rows);
 StripWriter *strip_writer_open(const TiffFile *file, const Shape *shape, size_t strip_rows,
                                Pool *pool, Error *error);
 /* All strips are written with the last row. */
-bool strip_writer_add_row(StripWriter *writer, const uint8_t *row, Error *error);
-void strip_writer_close(StripWriter *writer);
+bool strip_writer_add_row(StripWriter *self, const uint8_t *row, Error *error);
+void strip_writer_close(StripWriter *self);

@@ -139,7 +139,7 @@ SPECIALISED void widen_range(int channels, SampleType type, const void *row, siz
         for (size_t c = 0; c < step - has_alpha; c++) {
             bool finite =
                 type != SAMPLE_F32 || fabsf(sample_at(row, type, x * step + c)) <= FLT_MAX;
-            uint32_t counts = visible & finite ? UINT32_MAX : 0;
+            uint32_t counts = (visible & finite) ? UINT32_MAX : 0;
             uint32_t key = key_at(type, row, x * step + c);
             inverse_least = (~key & counts) > inverse_least ? ~key & counts : inverse_least;
             greatest = (key & counts) > greatest ? key & counts : greatest;
