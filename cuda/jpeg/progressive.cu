@@ -14,11 +14,11 @@ constexpr int SPAN = 128;   /* blocks that a scan does before it waits for the o
 constexpr int DC_SCANS = 3; /* the thread block for those follows the ones for each component */
 constexpr int MOST_VALUE_BITS = 14;
 
-struct Symbol {
+struct PlainSymbol {
     int length; /* 0 if no code stands here */
     int run, size;
 
-    __device__ Symbol(const PlainCode &code, uint32_t window)
+    __device__ PlainSymbol(const PlainCode &code, uint32_t window)
     {
         uint32_t entry = code.lookup[window >> (32 - PLAIN_LOOKUP_BITS)];
         if (!entry) {
@@ -86,7 +86,7 @@ struct Follower {
         uint64_t found = 0;
         for (int k = part.first; ends == 0 && k <= part.last; k++) {
             const uint32_t window = reader.window();
-            const Symbol symbol(code, window);
+            const PlainSymbol symbol(code, window);
             if (symbol.ends_blocks()) {
                 sound &= symbol.length > 0;
                 ends = (1 << symbol.run) + symbol.raw(window, symbol.run);
@@ -123,7 +123,7 @@ struct Follower {
                 found |= 1ULL << hit;
             }
             const uint32_t window = reader.window();
-            const Symbol symbol(code, window);
+            const PlainSymbol symbol(code, window);
             if (symbol.ends_blocks()) {
                 sound &= symbol.length > 0;
                 ends = (1 << symbol.run) + symbol.raw(window, symbol.run);
@@ -265,7 +265,7 @@ __device__ bool follow_dc_scan(const ProgressiveJob &job, const ProgressiveScan 
                 for (int y = row * each[c].y; y < (row + 1) * each[c].y; y++) {
                     for (int x = column * each[c].x; x < (column + 1) * each[c].x; x++) {
                         const uint32_t window = reader.window();
-                        const Symbol symbol(shared[c].code, window);
+                        const PlainSymbol symbol(shared[c].code, window);
                         reader.skip(symbol.length + symbol.size);
                         dc[c] += symbol.value(window);
                         sound &=
@@ -318,7 +318,7 @@ struct BlockReader {
         ScanReader reader(scan.data, bit);
         for (int k = scan.part.first; k <= scan.part.last; k++) {
             const uint32_t window = reader.window();
-            const Symbol symbol(code, window);
+            const PlainSymbol symbol(code, window);
             if (symbol.ends_blocks())
                 break;
             reader.skip(symbol.length + symbol.size);
@@ -342,7 +342,7 @@ struct BlockReader {
         uint64_t zeros = ~known & band_of(scan.part), passed = known & band_of(scan.part);
         while (!is_in_run && (zeros | passed)) {
             const uint32_t window = reader.window();
-            const Symbol symbol(code, window);
+            const PlainSymbol symbol(code, window);
             reader.skip(symbol.length + (symbol.ends_blocks() ? symbol.run : symbol.size));
             if (symbol.ends_blocks())
                 break;

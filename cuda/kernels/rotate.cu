@@ -121,11 +121,11 @@ __device__ inline void for_each_output(const PassJob &job, int2 corner, Visit vi
 }
 
 /* The inputs that a tile reads along one axis. They start at `lead` from its corner's position. */
-struct Footprint {
+struct TileSource {
     int64_t lead;
     int size;
 
-    Footprint(const RotateAxis &axis, int taps)
+    TileSource(const RotateAxis &axis, int taps)
         : lead((TILE - 1) * (std::min<int64_t>(axis.per_x, 0) + std::min<int64_t>(axis.per_y, 0))),
           size((int)((TILE - 1) * (llabs(axis.per_x) + llabs(axis.per_y)) >> 32) + 1 + taps)
     {
@@ -157,7 +157,8 @@ __device__ inline void stage(const PassJob &job, const Window &window, Staged<Su
 
 template <typename Sums, int TAPS>
 __global__ void __launch_bounds__(THREADS)
-    rotate_kernel(const __grid_constant__ PassJob job, Footprint across, Footprint down, int pitch)
+    rotate_kernel(const __grid_constant__ PassJob job, TileSource across, TileSource down,
+                  int pitch)
 {
     const RotatePass &rotate = job.pass.rotate;
     const int2 corner = tile_corner(job.out.shape.width, TILE, TILE);
@@ -222,7 +223,7 @@ cudaError_t launch_rotate(Queue *queue, const PassJob *job)
         return with_constant<1, 2, 3, 4>(job->in.shape.channels, [&](auto channels) {
             return launch(queue, nearest_kernel<Pixel<float, channels()>>, grid, *job);
         });
-    const Footprint across(rotate.x, rotate.taps), down(rotate.y, rotate.taps);
+    const TileSource across(rotate.x, rotate.taps), down(rotate.y, rotate.taps);
     return with_sums(job->pass, [&](auto sums) {
         using Sums = decltype(sums);
         /* With whole rows of banks, lanes that drift into the next row do not collide. */

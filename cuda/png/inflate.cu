@@ -223,7 +223,7 @@ __device__ bool use_fixed_codes(InflateShared &shared)
            shared.distances.build(shared.lengths + LITERALS, DISTANCES, false);
 }
 
-struct Progress {
+struct InflateProgress {
     uint32_t base; /* the window's first bit in the stream */
     uint32_t bit;  /* in the window */
     uint32_t made; /* bytes */
@@ -231,7 +231,7 @@ struct Progress {
     int patience; /* in passes over the window */
 };
 
-__device__ void move_window(const InflateJob &job, InflateShared &shared, Progress &at)
+__device__ void move_window(const InflateJob &job, InflateShared &shared, InflateProgress &at)
 {
     at.base += at.bit / 32 * 32;
     at.bit %= 32;
@@ -242,7 +242,7 @@ __device__ void move_window(const InflateJob &job, InflateShared &shared, Progre
     __syncthreads();
 }
 
-__device__ bool copy_stored(const InflateJob &job, InflateShared &shared, Progress &at)
+__device__ bool copy_stored(const InflateJob &job, InflateShared &shared, InflateProgress &at)
 {
     at.bit = divide_up(at.bit, 8) * 8;
     const uint32_t size = shared.take(at.bit, 16), check = shared.take(at.bit, 16);
@@ -257,7 +257,7 @@ __device__ bool copy_stored(const InflateJob &job, InflateShared &shared, Progre
 }
 
 /* Gives the end of the last stretch that counts, as follow() does. */
-__device__ uint32_t read_round(const InflateJob &job, InflateShared &shared, Progress &at)
+__device__ uint32_t read_round(const InflateJob &job, InflateShared &shared, InflateProgress &at)
 {
     const uint32_t limit = at.bit + (threadIdx.x + 1) * STRETCH_BITS;
     uint32_t start = limit - STRETCH_BITS, end = 0, bytes = 0, last = 0;
@@ -307,7 +307,8 @@ __device__ uint32_t read_round(const InflateJob &job, InflateShared &shared, Pro
     return __syncthreads_or(threadIdx.x <= last && (end & BROKEN)) ? STOPPED | BROKEN : outcome;
 }
 
-__device__ bool read_block(const InflateJob &job, InflateShared &shared, Progress &at, int kind)
+__device__ bool read_block(const InflateJob &job, InflateShared &shared, InflateProgress &at,
+                           int kind)
 {
     enum { STORED, FIXED, DYNAMIC, HEADER_COST = 8 };
     at.patience -= kind == STORED ? 1 : HEADER_COST;
@@ -335,7 +336,7 @@ __global__ void __launch_bounds__(THREADS) inflate_kernel(const InflateJob *jobs
         method % 16 == 8 && method < 0x80 && (method << 8 | flags) % 31 == 0 && !(flags & 32);
     /* Codes of one length never fall into step. Of ordinary data, 256 bytes take a tenth of a pass.
      */
-    Progress at = {0, 16, 0, 256U << (method >> 4 & 7), 2048 + (int)(job.size / 256)};
+    InflateProgress at = {0, 16, 0, 256U << (method >> 4 & 7), 2048 + (int)(job.size / 256)};
     for (bool is_final = false; sound && !is_final;) {
         move_window(job, shared, at);
         is_final = shared.take(at.bit, 1);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
-#include "cli/values.h"
+#include "cli/parse/values.h"
 
 /* What getopt_long() returns for an operand, and for a long option less its place in OPTIONS. */
 enum { CODE_OPERAND = 1, CODE_LONG = 256 };

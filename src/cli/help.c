@@ -4,8 +4,8 @@
 
 #include "cli/actions.h"
 #include "cli/options.h"
+#include "cli/parse/writing.h"
 #include "cli/version.h"
-#include "cli/writing.h"
 #include "cuda/gpu.h"
 
 enum { HELP_COLUMN = 30, LINE_WIDTH = 80 };

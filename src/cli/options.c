@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/metadata.h"
-#include "cli/reading.h"
-#include "cli/steps.h"
-#include "cli/values.h"
-#include "cli/writing.h"
+#include "cli/parse/metadata.h"
+#include "cli/parse/reading.h"
+#include "cli/parse/steps.h"
+#include "cli/parse/values.h"
+#include "cli/parse/writing.h"
 
 /* clang-format off */
 static const Choice FLIPS[] = {{"h", TURN_FLIP_H}, {"v", TURN_FLIP_V}, {0}};

@@ -10,14 +10,14 @@
 /* Bands of one node, and of all sweeps, that may be under way: one bit of a mask for each. */
 enum { MAX_RUNNING = 64 };
 
-typedef struct Scheduler {
+typedef struct BandScheduler {
     Work work;
     const Pipeline *pipeline;
     Task *task;
     pthread_mutex_t lock;
     bool help_asked;
     uint64_t free_scratch;
-} Scheduler;
+} BandScheduler;
 
 typedef struct ClaimedBand {
     Node *node;
@@ -38,7 +38,7 @@ static size_t oldest_needed(const Node *node)
     return size_max(oldest, node->rows.begin);
 }
 
-static bool is_ready(const Scheduler *scheduler, const Node *node)
+static bool is_ready(const BandScheduler *scheduler, const Node *node)
 {
     if (node->claimed >= node->rows.end)
         return false;
@@ -60,7 +60,7 @@ static bool is_ready(const Scheduler *scheduler, const Node *node)
 }
 
 /* The codecs are serial and so come first; then whatever lies nearest to a sink. */
-static Node *find_ready(const Scheduler *scheduler)
+static Node *find_ready(const BandScheduler *scheduler)
 {
     Node *nodes = scheduler->pipeline->nodes;
     if (scheduler->task->status != TASK_DONE)
@@ -73,7 +73,7 @@ static Node *find_ready(const Scheduler *scheduler)
     return NULL;
 }
 
-static ClaimedBand claim_band(Scheduler *scheduler, Node *node)
+static ClaimedBand claim_band(BandScheduler *scheduler, Node *node)
 {
     ClaimedBand band = {.node = node, .rows = node_band(node, node->claimed)};
     node->claimed = band.rows.end;
@@ -86,7 +86,7 @@ static ClaimedBand claim_band(Scheduler *scheduler, Node *node)
     return band;
 }
 
-static bool make_band(const Scheduler *scheduler, const ClaimedBand *band)
+static bool make_band(const BandScheduler *scheduler, const ClaimedBand *band)
 {
     const Pipeline *pipeline = scheduler->pipeline;
     const Node *node = band->node;
@@ -111,7 +111,7 @@ static bool make_band(const Scheduler *scheduler, const ClaimedBand *band)
     return ok;
 }
 
-static void fail_node(Scheduler *scheduler, Node *node)
+static void fail_node(BandScheduler *scheduler, Node *node)
 {
     if (node->kind == NODE_SOURCE) {
         scheduler->task->status = TASK_FAILED;
@@ -122,7 +122,7 @@ static void fail_node(Scheduler *scheduler, Node *node)
         node->rows.end = node->claimed;
 }
 
-static void finish_band(Scheduler *scheduler, const ClaimedBand *band)
+static void finish_band(BandScheduler *scheduler, const ClaimedBand *band)
 {
     Node *node = band->node;
     if (--node->running == 0 && scheduler->task->timed)
@@ -135,7 +135,7 @@ static void finish_band(Scheduler *scheduler, const ClaimedBand *band)
 }
 
 /* Each thread that comes to help asks for the next, while there are bands for it. */
-static bool should_ask_for_help(Scheduler *scheduler)
+static bool should_ask_for_help(BandScheduler *scheduler)
 {
     if (scheduler->pipeline->threads == 1 || scheduler->help_asked || !find_ready(scheduler))
         return false;
@@ -143,7 +143,7 @@ static bool should_ask_for_help(Scheduler *scheduler)
     return true;
 }
 
-static void unlock(Scheduler *scheduler)
+static void unlock(BandScheduler *scheduler)
 {
     bool asks = should_ask_for_help(scheduler);
     pthread_mutex_unlock(&scheduler->lock);
@@ -153,7 +153,7 @@ static void unlock(Scheduler *scheduler)
 
 static void make_bands(Work *work)
 {
-    Scheduler *scheduler = (Scheduler *)work;
+    BandScheduler *scheduler = (BandScheduler *)work;
     bool is_lent = calls_into_codecs > 0 && scheduler->pipeline->threads > 1;
     pthread_mutex_lock(&scheduler->lock);
     scheduler->help_asked = false;
@@ -183,7 +183,7 @@ static void report_times(const Pipeline *pipeline)
 
 void pipeline_run(const Pipeline *pipeline, Task *task)
 {
-    Scheduler scheduler = {
+    BandScheduler scheduler = {
         .work = {.run = make_bands},
         .pipeline = pipeline,
         .task = task,

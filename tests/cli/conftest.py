@@ -1,6 +1,7 @@
 """Fixtures for the command tests. GPUFILTER names the program under test."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,11 @@ import pytest
 pytest.register_assert_rewrite("animations", "program", "verdicts")
 
 from program import EMULATED, Program, gpu_count  # noqa: E402
+
+
+def pytest_configure():
+    """A shell's background job ignores SIGINT, and so would the programs that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)

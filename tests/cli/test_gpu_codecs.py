@@ -205,6 +205,24 @@ def test_png_is_encoded_unless_a_search_might_pay(gpu_codecs, gpufilter):
     assert encoded_on_the_gpu(gpu_codecs, gpufilter, photos | others, "-F png") == set(photos)
 
 
+def test_smooth_photos_get_their_second_try_on_the_gpu(gpu_codecs, gpufilter):
+    def sky(width, height, channels):
+        coarse = noise(width // 30, height // 30, channels) // 12 + 90
+        file = io.BytesIO()
+        oracle.to_pillow(coarse).resize((width, height), Image.BICUBIC).convert("RGB").save(
+            file, "jpeg"
+        )
+        return np.array(Image.open(file).convert("RGBA"[:channels]))
+
+    images = {"small": sky(181, 150, 3), "pieces": sky(603, 331, 3), "alpha": sky(300, 201, 4)}
+    assert encoded_on_the_gpu(gpu_codecs, gpufilter, images, "-F png") == set(images)
+    for name, image in images.items():
+        ours, theirs = gpufilter.folder / "gpu" / f"{name}.png", io.BytesIO()
+        oracle.to_pillow(image).save(theirs, "png")
+        assert np.array_equal(Image.open(ours), image)
+        assert ours.stat().st_size < 1.15 * theirs.tell()
+
+
 def test_long_runs_of_ends_and_of_corrections(gpu_codecs, gpufilter):
     wave = np.cos((2 * np.arange(8) + 1) * np.pi / 16)
     ramps = np.tile(128 + 50 * wave + 45 * wave[:, None], (40, 40)).astype(np.uint8)[..., None]

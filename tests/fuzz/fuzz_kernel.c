@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/kernel.h"
-#include "cli/kernel_file.h"
+#include "cli/parse/kernel.h"
+#include "cli/parse/kernel_file.h"
 #include "fuzz.h"
 
 static bool is_sound(const Kernel *kernel)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/escape.h"
-#include "cli/values.h"
+#include "cli/parse/values.h"
 #include "fuzz.h"
 
 static void try_sizes(const char *text)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/kernel.h"
-#include "cli/kernel_file.h"
+#include "cli/parse/kernel.h"
+#include "cli/parse/kernel_file.h"
 #include "unit.h"
 
 typedef bool Parse(const char *text, Kernel *kernel, Error *error);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/number.h"
-#include "cli/values.h"
+#include "cli/parse/number.h"
+#include "cli/parse/values.h"
 #include "unit.h"
 
 static void whole_numbers_keep_to_their_range(void)

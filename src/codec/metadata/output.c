@@ -20,7 +20,7 @@ static bool keep_colour(Metadata *metadata, const WriteRequest *request, Error *
 }
 
 /* Whether anything in a block of that group may have been asked for. */
-static bool is_wanted(const Selection *selection, MetadataGroup block)
+static bool is_wanted(const RoleSelection *selection, MetadataGroup block)
 {
     return (selection->kept & (block | METADATA_GPS | METADATA_COPYRIGHT)) &&
            !(selection->removed & block);
@@ -30,7 +30,7 @@ static bool is_wanted(const Selection *selection, MetadataGroup block)
 
 /* Parses the source's packets as one, whose bytes may lie in `joined`. `xmp` is empty on failure.
  */
-static bool load_xmp(Selection *selection, const Metadata *source, Xmp *xmp, Buffer *joined,
+static bool load_xmp(RoleSelection *selection, const Metadata *source, Xmp *xmp, Buffer *joined,
                      Error *error)
 {
     bool is_parsed = xmp_parse(xmp, range_of(&source->xmp));
@@ -90,7 +90,7 @@ static double per_inch(double per_cm)
 }
 
 /* A format without a field for density keeps it in EXIF. `exif` is NULL if there can be none. */
-static bool keep_density(Metadata *metadata, Selection *selection, const Format *format,
+static bool keep_density(Metadata *metadata, RoleSelection *selection, const Format *format,
                          Density density, Exif *exif, Error *error)
 {
     bool is_asked = density.x > 0 && (selection->kept & METADATA_DENSITY);
@@ -120,7 +120,8 @@ static bool has_substance(const Exif *exif)
 }
 
 /* Drops the largest tags until the block fits. */
-static bool write_exif(Buffer *block, Selection *selection, Exif *exif, size_t limit, Error *error)
+static bool write_exif(Buffer *block, RoleSelection *selection, Exif *exif, size_t limit,
+                       Error *error)
 {
     if (!exif_write(block, exif, error))
         return false;
@@ -140,8 +141,8 @@ static bool write_exif(Buffer *block, Selection *selection, Exif *exif, size_t l
 
 /* ---- All of it ---- */
 
-static bool keep_descriptions(Metadata *metadata, Selection *selection, const WriteRequest *request,
-                              Xmp *xmp, Exif *exif, Error *error)
+static bool keep_descriptions(Metadata *metadata, RoleSelection *selection,
+                              const WriteRequest *request, Xmp *xmp, Exif *exif, Error *error)
 {
     const Metadata *source = request->metadata;
     const Format *format = request->format;
@@ -181,7 +182,7 @@ bool metadata_for_output(Metadata *metadata, const WriteRequest *request, Error 
         return true;
     if (settings->keeps_orientation)
         metadata->orientation = source->orientation;
-    Selection selection = {
+    RoleSelection selection = {
         .kept = settings->metadata,
         .removed = settings->metadata_removed,
         .shape = request->shape,

@@ -200,7 +200,7 @@ static bool tells_position(const MetadataItem *item)
     return has_word;
 }
 
-static bool is_asked_for(const Selection *selection, const MetadataItem *item)
+static bool is_asked_for(const RoleSelection *selection, const MetadataItem *item)
 {
     bool has_block = item->is_within_kept || (selection->kept & item->block);
     bool has_position = selection->kept & METADATA_GPS;
@@ -219,13 +219,13 @@ static bool is_asked_for(const Selection *selection, const MetadataItem *item)
     return has_block && (has_position || role != ROLE_PLAIN || !tells_position(item));
 }
 
-static bool lose(Selection *selection, Loss loss)
+static bool lose(RoleSelection *selection, Loss loss)
 {
     selection->losses |= loss;
     return false;
 }
 
-bool selection_keeps(Selection *selection, const MetadataItem *item)
+bool selection_keeps(RoleSelection *selection, const MetadataItem *item)
 {
     const Framing *framing = &selection->framing;
     bool is_in_place = !framing->is_moved && framing->scale_x == 1 && framing->scale_y == 1;
@@ -253,7 +253,7 @@ bool selection_keeps(Selection *selection, const MetadataItem *item)
     }
 }
 
-double selection_number(const Selection *selection, Role role)
+double selection_number(const RoleSelection *selection, Role role)
 {
     enum { SPACE_SRGB = 1 };
     switch (role) {

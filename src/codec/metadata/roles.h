@@ -33,7 +33,7 @@ Role role_of_name(const char *name);
 Role role_of_dataset(uint32_t id);
 
 /* What was asked for, and what is true of the output. */
-typedef struct Selection {
+typedef struct RoleSelection {
     unsigned kept, removed; /* MetadataGroups */
     Shape shape;
     Framing framing;
@@ -41,7 +41,7 @@ typedef struct Selection {
     int orientation;
     Density density; /* by the inch, if it has a unit */
     unsigned losses; /* grows */
-} Selection;
+} RoleSelection;
 
 typedef struct MetadataItem {
     MetadataGroup block; /* in which it stands */
@@ -51,6 +51,6 @@ typedef struct MetadataItem {
     bool is_within_kept; /* a field of something that is kept */
 } MetadataItem;
 
-bool selection_keeps(Selection *selection, const MetadataItem *item);
+bool selection_keeps(RoleSelection *selection, const MetadataItem *item);
 /* The number that an item that is kept must now have, or 0 if it stays as it is. */
-double selection_number(const Selection *selection, Role role);
+double selection_number(const RoleSelection *selection, Role role);

@@ -16,7 +16,8 @@ static bool is_fraction(Role role)
 }
 
 /* The text that an item must now have in place of `old`; false if that will do. */
-static bool new_text(const Selection *selection, Role role, ByteRange old, char text[NUMBER_SIZE])
+static bool new_text(const RoleSelection *selection, Role role, ByteRange old,
+                     char text[NUMBER_SIZE])
 {
     double number = selection_number(selection, role);
     double denominator = number == floor(number) ? 1 : 1000;
@@ -61,7 +62,7 @@ static bool scale_subject(const Framing *framing, Exif *exif, uint32_t tag, Erro
     return exif_set(exif, tag, EXIF_SHORT, (ByteRange){(uint8_t *)values, 2 * count}, error);
 }
 
-static bool correct_tag(const Selection *selection, Exif *exif, ExifEntry entry, Role role,
+static bool correct_tag(const RoleSelection *selection, Exif *exif, ExifEntry entry, Role role,
                         Error *error)
 {
     double number = selection_number(selection, role);
@@ -75,7 +76,7 @@ static bool correct_tag(const Selection *selection, Exif *exif, ExifEntry entry,
                              : exif_set_integer(exif, entry.tag, (size_t)number, error);
 }
 
-bool select_exif(Selection *selection, Exif *exif, Error *error)
+bool select_exif(RoleSelection *selection, Exif *exif, Error *error)
 {
     if (exif->is_incomplete && (selection->kept & METADATA_EXIF))
         selection->losses |= LOSS_EXIF;
@@ -93,7 +94,7 @@ bool select_exif(Selection *selection, Exif *exif, Error *error)
 
 /* ---- XMP ---- */
 
-bool select_xmp(Selection *selection, Xmp *xmp, Buffer *out, Error *error)
+bool select_xmp(RoleSelection *selection, Xmp *xmp, Buffer *out, Error *error)
 {
     bool has_property = false;
     bool lost_property = false;
@@ -124,8 +125,8 @@ bool select_xmp(Selection *selection, Xmp *xmp, Buffer *out, Error *error)
 /* ---- IPTC and text ---- */
 
 /* For an item that the format has no place for. `tag` is its like in EXIF, or 0. */
-static bool move_to_exif(Selection *selection, Exif *exif, uint32_t tag, ByteRange value, Loss loss,
-                         Error *error)
+static bool move_to_exif(RoleSelection *selection, Exif *exif, uint32_t tag, ByteRange value,
+                         Loss loss, Error *error)
 {
     ByteRange present =
         exif && tag ? range_until_nul(exif_value(exif, exif_find(exif, tag))) : (ByteRange){0};
@@ -140,8 +141,8 @@ static bool move_to_exif(Selection *selection, Exif *exif, uint32_t tag, ByteRan
     return ok;
 }
 
-static bool select_resources(Selection *selection, const Metadata *from, bool is_held, Buffer *out,
-                             Error *error)
+static bool select_resources(RoleSelection *selection, const Metadata *from, bool is_held,
+                             Buffer *out, Error *error)
 {
     ByteRange rest = range_of(&from->photoshop);
     for (IptcItem resource; iptc_next_resource(&rest, &resource);) {
@@ -160,7 +161,7 @@ static bool select_resources(Selection *selection, const Metadata *from, bool is
     return true;
 }
 
-bool select_iptc(Selection *selection, const Metadata *from, const Format *format, Metadata *to,
+bool select_iptc(RoleSelection *selection, const Metadata *from, const Format *format, Metadata *to,
                  Exif *exif, Error *error)
 {
     bool is_held = format->holds & METADATA_IPTC;
@@ -186,8 +187,8 @@ bool select_iptc(Selection *selection, const Metadata *from, const Format *forma
     return select_resources(selection, from, is_held, &to->photoshop, error);
 }
 
-bool select_texts(Selection *selection, const Metadata *from, const Format *format, Metadata *to,
-                  Exif *exif, Error *error)
+bool select_texts(RoleSelection *selection, const Metadata *from, const Format *format,
+                  Metadata *to, Exif *exif, Error *error)
 {
     MetadataText text;
     for (size_t at = 0; metadata_next_text(from, &at, &text);) {

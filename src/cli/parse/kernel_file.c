@@ -1,13 +1,13 @@
-#include "cli/kernel_file.h"
+#include "cli/parse/kernel_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "cli/kernel.h"
-#include "cli/number.h"
-#include "cli/text_file.h"
+#include "cli/parse/kernel.h"
+#include "cli/parse/number.h"
+#include "cli/parse/text_file.h"
 
 enum { MAX_FILE_MIB = 4 };
 

@@ -1,6 +1,6 @@
 /* The options that choose what is read. */
 #pragma once
 
-#include "cli/apply.h"
+#include "cli/parse/apply.h"
 
 Apply take_glob, take_pages;

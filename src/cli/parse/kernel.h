@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cli/cells.h"
+#include "cli/parse/cells.h"
 #include "plan/recipe.h"
 
 /* A name, or rows such as "1,2,1;2,4,2;1,2,1". `kernel` has no rows yet. */

@@ -1,4 +1,4 @@
-#include "cli/cells.h"
+#include "cli/parse/cells.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "cli/values.h"
+#include "cli/parse/values.h"
 
 #include <float.h>
 #include <math.h>
@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/number.h"
+#include "cli/parse/number.h"
 
 static bool skip(const char **text, const char *one_of)
 {

@@ -1,14 +1,14 @@
-#include "cli/steps.h"
+#include "cli/parse/steps.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "batch/overlays.h"
-#include "cli/kernel.h"
-#include "cli/kernel_file.h"
-#include "cli/number.h"
-#include "cli/values.h"
+#include "cli/parse/kernel.h"
+#include "cli/parse/kernel_file.h"
+#include "cli/parse/number.h"
+#include "cli/parse/values.h"
 
 static Step *add_step(Draft *draft, StepKind kind, Error *error)
 {

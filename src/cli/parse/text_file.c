@@ -1,4 +1,4 @@
-#include "cli/text_file.h"
+#include "cli/parse/text_file.h"
 
 #include <errno.h>
 #include <stdlib.h>

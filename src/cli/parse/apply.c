@@ -1,11 +1,11 @@
-#include "cli/apply.h"
+#include "cli/parse/apply.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/number.h"
-#include "cli/values.h"
+#include "cli/parse/number.h"
+#include "cli/parse/values.h"
 #include "cuda/gpu.h"
 
 enum { MAX_JOBS = 1024 };

@@ -1,7 +1,7 @@
 /* The `apply` functions of the options that add a step to the recipe, or adjust one. */
 #pragma once
 
-#include "cli/apply.h"
+#include "cli/parse/apply.h"
 
 Apply take_resize, take_crop, take_turn, take_rotation, take_margin, take_trim;
 Apply take_gaussian, take_box, take_sharpen;

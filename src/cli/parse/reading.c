@@ -1,8 +1,8 @@
-#include "cli/reading.h"
+#include "cli/parse/reading.h"
 
 #include <strings.h>
 
-#include "cli/number.h"
+#include "cli/parse/number.h"
 
 /* N, N-M or N- */
 static bool scan_range(const char **rest, PageRange *range)

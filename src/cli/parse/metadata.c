@@ -1,8 +1,8 @@
-#include "cli/metadata.h"
+#include "cli/parse/metadata.h"
 
 #include <string.h>
 
-#include "cli/number.h"
+#include "cli/parse/number.h"
 
 enum { MAX_DPI = 65535 }; /* all that JPEG holds */
 

@@ -1,4 +1,4 @@
-#include "cli/number.h"
+#include "cli/parse/number.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,11 +1,11 @@
-#include "cli/kernel.h"
+#include "cli/parse/kernel.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "cli/number.h"
+#include "cli/parse/number.h"
 
 static const char SOBEL_X[] = "-1,0,1;-2,0,2;-1,0,1";
 

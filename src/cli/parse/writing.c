@@ -1,9 +1,9 @@
-#include "cli/writing.h"
+#include "cli/parse/writing.h"
 
 #include <stdio.h>
 #include <strings.h>
 
-#include "cli/number.h"
+#include "cli/parse/number.h"
 
 typedef struct ListItem {
     char text[32];
