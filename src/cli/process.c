@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -12,11 +13,12 @@
 
 /* A GPU may be started once there are threads, when the environment can only be changed in place.
  */
-static char cuda_queues[] = "CUDA_DEVICE_MAX_CONNECTIONS=8";
+static char cuda_queues[] = "CUDA_DEVICE_MAX_CONNECTIONS=16";
 
 Backend *process_open_gpu(const GpuRequest *request, Error *error)
 {
-    cuda_queues[sizeof cuda_queues - 2] = request->has_many_queues ? '8' : '1';
+    snprintf(strchr(cuda_queues, '=') + 1, sizeof "16", "%hu",
+             (unsigned short)(request->queues % 32U));
     return gpu_open(&request->settings, error);
 }
 

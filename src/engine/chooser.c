@@ -65,8 +65,9 @@ static Device *require_gpu(Chooser *chooser)
     const Workload *workload = &chooser->workload;
     Engine *engine = chooser->engine;
     Device *gpu = engine_require_gpu(
-        engine,
-        workload->is_stream || cost_repays_queues(workload->weight, engine->settings.threads));
+        engine, workload->is_stream
+                    ? QUEUES_MANY
+                    : cost_queues_for_files(workload->weight, engine->settings.threads));
     return gpu ? announce(chooser, gpu) : NULL;
 }
 
@@ -129,11 +130,11 @@ static void consider_gpu(Chooser *chooser, const Cost *cost, size_t weight, doub
     const Cost *begun = &chooser->begun;
     double left_ms = estimate_left_ms(chooser);
     chooser->left_ms = left_ms + own_ms;
-    bool has_many_queues = begun->coded > begun->host && left_ms > cost_of_gpu_start(true);
+    GpuQueues queues = cost_queues_for_work(begun, left_ms);
     double saved_share = 1 - cost_on_gpu(begun, 1) / cost_on_cpu(begun, 1);
-    double gain_ms = fmax(left_ms - cost_of_gpu_start(has_many_queues), 0) * saved_share;
+    double gain_ms = fmax(left_ms - cost_of_gpu_start(queues), 0) * saved_share;
     if (is_worth_waiting || gain_ms > GPU_EXIT_MS)
-        engine_start_gpu(chooser->engine, has_many_queues);
+        engine_start_gpu(chooser->engine, queues);
     pthread_mutex_unlock(&chooser->lock);
 }
 
@@ -147,12 +148,12 @@ Device *chooser_assign(Chooser *chooser, Device *offered, const Cost *cost, size
         return announce(chooser, engine->cpu);
     double cpu_ms = device_estimate_ms(engine->cpu, cost, threads);
     bool is_worth_waiting =
-        cpu_ms > cost_of_gpu_start(false) + cost_on_gpu(cost, threads) + GPU_EXIT_MS;
+        cpu_ms > cost_of_gpu_start(QUEUES_ONE) + cost_on_gpu(cost, threads) + GPU_EXIT_MS;
     if (engine->gpu_state == GPU_UNSTARTED)
         consider_gpu(chooser, cost, weight, cpu_ms, is_worth_waiting);
     Device *gpu = offered->is_gpu ? offered : NULL;
     if (is_worth_waiting)
-        gpu = engine_require_gpu(engine, false);
+        gpu = engine_require_gpu(engine, QUEUES_ONE);
     bool is_sooner = gpu && device_estimate_ms(gpu, cost, threads) < cpu_ms;
     return announce(chooser, is_sooner ? gpu : engine->cpu);
 }

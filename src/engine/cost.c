@@ -6,7 +6,7 @@
 
 /* The reference machine is an H200 and one of its host's 16 cores, while all are busy. */
 #define GPU_START_MS 270.0
-#define QUEUES_START_MS 110.0
+#define QUEUE_START_MS 16.0
 #define GPU_TASK_MS 0.05        /* launches and waits for one image */
 #define TRANSFER_BYTE_MS 0.1e-6 /* through pinned memory, either way */
 #define FILE_BYTE_MS 35e-6      /* decoding a JPEG photo whose size in pixels is not known */
@@ -77,6 +77,7 @@ void cost_add(Cost *sum, const Cost *cost)
     sum->gpu_filter += cost->gpu_filter;
     sum->host += cost->host;
     sum->transfer += cost->transfer;
+    sum->has_long_launches |= cost->has_long_launches;
 }
 
 /* The codecs are partly serial, and gain about a factor of two from any number of threads. */
@@ -103,12 +104,21 @@ double cost_of_resident(const Cost *cost)
     return SOCKET_TRANSFERS * cost->transfer;
 }
 
-double cost_of_gpu_start(bool has_many_queues)
+double cost_of_gpu_start(GpuQueues queues)
 {
-    return GPU_START_MS + (has_many_queues ? QUEUES_START_MS : 0);
+    return GPU_START_MS + (queues - 1) * QUEUE_START_MS;
 }
 
-bool cost_repays_queues(size_t file_bytes, size_t threads)
+GpuQueues cost_queues_for_work(const Cost *sample, double cpu_ms)
 {
-    return (double)file_bytes * FILE_BYTE_MS / (double)threads > QUEUES_START_MS;
+    if (sample->coded <= sample->host || cpu_ms <= cost_of_gpu_start(QUEUES_MANY))
+        return QUEUES_ONE;
+    return sample->has_long_launches && cpu_ms > 8 * cost_of_gpu_start(QUEUES_MOST) ? QUEUES_MOST
+                                                                                    : QUEUES_MANY;
+}
+
+GpuQueues cost_queues_for_files(size_t bytes, size_t threads)
+{
+    double cpu_ms = (double)bytes * FILE_BYTE_MS / (double)threads;
+    return cpu_ms > cost_of_gpu_start(QUEUES_MANY) - GPU_START_MS ? QUEUES_MANY : QUEUES_ONE;
 }

@@ -128,10 +128,10 @@ void engine_try_resident(Engine *engine)
     pthread_mutex_unlock(&engine->lock);
 }
 
-void engine_start_gpu(Engine *engine, bool has_many_queues)
+void engine_start_gpu(Engine *engine, GpuQueues queues)
 {
     const EngineSettings *settings = &engine->settings;
-    GpuRequest request = {.settings = settings->gpu, .has_many_queues = has_many_queues};
+    GpuRequest request = {.settings = settings->gpu, .queues = queues};
     pthread_mutex_lock(&engine->lock);
     if (engine->gpu_state == GPU_UNSTARTED)
         begin_route(engine, &engine->own, settings->open_gpu, &request);
@@ -170,11 +170,11 @@ Device *engine_gpu(Engine *engine, bool waits)
     return engine->gpu_state == GPU_READY ? engine->gpu : NULL;
 }
 
-Device *engine_require_gpu(Engine *engine, bool has_many_queues)
+Device *engine_require_gpu(Engine *engine, GpuQueues queues)
 {
     Device *gpu = NULL;
     while (!(gpu = engine_gpu(engine, true)) && engine->gpu_state != GPU_ABSENT)
-        engine_start_gpu(engine, has_many_queues);
+        engine_start_gpu(engine, queues);
     return gpu;
 }
 

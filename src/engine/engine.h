@@ -66,10 +66,10 @@ bool engine_close(Engine *engine);
  */
 void engine_try_resident(Engine *engine);
 /* Begins to start a GPU of the process's own in the background, if the state is GPU_UNSTARTED. */
-void engine_start_gpu(Engine *engine, bool has_many_queues);
+void engine_start_gpu(Engine *engine, GpuQueues queues);
 /* The GPU if it is ready; with `waits`, also if it is starting. Otherwise NULL. */
 Device *engine_gpu(Engine *engine, bool waits);
 /* Starts one if need be, and waits for it. NULL if there is none. */
-Device *engine_require_gpu(Engine *engine, bool has_many_queues);
+Device *engine_require_gpu(Engine *engine, GpuQueues queues);
 /* After a task has ended with TASK_DEVICE_FAILED. True for the first caller. */
 bool engine_lose_gpu(Engine *engine, Device *gpu, const Error *cause);

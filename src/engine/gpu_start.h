@@ -3,10 +3,12 @@
 
 #include "cuda/gpu.h"
 
+/* Hardware queues let that many threads' kernels run at once, and each takes time to start. */
+typedef enum GpuQueues { QUEUES_ONE = 1, QUEUES_MANY = 8, QUEUES_MOST = 16 } GpuQueues;
+
 typedef struct GpuRequest {
     GpuSettings settings;
-    /* CUDA's default of eight hardware queues takes 0.1 s longer to start than one does. */
-    bool has_many_queues;
+    GpuQueues queues;
     /* For a resident: how long it is to stay, and whether to wait until its GPU has started. */
     double resident_seconds;
     bool is_patient;

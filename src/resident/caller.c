@@ -47,7 +47,7 @@ static Service *service_for(Residence *residence, const Hello *hello)
     if (!service && residence->service_count < MOST_SERVICES &&
         (service = service_open(&settings, &unused))) {
         residence->services[residence->service_count++] = service;
-        engine_start_gpu(service->engine, true);
+        engine_start_gpu(service->engine, QUEUES_MANY);
     }
     pthread_mutex_unlock(&residence->lock);
     return service;

@@ -1,6 +1,7 @@
 """The peers of kernels.py: NPP, PyTorch and CV-CUDA, all working on PyTorch's device memory."""
 
 import ctypes
+import functools
 import importlib
 import importlib.util
 import statistics
@@ -119,31 +120,26 @@ class Npp:
         return [Contender("NPP", lambda: self.call("Resize", source, *rest), out.download)]
 
     def median(self, pixels: Pixels, side: int) -> list[Contender]:
+        """NPP's way with borders reads out of bounds beyond 7x7. The other gets them for free."""
+        reach = (side // 2, side // 2)
+        padded = Surface(np.pad(pixels, (reach, reach, (0, 0)), "edge"))
         source, out = Surface(pixels), Surface(pixels, (pixels.shape[1], pixels.shape[0]))
-        mask, size = Pair(side, side), ctypes.c_uint()
-        # NPP counts its scratch memory in 32 bits, so a large window goes in strips.
-        rows = source.size.y if side <= 7 else 2**31 // (pixels[0].size * side * side * 2)
-        self.libraries[1].nppiFilterMedianBorderGetBufferSize_8u_C3R_Ctx(
-            Pair(source.size.x, rows), mask, ctypes.byref(size), NPP_REPLICATE, self.context
+        mask, size, library = Pair(side, side), ctypes.c_uint(), self.libraries[1]
+        library.nppiFilterMedianGetBufferSize_8u_C3R_Ctx(
+            out.size, mask, ctypes.byref(size), self.context
         )
-        scratch = torch.zeros(size.value + 1, dtype=torch.uint8, device=0)
+        scratch = torch.zeros(max(size.value, 2**30), dtype=torch.uint8, device=0)
 
-        def run() -> None:
-            rest = (
-                mask,
-                Pair(side // 2, side // 2),
-                ctypes.c_void_p(scratch.data_ptr()),
-                NPP_REPLICATE,
-            )
-            for y in range(0, out.size.y, rows):
-                strip = Pair(out.size.x, min(rows, out.size.y - y))
-                start, end = (ctypes.c_void_p(each.memory[y].data_ptr()) for each in (source, out))
-                arguments = (start, source.at[1], source.size, Pair(0, y), end, out.at[1], strip)
-                filter_strip = self.libraries[1].nppiFilterMedianBorder_8u_C3R_Ctx
-                if (status := filter_strip(*arguments, *rest, self.context)) < 0:
-                    raise RuntimeError(f"NPP's median gave {status}")
+        def run(has_border: bool) -> None:
+            rest = (*out.at, out.size, mask, Pair(*reach), ctypes.c_void_p(scratch.data_ptr()))
+            inside = ctypes.c_void_p(padded.memory[side // 2, side // 2 * 3 :].data_ptr())
+            if has_border:
+                self.call("FilterMedianBorder", source, Pair(), *rest, NPP_REPLICATE)
+            else:
+                library.nppiFilterMedian_8u_C3R_Ctx(inside, padded.at[1], *rest, self.context)
 
-        return [Contender("NPP", run, out.download)]
+        ways = [False, True] if side <= 7 else [False]
+        return [Contender("NPP", functools.partial(run, way), out.download) for way in ways]
 
     def dilate(self, pixels: Pixels, side: int) -> list[Contender]:
         source, out = Surface(pixels), Surface(pixels, (pixels.shape[1], pixels.shape[0]))

@@ -303,10 +303,6 @@ def test_a_target_that_is_no_folder_fails_once(gpufilter, tmp_path):
     assert done.stderr.count("Not a directory") == 1
 
 
-def default_signals():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_batch_resumes_after_a_signal(gpufilter, tmp_path, number):
     inputs = [save(tmp_path / f"in/{n}.ppm", 300, 300) for n in range(40)]
@@ -314,7 +310,7 @@ def test_a_batch_resumes_after_a_signal(gpufilter, tmp_path, number):
     expected = contents(tmp_path / "plain")
     os.mkfifo(tmp_path / "never.ppm")  # keeps the run from ending first
     arguments = ["-j3", "-g", "1", "-t", "out", *inputs]
-    with running(gpufilter, *arguments, "never.ppm", preexec_fn=default_signals) as run:
+    with running(gpufilter, *arguments, "never.ppm") as run:
         wait_until((tmp_path / "out/5.ppm").exists)
         run.send_signal(number)
         assert run.wait(120) == -number
@@ -332,7 +328,7 @@ def test_a_signal_in_mid_file_leaves_the_old_one(gpufilter, tmp_path, number):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/film.ppm").write_bytes(b"old")
     arguments = ["--stream", "--report", "-", "-", "out/film.ppm"]
-    with running(gpufilter, *arguments, preexec_fn=default_signals) as run:
+    with running(gpufilter, *arguments) as run:
         run.stdin.write(frame)
         run.stdin.flush()
         assert b'"ok"' in run.stdout.readline()

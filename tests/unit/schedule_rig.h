@@ -37,7 +37,7 @@ static inline Backend *rig_open_cpu(Simd simd, Error *error)
 
 static inline Backend *rig_open_gpu(const GpuRequest *request, Error *error)
 {
-    rig.has_many_queues = request->has_many_queues;
+    rig.has_many_queues = request->queues > QUEUES_ONE;
     rig.gpu_opens++;
     if (rig.lacks_gpu || rig.holds_gpu_back)
         rig.cpu.stall_us = 0;

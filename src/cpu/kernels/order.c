@@ -88,7 +88,7 @@ SPECIALISED void merge_layer(SampleType type, Keys *keys, int count, int run, in
 {
     if (run >= count)
         return;
-#pragma GCC unroll 32
+    UNROLLED_FAR
     for (int i = gap % run; i < count - gap; i++) {
         if ((i - gap % run) % (2 * gap) < gap && i / (2 * run) == (i + gap) / (2 * run)) {
             Keys less = pick(type, false, keys[i], keys[i + gap]);

@@ -24,7 +24,18 @@
      : (type) == SAMPLE_U16 ? function(SAMPLE_U16, __VA_ARGS__)                                    \
                             : function(SAMPLE_F32, __VA_ARGS__))
 
+/* Given a count, or a sanitizer's checks, Clang takes many minutes over a sorting network. */
+#ifndef __clang__
 #define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED_FAR _Pragma("GCC unroll 32")
+#elif __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define UNROLLED
+#define UNROLLED_FAR
+#else
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED _Pragma("unroll")
+#define UNROLLED_FAR UNROLLED
+#endif
 
 typedef void EnterKernels(Kernels *kernels);
 
