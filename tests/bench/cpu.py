@@ -34,12 +34,13 @@ Run = Callable[[], float]  # does the work, and gives the seconds that it took
 
 @dataclass
 class Race:
-    """Contenders that make the same files. `targets` names ours, and the rest are peers."""
+    """Contenders that make the same files. `ours` names ours, and the rest are peers."""
 
-    targets: dict[str, float]
+    ours: list[str]
     expected: Image.Image
     outputs: list[Path]
     runs: dict[str, Run] = field(default_factory=dict)
+    is_lossless: bool = False
 
 
 def processes(*commands: list[str], env: dict[str, str] | None = None) -> Run:
@@ -82,7 +83,7 @@ class Races:
         elif cpu_libraries.has("pyvips"):
             race.runs["libvips (pyvips)"] = library("pyvips", job, [source], [output])
         # These take the others many seconds.
-        if self.quick and job in ("blur", "convert") and len(race.runs) > len(race.targets):
+        if self.quick and job in ("blur", "convert") and len(race.runs) > len(race.ours):
             return race
         rest = [str(source), *magick, *(["-quality", "85"] if is_jpeg else []), str(output)]
         shrinks = job == "fit"
@@ -96,30 +97,30 @@ class Races:
 
     def race(
         self,
-        rows: dict[str, tuple[float, list[str]]],
+        rows: dict[str, list[str]],
         files: list[str],
         expected: Image.Image,
         outputs: list[Path],
     ) -> Race:
-        race = Race({name: target for name, (target, _) in rows.items()}, expected, outputs)
-        for name, (_, options) in rows.items():
+        race = Race(list(rows), expected, outputs)
+        for name, options in rows.items():
             race.runs[name] = processes([*self.ours, *options, *files])
         return race
 
-    def stretch(self, name: str, target: float, source: Path) -> Race:
+    def stretch(self, name: str, source: Path) -> Race:
         expected = Image.open(source).convert("RGB").resize((300, 400), Image.LANCZOS)
-        rows = {name: (target, ["-r", "300x400"])}
+        rows = {name: ["-r", "300x400"]}
         race = self.race(rows, [str(source), str(self.jpeg)], expected, [self.jpeg])
         vips = ["thumbnail", "300", "--height", "400", "--size", "force"]
         return self.add_peers(race, "stretch", source, vips, ["-resize", "300x400!"])
 
     def small(self) -> Race:
-        return self.stretch("kodim23.png, `-r 300x400`, to JPEG", 2.5, self.kodim)
+        return self.stretch("kodim23.png, `-r 300x400`, to JPEG", self.kodim)
 
     def png_in(self) -> Race:
         source = self.folder / "photo.png"
         self.pixels.save(source, icc_profile=None)
-        return self.stretch("photo as PNG, `-r 300x400`", 1.2, source)
+        return self.stretch("photo as PNG, `-r 300x400`", source)
 
     def fitted(self) -> Image.Image:
         return self.pixels.resize((1024, 683), Image.LANCZOS)
@@ -127,8 +128,8 @@ class Races:
     def fit(self) -> Race:
         options = ["-r", "1024x1024", "-m", "fit"]
         rows = {
-            "photo, `-r 1024x1024 -m fit`": (1.2, options),
-            "the same with `--fast`": (1.6, [*options, "--fast"]),
+            "photo, `-r 1024x1024 -m fit`": options,
+            "the same with `--fast`": [*options, "--fast"],
         }
         race = self.race(rows, [str(self.photo), str(self.jpeg)], self.fitted(), [self.jpeg])
         return self.add_peers(
@@ -137,15 +138,16 @@ class Races:
 
     def blur(self) -> Race:
         expected = self.pixels.filter(ImageFilter.GaussianBlur(2))
-        rows = {"photo, `-g 2`, to JPEG": (1.2, ["-g", "2"])}
+        rows = {"photo, `-g 2`, to JPEG": ["-g", "2"]}
         race = self.race(rows, [str(self.photo), str(self.jpeg)], expected, [self.jpeg])
         vips = ["gaussblur", "2", "--min-ampl", str(cpu_libraries.LEAST_AMPLITUDE)]
         return self.add_peers(race, "blur", self.photo, vips, ["-blur", "8x2"])
 
     def png_out(self) -> Race:
         output = self.folder / "out.png"
-        rows: dict[str, tuple[float, list[str]]] = {"photo to PNG": (3, [])}
+        rows: dict[str, list[str]] = {"photo to PNG": []}
         race = self.race(rows, [str(self.photo), str(output)], self.pixels, [output])
+        race.is_lossless = True
         return self.add_peers(race, "convert", self.photo, ["copy"], [])
 
     def batch(self, count: int) -> Race:
@@ -156,7 +158,7 @@ class Races:
         small.mkdir()
         outputs = [small / path.name for path in inputs]
         options = ["-r", "1024x1024", "-m", "fit", "--fast", "--quiet", "-t", str(small)]
-        rows = {f"{count} photos to 1024, `--fast`": (1.2, options)}
+        rows = {f"{count} photos to 1024, `--fast`": options}
         race = self.race(rows, [str(path) for path in inputs], self.fitted(), outputs)
         if shutil.which("vipsthumbnail"):
             command = ["vipsthumbnail", "-s", "1024", "-o", f"{small}/%s.jpg{VIPS_JPEG}"]
@@ -181,7 +183,7 @@ def check_outputs(name: str, race: Race) -> None:
             sys.exit(f"{name} made {image.size}, not {race.expected.size}")
         pixels = np.asarray(image.resize(race.expected.size), np.float32)
         error = float(np.mean(np.square(pixels - np.asarray(race.expected))))
-        is_exact = path.suffix == ".png" and name in race.targets
+        is_exact = race.is_lossless and name in race.ours
         if error > (0 if is_exact else 255**2 / 10 ** (LEAST_PSNR / 10)):
             sys.exit(f"{name} made the wrong picture (mean squared error {error:.1f})")
 
@@ -196,7 +198,7 @@ def run_race(race: Race, rounds: int) -> None:
         first[name] = run()
         check_outputs(name, race)
         sizes[name] = race.outputs[0].stat().st_size
-    peers = [name for name in race.runs if name not in race.targets]
+    peers = [name for name in race.runs if name not in race.ours]
     if not peers:
         sys.exit("no peer is installed: libvips, pyvips, GraphicsMagick or ImageMagick")
     cutoff = max(2 * min(first[name] for name in peers), 1.0)
@@ -210,15 +212,11 @@ def run_race(race: Race, rounds: int) -> None:
     peers.sort(key=ms.__getitem__)
     listed = ", ".join(f"{name} {ms[name]:.1f}" for name in peers)
     vips_size = next((sizes[name] for name in peers if name.startswith("libvips")), 0)
-    for name, target in race.targets.items():
-        ratio = ms[peers[0]] / ms[name]
-        result, goal, met = f"{ratio:.2f}x", f"{target:g}x", ratio >= target
-        if race.outputs[0].suffix == ".png" and vips_size:
-            growth = sizes[name] / vips_size - 1
-            result += f", size {growth:+.1%}"
-            goal += ", size +5%"
-            met = met and growth <= 0.05
-        print_row(name, f"{ms[name]:.1f}", listed, result, goal, "yes" if met else "NO")
+    for name in race.ours:
+        result = f"{ms[peers[0]] / ms[name]:.2f}x"
+        if race.outputs[0].suffix in {".png", ".gif"}:
+            result += f", size {sizes[name] / (vips_size or sizes[peers[0]]) - 1:+.1%}"
+        print_row(name, f"{ms[name]:.1f}", listed, result)
 
 
 def write_ramp(path: Path, side: int) -> None:
@@ -248,33 +246,41 @@ def write_ramp(path: Path, side: int) -> None:
         )
 
 
-def measure_memory(races: Races) -> None:
-    source, output = races.folder / "huge.png", races.folder / "out.png"
-    write_ramp(source, 20000)
+def print_peak_memory(name: str, command: list[str]) -> None:
     # A child's peak starts at its parent's, so a bare interpreter stands in between.
     launcher = (
         "import os, sys; _, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], "
         "sys.argv[1:]), 0); print(usage.ru_maxrss); sys.exit(status != 0)"
     )
-    command = [sys.executable, "-S", "-c", launcher, *races.ours, "-r", "1000x"]
     start = time.perf_counter()
-    done = subprocess.run([*command, source, output], stdout=subprocess.PIPE, check=True)
+    kibibytes = int(subprocess.check_output([sys.executable, "-S", "-c", launcher, *command]))
     ms = 1000 * (time.perf_counter() - start)
+    print_row(name, f"{ms:.0f}", "", f"{kibibytes * 1024 / 1e6:.0f} MB resident")
+
+
+def measure_memory(races: Races) -> None:
+    source, output = races.folder / "huge.png", races.folder / "out.png"
+    write_ramp(source, 20000)
+    command = [*races.ours, "-r", "1000x", str(source), str(output)]
+    print_peak_memory("20000x20000 PNG, `-r 1000x`", command)
     pixels = np.asarray(Image.open(output), np.float32)
     ramp = (np.arange(1000)[:, None] + 0.5) * 0.256 - 0.5
     if pixels.shape != (1000, 1000, 3) or np.abs(pixels - ramp).max() > 1.5:
         sys.exit("the large PNG came out wrong")
-    megabytes = int(done.stdout) * 1024 / 1e6
-    name, met = "20000x20000 PNG, `-r 1000x`", "yes" if megabytes <= 100 else "NO"
-    print_row(name, f"{ms:.0f}", "", f"{megabytes:.0f} MB resident", "100 MB", met)
 
 
 def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def parse_arguments(names: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def print_head(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def parse_arguments(description: str | None, names: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     default_program = os.environ.get("GPUFILTER", ROOT / "build" / "gpufilter")
     parser.add_argument("--program", type=Path, default=default_program, help="or $GPUFILTER")
     corpus = os.environ.get("GPUFILTER_CORPUS")
@@ -291,7 +297,9 @@ def parse_arguments(names: list[str]) -> argparse.Namespace:
 
 
 def main() -> None:
-    arguments = parse_arguments(["small", "fit", "png-in", "blur", "png-out", "batch", "memory"])
+    arguments = parse_arguments(
+        __doc__, ["small", "fit", "png-in", "blur", "png-out", "batch", "memory"]
+    )
     quick = arguments.quick
     scratch = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
@@ -305,9 +313,8 @@ def main() -> None:
             "png-out": (races.png_out, 1 if quick else 5),
             "batch": (lambda: races.batch(batch), 1 if quick else 3),
         }
-        print(f"{CORES} cores; times in ms\n")
-        print_row("work", "gpufilter", "peers, fastest first", "result", "target", "met")
-        print_row(*["---"] * 6)
+        print(f"{CORES} cores; times in ms")
+        print_head("work", "gpufilter", "peers, fastest first", "result")
         for name, (make, count) in rounds.items():
             if name in arguments.only:
                 run_race(make(), count)

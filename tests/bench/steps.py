@@ -22,7 +22,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from cpu import CORES, ROOT, Run, print_row, processes
+from cpu import CORES, ROOT, Run, print_head, print_row, processes
 
 Array = np.ndarray[Any, Any]
 Filter = Callable[[Array, Array | None], Array]  # from an image, into an array if there is one
@@ -245,12 +245,6 @@ def checked(name: str, command: list[str], output: Path) -> Run:
         return seconds
 
     return run_and_check
-
-
-def print_head(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
 
 
 def main() -> None:
