@@ -142,6 +142,7 @@ kernel_files = codec_kernel_files + [
   'kernels/dense_precise',
   'kernels/launch',
   'kernels/measure',
+  'kernels/median_bytes',
   'kernels/median_large',
   'kernels/median_small',
   'kernels/morphology',

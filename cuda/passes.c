@@ -92,6 +92,8 @@ static cudaError_t launch_jobs(Queue *queue, PassJobs jobs, const Pass *original
         return original->dense.precise ? launch_precise_dense(queue, jobs.host)
                                        : launch_dense(queue, jobs.host, original);
     case PASS_MEDIAN:
+        if (original->median.around.width == 3 && original->in.type == SAMPLE_U8)
+            return launch_byte_median(queue, jobs.host);
         return original->median.around.width <= MAX_SMALL_MEDIAN
                    ? launch_small_median(queue, jobs.host)
                    : launch_large_median(queue, jobs.host);

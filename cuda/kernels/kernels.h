@@ -59,6 +59,7 @@ cudaError_t launch_dense(Queue *queue, const PassJob *job, const Pass *original)
 cudaError_t launch_precise_dense(Queue *queue, const PassJob *job);
 
 enum { MAX_SMALL_MEDIAN = 7 };
+cudaError_t launch_byte_median(Queue *queue, const PassJob *job);
 cudaError_t launch_small_median(Queue *queue, const PassJob *job);
 cudaError_t launch_large_median(Queue *queue, const PassJob *job);
 cudaError_t launch_morphology(Queue *queue, const PassJob *job);

@@ -8,6 +8,7 @@ import oracle
 import pytest
 from arrays import assert_close, assert_equal, filtered, filtered_all, layouts, noise, white_of
 from image_files import scene
+from program import built_with
 from scipy import ndimage
 
 
@@ -115,7 +116,8 @@ def bilateral(image, sigma, spread):
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
 def test_bilateral_is_weighted_by_alpha_and_leaves_it_alone(each_device, dtype):
-    images = [noise(53, 21, channels, dtype) for channels in (1, 2, 3, 4)]
+    counts = (1, 2, 3, 4) if dtype != np.float32 or built_with("libtiff") else (1, 3)
+    images = [noise(53, 21, channels, dtype) for channels in counts]
     spread = 0.4 * white_of(dtype)
     results = filtered_all(each_device, images, f"--bilateral 1.5,{spread}")
     for image, result in zip(images, results, strict=True):

@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucontext.h>
 
 #include "core/error.h"
 #include "core/size.h"
@@ -15,9 +14,8 @@ typedef struct Barrier {
     size_t members, arrived, generation;
 } Barrier;
 
-/* swapcontext() makes a system call, so it only starts a coroutine; the switches are jumps. */
 typedef struct Coroutine {
-    void *place[5];
+    void *place; /* its stack pointer, under the address at which it goes on */
     void *stack;
     bool has_ended;
 } Coroutine;
@@ -33,22 +31,18 @@ static Barrier whole_block, warps[MOST_THREADS / WARP];
 static int votes[2];
 static bool has_moved;
 
-/* A switch keeps only the registers that any call keeps, so GCC must not assume more. */
-#ifdef __clang__
-#define SWITCHING __attribute__((noinline, no_sanitize("address")))
-#else
-#define SWITCHING __attribute__((noipa, no_sanitize("address")))
-#endif
-
-SWITCHING static void jump_to(Coroutine *to)
+/* swapcontext() would make a system call for each of millions of switches. */
+__attribute__((noinline)) static void pass_on(Coroutine *from, Coroutine *to)
 {
-    __builtin_longjmp(to->place, 1);
-}
-
-SWITCHING static void pass_on(Coroutine *from, Coroutine *to)
-{
-    if (!__builtin_setjmp(from->place))
-        jump_to(to);
+    __asm__ volatile("sub $128, %%rsp; push %%rbp; lea 1f(%%rip), %%rax; push %%rax;"
+                     "mov %%rsp, (%0); mov (%1), %%rsp; pop %%rax; jmp *%%rax;"
+                     "1: pop %%rbp; add $128, %%rsp"
+                     : "+D"(from), "+S"(to)
+                     :
+                     : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
+                       "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
+                       "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+                       "memory", "cc");
 }
 
 static void release_if_full(Barrier *barrier)
@@ -97,22 +91,17 @@ static void run_threads(void)
     }
 }
 
-__attribute__((noinline)) static void enter(void *stack)
+static void resume(Coroutine *coroutine)
 {
-    ucontext_t context;
-    ASSERT(stack && getcontext(&context) == 0);
-    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
-    context.uc_link = NULL;
-    makecontext(&context, run_threads, 0);
-    setcontext(&context);
-}
-
-__attribute__((noinline)) static void resume(Coroutine *coroutine)
-{
-    if (coroutine->stack)
-        pass_on(&scheduler, coroutine);
-    else if (!__builtin_setjmp(scheduler.place))
-        enter(coroutine->stack = malloc(STACK_BYTES));
+    if (!coroutine->stack) {
+        typedef void Entry(void);
+        Entry **stack = coroutine->stack = malloc(STACK_BYTES);
+        ASSERT(stack);
+        Entry **top = stack + STACK_BYTES / sizeof *stack - 2;
+        *top = run_threads;
+        coroutine->place = top;
+    }
+    pass_on(&scheduler, coroutine);
 }
 
 /* The threads run upward in one block and downward in the next, so that a missing barrier shows. */
