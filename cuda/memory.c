@@ -117,9 +117,8 @@ static cudaError_t borrow_in_turn(DeviceMemory *memory, size_t bytes, bool canno
 {
     /* A small image in a huge arena would keep the other threads waiting. */
     while (!(*arena = take_idle(memory, bytes, size_max(4 * bytes, memory->budget / 4)))) {
-        /* Freeing waits for every running kernel, so one that does not suit stays while it can. */
-        bool is_tight = held_bytes(memory) + bytes > memory->budget / 3;
-        Arena *unsuited = is_tight ? take_idle(memory, 0, SIZE_MAX) : NULL;
+        /* One that does not suit makes way, so there are never more arenas than borrowers. */
+        Arena *unsuited = take_idle(memory, 0, SIZE_MAX);
         cudaError_t status = unsuited ? free_arena(memory, unsuited) : cudaSuccess;
         if (status != cudaSuccess || (status = measure_budget(memory)) != cudaSuccess)
             return status;
@@ -132,8 +131,6 @@ static cudaError_t borrow_in_turn(DeviceMemory *memory, size_t bytes, bool canno
             status =
                 make_arena(memory, bytes + size_min(size_min(bytes, spare) / 2, MOST_SPARE), arena);
             if (status != cudaErrorMemoryAllocation || held == 0)
-                return status;
-            if ((status = memory_trim(memory)) != cudaSuccess)
                 return status;
         }
         await_return(memory);

@@ -28,8 +28,7 @@ typedef struct Scheduler {
 
 /* Jobs that wait to be run together. They hold budget, so their worker must not wait for more. */
 typedef struct JobGroup {
-    size_t count, open_files;
-    size_t pixels, most_pixels; /* of all, and of one */
+    size_t count, pixels, open_files;
     size_t limit;
 } JobGroup;
 
@@ -189,14 +188,6 @@ static void run_groups(Worker *worker)
         run_group(worker, (GroupKind)kind);
 }
 
-/* A large file of a slow format keeps its group waiting, so it had better be a large group. */
-static size_t full_pixels(const Backend *backend, const JobGroup *group, GroupKind kind)
-{
-    size_t usual = backend->group_pixels;
-    return kind == GROUP_PLAIN ? usual
-                               : size_min(size_max(usual, 24 * group->most_pixels), 2 * usual);
-}
-
 static void join_group(Worker *worker, Device *device, const Job *job)
 {
     const Scheduler *scheduler = worker->scheduler;
@@ -212,10 +203,9 @@ static void join_group(Worker *worker, Device *device, const Job *job)
     worker->waiting++;
     group->count++;
     group->pixels += shape->width * shape->height;
-    group->most_pixels = size_max(group->most_pixels, shape->width * shape->height);
     group->open_files += job->contents.file.fd >= 0;
     if (group->count >= group->limit || group->open_files >= MOST_OPEN_FILES ||
-        group->pixels >= full_pixels(backend, group, kind))
+        group->pixels >= backend->group_pixels)
         run_group(worker, kind);
 }
 
