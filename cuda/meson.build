@@ -138,6 +138,7 @@ gpu_sources = gpu_host_sources + files('fragments.c', 'passes.c')
 kernel_files = codec_kernel_files + [
   'kernels/bilateral',
   'kernels/blur',
+  'kernels/box',
   'kernels/dense',
   'kernels/dense_precise',
   'kernels/launch',

@@ -20,6 +20,7 @@ static bool can_share_launch(const Pass *pass)
         return pass->in.width * pass->in.height <= SHARED_LAUNCH_PIXELS &&
                pass->out.width * pass->out.height <= SHARED_LAUNCH_PIXELS;
     case PASS_BLUR:
+    case PASS_BOX:
     case PASS_DENSE:
     case PASS_MEDIAN:
     case PASS_MORPHOLOGY:
@@ -49,6 +50,7 @@ static Shape plain_between(const Pass *pass)
 {
     return pass->kind == PASS_RESAMPLE     ? resample_between(pass)
            : pass->kind == PASS_BLUR       ? blur_between(pass)
+           : pass->kind == PASS_BOX        ? box_between(pass)
            : pass->kind == PASS_MORPHOLOGY ? morphology_between(pass)
                                            : (Shape){0};
 }
@@ -88,6 +90,8 @@ static cudaError_t launch_jobs(Queue *queue, PassJobs jobs, const Pass *original
         return launch_lerp(queue, jobs);
     case PASS_BLUR:
         return launch_blur(queue, jobs.host, original);
+    case PASS_BOX:
+        return launch_box(queue, jobs.host);
     case PASS_DENSE:
         return original->dense.precise ? launch_precise_dense(queue, jobs.host)
                                        : launch_dense(queue, jobs.host, original);

@@ -58,6 +58,9 @@ Shape blur_between(const Pass *pass);
 cudaError_t launch_dense(Queue *queue, const PassJob *job, const Pass *original);
 cudaError_t launch_precise_dense(Queue *queue, const PassJob *job);
 
+cudaError_t launch_box(Queue *queue, const PassJob *job);
+Shape box_between(const Pass *pass);
+
 enum { MAX_SMALL_MEDIAN = 7 };
 cudaError_t launch_byte_median(Queue *queue, const PassJob *job);
 cudaError_t launch_small_median(Queue *queue, const PassJob *job);

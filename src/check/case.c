@@ -107,7 +107,7 @@ static double reference_cost(const Pass *pass)
     bool is_disk = pass->kind == PASS_MORPHOLOGY && pass->morphology.disk;
     if (pass->kind == PASS_MEASURE)
         return 2 * (double)(pass->in.width * pass->in.height) * pass->in.channels;
-    if (pass->kind == PASS_RESAMPLE || pass->kind == PASS_BLUR ||
+    if (pass->kind == PASS_RESAMPLE || pass->kind == PASS_BLUR || pass->kind == PASS_BOX ||
         (pass->kind == PASS_MORPHOLOGY && !is_disk))
         return row * (double)pass->in.height * around.width + samples * (around.height + 2);
     return samples * ((double)around.width * around.height + 2);

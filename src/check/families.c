@@ -193,6 +193,12 @@ static void draw_box(Case *drawn, Random *random)
     sometimes_unweighted(drawn, random);
 }
 
+static void draw_wide_box(Case *drawn, Random *random)
+{
+    add_step(drawn, STEP_BOX)->side = (int)random_scale(random, 64, MAX_BOX);
+    sometimes_unweighted(drawn, random);
+}
+
 static void draw_sharpen(Case *drawn, Random *random)
 {
     Step *step = add_step(drawn, STEP_SHARPEN);
@@ -511,6 +517,8 @@ const Family FAMILIES[] = {
     {"resize nearest", PIXELS_ANY, draw_nearest, PASS_REMAP, 0, 0},
     {"gaussian 8-bit", PIXELS_8, draw_gaussian, PASS_BLUR, TRAIT_FIXED, 0},
     {"box 8-bit", PIXELS_8, draw_box, PASS_BLUR, TRAIT_FIXED, 0},
+    {"wide box 8-bit", PIXELS_8, draw_wide_box, PASS_BOX, TRAIT_FIXED, 0},
+    {"wide box", PIXELS_ANY, draw_wide_box, PASS_BOX, 0, 0},
     {"separable 8-bit", PIXELS_8, draw_separable, PASS_BLUR, TRAIT_FIXED, 0},
     {"blur 8-bit, wide", PIXELS_8, draw_blur, PASS_BLUR, TRAIT_FIXED | TRAIT_LONG, 0},
     {"blur plain alpha", PIXELS_ALPHA, draw_unweighted_blur, PASS_BLUR, TRAIT_FIXED, 0},

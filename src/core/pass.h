@@ -163,6 +163,15 @@ typedef struct BlurPass {
 } BlurPass;
 
 /*
+ * The mean of a square of 8- or 16-bit samples: box_mean() of their exact sum and box_area(). With
+ * ALPHA_WEIGHTED a colour is box_mean() of the sums of colour * alpha and of alpha. A pass is
+ * `fixed_point` if it has 8 bits and ALPHA_PLAIN: its sums fit 32 unsigned bits, and the others 56.
+ */
+typedef struct BoxPass {
+    Neighbourhood around;
+} BoxPass;
+
+/*
  * Any other convolution. Output (x, y) takes the inputs from (x + origin_x, y + origin_y) on,
  * through border_index(). Fixed point: the sum ends in dense_round(). Float: each row of the kernel
  * is one chain of fmaf() from 0, however long, and the rows are added in order to a total that
@@ -259,6 +268,9 @@ typedef struct TonePass {
     uint16_t *levels; /* 256 for 8 bits and 65536 for 16; NULL for float */
     ToneMap *maps;
     size_t map_count;
+    /* What the table amounts to, if it is that simple. */
+    bool only_inverts;
+    uint16_t least_white; /* of a threshold; else 0 */
 } TonePass;
 
 /*
@@ -311,6 +323,7 @@ typedef enum PassKind {
     PASS_RESAMPLE,
     PASS_LERP,
     PASS_BLUR,
+    PASS_BOX,
     PASS_DENSE,
     PASS_MEDIAN,
     PASS_MORPHOLOGY,
@@ -334,6 +347,7 @@ typedef struct Pass {
         ResamplePass resample;
         LerpPass lerp;
         BlurPass blur;
+        BoxPass box;
         DensePass dense;
         MedianPass median;
         MorphologyPass morphology;

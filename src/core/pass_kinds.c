@@ -326,6 +326,24 @@ static double blur_taps(const Pass *pass)
 static const PassDescriptor BLUR = {blur_tables, blur_neighbourhood, neighbouring_rows, slice_blur,
                                     blur_taps};
 
+static Neighbourhood box_neighbourhood(const Pass *pass)
+{
+    return pass->box.around;
+}
+
+static void slice_box(PassSlice *slice, Interval rows)
+{
+    slice_neighbours(slice, &slice->pass.box.around.origin_y);
+}
+
+static double box_taps(const Pass *pass)
+{
+    return pass->fixed_point ? 20 : 40;
+}
+
+static const PassDescriptor BOX = {no_tables, box_neighbourhood, neighbouring_rows, slice_box,
+                                   box_taps};
+
 static void dense_tables(Pass *pass, TableVisitor *visit, void *context)
 {
     DensePass *dense = &pass->dense;
@@ -474,6 +492,8 @@ static const PassDescriptor *descriptor_of(const Pass *pass)
         return &LERP;
     case PASS_BLUR:
         return &BLUR;
+    case PASS_BOX:
+        return &BOX;
     case PASS_DENSE:
         return &DENSE;
     case PASS_MEDIAN:

@@ -110,6 +110,16 @@ SHARED_CODE uint8_t blur_round_y(int32_t sum, int shift)
     return (uint8_t)((sum + (1 << (shift + BLUR_EXTRA_BITS - 1))) >> (shift + BLUR_EXTRA_BITS));
 }
 
+SHARED_CODE uint32_t box_area(const BoxPass *box)
+{
+    return (uint32_t)box->around.width * (uint32_t)box->around.height;
+}
+
+SHARED_CODE uint16_t box_mean(uint64_t sum, uint64_t weight)
+{
+    return (uint16_t)(weight ? (sum + weight / 2) / weight : 0);
+}
+
 SHARED_CODE uint8_t dense_round(int32_t sum, const DensePass *dense)
 {
     return clamp_u8(((dense->absolute && sum < 0 ? -sum : sum) + dense->offset) >> dense->shift);

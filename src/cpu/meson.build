@@ -2,12 +2,14 @@ cpu_sources = files(
   'cpu.c',
   'kernels/kernels.c',
   'pipeline.c',
+  'reference/box.c',
   'reference/nonlinear.c',
   'reference/passes.c',
   'reference/task.c',
   'scheduler.c',
   'sweeps/bilateral.c',
   'sweeps/border.c',
+  'sweeps/box.c',
   'sweeps/convolution.c',
   'sweeps/lerp.c',
   'sweeps/measure.c',
@@ -22,7 +24,7 @@ cpu_sources = files(
 # Only these files are compiled with wider instructions, and the processor is asked before they run.
 common_kernels = files(
   'kernels/bilateral.c', 'kernels/channels.c', 'kernels/median.c', 'kernels/order.c',
-  'kernels/samples.c', 'kernels/tone.c',
+  'kernels/box.c', 'kernels/samples.c', 'kernels/tone.c',
 )
 portable_kernels = files(
   'kernels/portable/resample.c', 'kernels/portable/rotate.c', 'kernels/portable/sums.c',

@@ -100,6 +100,8 @@ static size_t sweeps_of_pass(Sweep *sweeps)
     case PASS_BLUR:
     case PASS_DENSE:
         return sweeps_of_convolution(sweeps);
+    case PASS_BOX:
+        return sweeps_of_box(sweeps);
     case PASS_MEDIAN:
         return sweeps_of_median(sweeps);
     case PASS_MORPHOLOGY:

@@ -38,6 +38,8 @@ static double gpu_sample_ps(const Pass *pass)
     case PASS_MEDIAN: /* a sorting network, or a sort of all that lies under a tile of 32 */
         return side <= 7 ? 0.14 * side * side * fmax(bytes / 2, 1)
                          : 20 * bytes + 0.014 * (side + 31) * (side + 31);
+    case PASS_BOX:
+        return pass->fixed_point ? 4 : 10;
     case PASS_MORPHOLOGY:
         return bytes * (pass->morphology.disk ? 0.7 * side : 1.5 + 0.003 * (side + around.height));
     case PASS_BILATERAL:

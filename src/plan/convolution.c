@@ -9,6 +9,8 @@
 #define QUANTISING_ALLOWANCE 0.45
 /* Under this many weights, one dense pass is as fast as two separable ones. */
 #define SEPARABLE_MIN_AREA 26
+/* Under this side, a box is faster as a blur than by running sums. */
+#define RUNNING_MIN_SIDE 64
 
 /* Rounds the running sum rather than each weight, so that no error adds up. */
 static bool quantise(const double *weights, size_t count, double scale, int16_t *fixed)
@@ -127,6 +129,17 @@ bool add_box(Builder *builder, int side)
 {
     if (side == 1)
         return true;
+    if (!settle_view(builder) || !enter_working_depth(builder))
+        return false;
+    if (side >= RUNNING_MIN_SIDE && builder->shape.type != SAMPLE_F32) {
+        Pass *pass = begin_convolution(builder, PASS_BOX, "box");
+        if (!pass)
+            return false;
+        pass->box.around =
+            (Neighbourhood){side, side, -(side / 2), -(side / 2), builder->recipe->border};
+        pass->fixed_point = pass->in.type == SAMPLE_U8 && pass->alpha == ALPHA_PLAIN;
+        return true;
+    }
     double *ones = builder_table(builder, (size_t)side, sizeof *ones);
     for (int i = 0; ones && i < side; i++)
         ones[i] = 1;

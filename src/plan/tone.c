@@ -51,6 +51,21 @@ static float nearest_float(double value)
     return (float)fmax(fmin(value, FLT_MAX), -FLT_MAX);
 }
 
+static void describe_levels(TonePass *tone, size_t count)
+{
+    size_t zeros = 0;
+    while (zeros < count && tone->levels[zeros] == 0)
+        zeros++;
+    bool inverts = true;
+    bool thresholds = zeros < count;
+    for (size_t i = 0; i < count; i++) {
+        inverts &= tone->levels[i] == count - 1 - i;
+        thresholds &= i < zeros || tone->levels[i] == count - 1;
+    }
+    tone->only_inverts = inverts;
+    tone->least_white = thresholds ? (uint16_t)zeros : 0;
+}
+
 static bool add_rule(Builder *builder, ToneRule rule)
 {
     Pass *pass = builder_last(builder, PASS_TONE);
@@ -63,9 +78,11 @@ static bool add_rule(Builder *builder, ToneRule rule)
             (ToneMap){rule.thresholds, nearest_float(rule.black), nearest_float(rule.range),
                       nearest_float(rule.exponent), (float)rule.white};
     }
-    for (size_t i = 0; tone->levels && !builder->request->omits_weights && i < level_count(builder);
-         i++)
+    if (!tone->levels || builder->request->omits_weights)
+        return true;
+    for (size_t i = 0; i < level_count(builder); i++)
         tone->levels[i] = new_level(&rule, tone->levels[i], builder->white);
+    describe_levels(tone, level_count(builder));
     return true;
 }
 

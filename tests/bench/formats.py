@@ -42,7 +42,7 @@ def race_thumbnails(races: Races, name: str, source: Path) -> None:
     call(*theirs)
     expected = Image.open(races.jpeg).convert("RGB")
     race = races.race({name: FIT}, [str(source), str(races.jpeg)], expected, [races.jpeg])
-    race.runs["libvips"] = processes(theirs)
+    race.runs["libvips"] = processes(theirs, env={"VIPS_WARNING": "0"})
     run_race(race, 7)
 
 

@@ -31,7 +31,7 @@ def fitted(program, options, limit):
 )
 def test_it_fits_and_one_higher_does_not(each_device, gpufilter, tmp_path, options, size):
     options = options.split()
-    need(*LIBRARIES.get(options[1], []))
+    need(*LIBRARIES.get(options[1], []), *["lcms2"] * ("gray" in options))
     profile = rgb_profile(padding=5000)
     (tmp_path / "input").write_bytes(oracle.saved(scene(*size), "png", icc_profile=profile))
 

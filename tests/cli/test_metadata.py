@@ -8,6 +8,7 @@ import oracle
 import pytest
 from arrays import assert_equal, load, noise
 from image_files import chunk, chunks, exif_with_thumbnail, png, rgb_profile
+from metadata_files import need
 from PIL import Image, ImageOps
 from program import built_with
 from sampled_jpeg import segment
@@ -103,6 +104,7 @@ def test_exif_after_the_pixels_of_a_png(gpufilter):
 
 @pytest.mark.parametrize("rule", ["icc", "all", "none"])
 def test_no_orient_keeps_the_tag(gpufilter, file_format, rule):
+    need(*["expat"] * (rule == "all"))
     result = converted(
         gpufilter, described_jpeg(), f"--no-orient --metadata {rule} -F {file_format}"
     )
@@ -113,6 +115,7 @@ def test_no_orient_keeps_the_tag(gpufilter, file_format, rule):
 
 
 def test_all_keeps_descriptions_and_makes_them_true(gpufilter, file_format):
+    need("expat")
     result = converted(gpufilter, described_jpeg(), f"--metadata all -r 50% -F {file_format}")
     back = converted(gpufilter, result, "--metadata all -F jpeg")
     for file in [result, back]:
@@ -149,6 +152,7 @@ def test_parts_of_a_jpeg_profile_in_any_order(gpufilter):
 
 
 def test_png_colour_chunks(gpufilter):
+    need("lcms2")
     colour = {
         b"gAMA": struct.pack(">I", 45455),
         b"cHRM": bytes(range(32)),

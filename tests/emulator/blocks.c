@@ -31,8 +31,12 @@ static Barrier whole_block, warps[MOST_THREADS / WARP];
 static int votes[2];
 static bool has_moved;
 
-/* swapcontext() would make a system call for each of millions of switches. */
-__attribute__((noinline)) static void pass_on(Coroutine *from, Coroutine *to)
+/*
+ * swapcontext() would make a system call for each of millions of switches. It is weak so that the
+ * compiler assumes nothing about what changes during the call.
+ */
+void pass_on(Coroutine *from, Coroutine *to);
+__attribute__((weak)) void pass_on(Coroutine *from, Coroutine *to)
 {
     __asm__ volatile("sub $128, %%rsp; push %%rbp; lea 1f(%%rip), %%rax; push %%rax;"
                      "mov %%rsp, (%0); mov (%1), %%rsp; pop %%rax; jmp *%%rax;"

@@ -118,6 +118,12 @@ typedef struct Kernels {
     void (*sum_precise)(const Pass *pass, const double *weights, Lines lines, Interval samples,
                         double *out);
 
+    /* A row of a box's column sums: out = held + entering, and then held = out - leaving. */
+    void (*box_down)(const Pass *pass, const uint8_t *entering, const uint8_t *leaving, void *held,
+                     void *out);
+    /* From those, with their border, to a row of the result. `sums` has room for a row of them. */
+    void (*box_across)(const Pass *pass, const void *columns, void *sums, void *out);
+
     /* Keys are the integers of sample_key(). These two work in place. */
     void (*floats_to_keys)(void *samples, size_t count);
     void (*keys_to_floats)(void *samples, size_t count);

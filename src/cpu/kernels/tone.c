@@ -41,13 +41,31 @@ static void map_floats(const TonePass *tone, const float *in, float *out, size_t
     }
 }
 
+/* Both need no table, and so are as fast as a copy. */
+static void invert_bits(const uint8_t *restrict in, uint8_t *restrict out, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = (uint8_t)~in[i];
+}
+
+static void threshold_bytes(const uint8_t *restrict in, uint8_t least, uint8_t *restrict out,
+                            size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[i] >= least ? UINT8_MAX : 0;
+}
+
 SPECIALISED void change_tone(SampleType type, const Pass *pass, const void *restrict in,
                              void *restrict out)
 {
     size_t channels = (size_t)pass->in.channels;
     size_t count = pass->in.width * channels;
     const uint16_t *levels = pass->tone.levels;
-    if (type == SAMPLE_U8)
+    if (pass->tone.only_inverts)
+        invert_bits(in, out, count << type);
+    else if (type == SAMPLE_U8 && pass->tone.least_white > 0)
+        threshold_bytes(in, (uint8_t)pass->tone.least_white, out, count);
+    else if (type == SAMPLE_U8)
         look_up_bytes(levels, in, out, count);
     else if (type == SAMPLE_F32)
         map_floats(&pass->tone, in, out, count);

@@ -309,6 +309,8 @@ bool reference_pass(const Pass *pass, const Image *in, const Image *out, Error *
     case PASS_RESAMPLE:
     case PASS_BLUR:
         return separable(pass, in, out, error);
+    case PASS_BOX:
+        return reference_box(pass, in, out, error);
     case PASS_MEDIAN:
         fill(out, median_sample, &operands);
         break;

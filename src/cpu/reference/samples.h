@@ -74,6 +74,9 @@ static inline float get_filtered(const Operands *operands, const Image *image, i
     return value;
 }
 
+/* box.c */
+bool reference_box(const Pass *pass, const Image *in, const Image *out, Error *error);
+
 /* nonlinear.c */
 SampleRule median_sample, disk_sample, row_extreme_sample, column_extreme_sample, bilateral_sample;
 SampleRule tone_sample;

@@ -63,6 +63,7 @@ size_t sweeps_of_remap(Sweep *sweeps);
 size_t sweeps_of_resample(Sweep *sweeps);
 size_t sweeps_of_lerp(Sweep *sweeps);
 size_t sweeps_of_convolution(Sweep *sweeps);
+size_t sweeps_of_box(Sweep *sweeps);
 size_t sweeps_of_median(Sweep *sweeps);
 size_t sweeps_of_morphology(Sweep *sweeps);
 size_t sweeps_of_bilateral(Sweep *sweeps);

@@ -1,0 +1,160 @@
+/* A box by running sums: a thread slides down a column, and then a warp along a row of those. */
+#include "cuda/kernels/launch.cuh"
+
+namespace
+{
+
+constexpr int THREADS = 256;
+
+/* Each stretch begins by adding up a whole side, so it is not shorter than that. */
+__host__ __device__ inline int stretch_rows(const Neighbourhood &around)
+{
+    return around.height > 256 ? around.height : 256;
+}
+
+constexpr int STRETCH_PIXELS = 8192;
+
+template <typename Sample, typename Sum>
+__global__ void __launch_bounds__(THREADS)
+    box_down_kernel(unsigned first_block, const __grid_constant__ PassJob job)
+{
+    const Neighbourhood &around = job.pass.box.around;
+    const int channels = job.in.shape.channels, samples = (int)job.in.shape.width * channels;
+    const int2 corner = tile_corner(samples, THREADS, stretch_rows(around), first_block);
+    const int at = corner.x + threadIdx.x, alpha_at = at - at % channels + channels - 1;
+    if (at >= samples)
+        return;
+    const bool is_weighted = sizeof(Sum) == 8 && job.pass.alpha == ALPHA_WEIGHTED && at != alpha_at;
+    const int height = (int)job.in.shape.height;
+    auto term = [&](int y) -> Sum {
+        const Sample *row = reinterpret_cast<const Sample *>(row_of(job.in, max(y, 0)));
+        const uint32_t value =
+            (uint32_t)__ldg(row + at) * (is_weighted ? __ldg(row + alpha_at) : 1U);
+        return y < 0 ? 0 : value;
+    };
+    /* Rows are found first, so that the loads of several can be under way together. */
+    constexpr int BATCH = 8;
+    auto load = [&](Sum(&terms)[BATCH], int first) {
+        int rows[BATCH];
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            rows[i] = first + i;
+        if (first < 0 || first + BATCH > height)
+#pragma unroll
+            for (int i = 0; i < BATCH; i++)
+                rows[i] = border_index(first + i, height, around.border);
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            terms[i] = term(rows[i]);
+    };
+    Sum sum = 0, entering[BATCH], leaving[BATCH];
+    for (int done = 0; done < around.height - 1; done += BATCH) {
+        load(entering, corner.y + around.origin_y + done);
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            sum += done + i < around.height - 1 ? entering[i] : 0;
+    }
+    const int end = min(corner.y + stretch_rows(around), (int)job.out.shape.height);
+    for (int y = corner.y; y < end; y += BATCH) {
+        load(entering, y + around.origin_y + around.height - 1);
+        load(leaving, y + around.origin_y);
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            sum += entering[i];
+            if (y + i < end)
+                reinterpret_cast<Sum *>(row_of(job.between, y + i))[at] = sum;
+            sum -= leaving[i];
+        }
+    }
+}
+
+template <typename Sum>
+__device__ inline Sum sum_through_lane(Sum own)
+{
+#pragma unroll
+    for (int reach = 1; reach < WARP; reach *= 2) {
+        const Sum before = __shfl_up_sync(~0U, own, reach);
+        own += (int)threadIdx.x % WARP >= reach ? before : 0;
+    }
+    return own;
+}
+
+template <typename Sample, typename Sum, int CHANNELS>
+__global__ void __launch_bounds__(THREADS)
+    box_across_kernel(unsigned first_block, const __grid_constant__ PassJob job)
+{
+    const Neighbourhood &around = job.pass.box.around;
+    const int width = (int)job.in.shape.width, lane = threadIdx.x % WARP;
+    const int2 corner = tile_corner(width, STRETCH_PIXELS, THREADS / WARP, first_block);
+    const int y = corner.y + threadIdx.x / WARP, end = min(corner.x + STRETCH_PIXELS, width);
+    if (y >= (int)job.out.shape.height)
+        return;
+    const Sum *columns = reinterpret_cast<const Sum *>(row_of(job.between, y));
+    auto add = [&](Sum(&sums)[CHANNELS], int x, int sign) {
+        x = x >= 0 && x < width ? x : border_index(x, width, around.border);
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            sums[c] += x < 0 ? 0 : sign * __ldg(columns + x * CHANNELS + c);
+    };
+    /* This lane's part of the window of the pixel before the stretch. */
+    Sum before[CHANNELS] = {};
+    for (int i = lane; i < around.width; i += WARP)
+        add(before, corner.x - 1 + around.origin_x + i, 1);
+#pragma unroll
+    for (int c = 0; c < CHANNELS; c++)
+        before[c] = __shfl_sync(~0U, sum_through_lane(before[c]), WARP - 1);
+    const uint32_t area = box_area(&job.pass.box);
+    Sample *out = reinterpret_cast<Sample *>(row_of(job.out, y));
+    for (int x = corner.x + lane; x - lane < end; x += WARP) {
+        Sum sums[CHANNELS] = {};
+        add(sums, x + around.origin_x + around.width - 1, 1);
+        add(sums, x + around.origin_x - 1, -1);
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++) {
+            sums[c] = before[c] + sum_through_lane(sums[c]);
+            before[c] = __shfl_sync(~0U, sums[c], WARP - 1);
+        }
+#pragma unroll
+        for (int c = 0; x < end && c < CHANNELS; c++) {
+            const bool is_weighted = job.pass.alpha == ALPHA_WEIGHTED && c < CHANNELS - 1;
+            out[x * CHANNELS + c] =
+                sizeof(Sum) == 4 ? (sums[c] + area / 2) / area
+                                 : box_mean(sums[c], is_weighted ? sums[CHANNELS - 1] : area);
+        }
+    }
+}
+
+template <typename Sample, typename Sum>
+cudaError_t launch_sums(Queue *queue, const PassJob *job)
+{
+    const Neighbourhood &around = job->pass.box.around;
+    const Shape &out = job->out.shape;
+    const Grid down = {divide_up(out.width * out.channels, THREADS) *
+                           divide_up(out.height, stretch_rows(around)),
+                       1, THREADS, 0};
+    const cudaError_t status =
+        launch_in_parts(queue, box_down_kernel<Sample, Sum>, down, 40 * stretch_rows(around), *job);
+    if (status != cudaSuccess)
+        return status;
+    const Grid across = {tile_count(out, STRETCH_PIXELS, THREADS / WARP), 1, THREADS, 0};
+    return with_constant<1, 2, 3, 4>(out.channels, [&](auto channels) {
+        return launch_in_parts(queue, box_across_kernel<Sample, Sum, channels()>, across,
+                               10 * STRETCH_PIXELS, *job);
+    });
+}
+
+} // namespace
+
+Shape box_between(const Pass *pass)
+{
+    return {pass->out.width * (pass->fixed_point ? 1 : 2), pass->out.height, pass->out.channels,
+            SAMPLE_F32};
+}
+
+cudaError_t launch_box(Queue *queue, const PassJob *job)
+{
+    return job->pass.fixed_point ? launch_sums<uint8_t, uint32_t>(queue, job)
+           : job->in.shape.type == SAMPLE_U8
+               ? launch_sums<uint8_t, unsigned long long>(queue, job)
+               : launch_sums<uint16_t, unsigned long long>(queue, job);
+}
