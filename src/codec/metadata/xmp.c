@@ -191,7 +191,8 @@ static void on_end(void *context, const char *name)
     XmpNode *node = xmp_node(self->xmp, self->open);
     if (tag.end > tag.start)
         node->end = tag.end;
-    if (tag.end > tag.start && range_is(local_part(name_of(self->xmp, node)), "RDF"))
+    if (tag.end > tag.start && node->kind == XMP_SYNTAX && !node->is_nested &&
+        range_is(local_part(name_of(self->xmp, node)), "RDF"))
         self->xmp->list_end = tag.start;
     node->after = (uint32_t)xmp_count(self->xmp);
     self->open = node->parent;
