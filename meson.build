@@ -16,7 +16,7 @@ add_project_arguments(
 )
 
 includes = include_directories('.', 'src')
-system_dependencies = [dependency('threads'), cc.find_library('m')]
+system_dependencies = [dependency('threads'), dependency('iconv'), cc.find_library('m')]
 
 subdir('src/core')
 subdir('src/plan')

@@ -52,6 +52,7 @@ bool tar_load(Error *error)
 struct TarReader {
     gzFile file; /* libarchive would not check gzip's sum */
     struct archive *archive;
+    int gzip_status; /* the first fault, which a later read may forget */
     bool has_members;
     size_t block_size;
     uint8_t block[256 * KIB];
@@ -62,14 +63,15 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     TarReader *self = context;
     *block = self->block;
     int size = gzread(self->file, self->block, sizeof self->block);
+    if (self->gzip_status == Z_OK)
+        gzerror(self->file, &self->gzip_status);
     self->block_size = size > 0 ? (size_t)size : 0;
     return size;
 }
 
 static bool fail_reading(TarReader *self, Error *error)
 {
-    int code = Z_OK;
-    gzerror(self->file, &code);
+    int code = self->gzip_status;
     const char *cause = tar.archive_error_string(self->archive);
     if (code == Z_ERRNO)
         return FAIL_ERRNO(error, "cannot read", errno);
@@ -120,9 +122,7 @@ static bool check_end(TarReader *self, Error *error)
                             "the archive goes on after its end; give joined archives one by one");
         read_block(self->archive, self, &(const void *){NULL});
     }
-    int code = Z_OK;
-    gzerror(self->file, &code);
-    return code == Z_OK || fail_reading(self, error);
+    return self->gzip_status == Z_OK || fail_reading(self, error);
 }
 
 bool tar_next(TarReader *reader, TarEntry **entry, Error *error)
