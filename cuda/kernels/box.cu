@@ -90,36 +90,53 @@ __global__ void __launch_bounds__(THREADS)
     if (y >= (int)job.out.shape.height)
         return;
     const Sum *columns = reinterpret_cast<const Sum *>(row_of(job.between, y));
-    auto add = [&](Sum(&sums)[CHANNELS], int x, int sign) {
-        x = x >= 0 && x < width ? x : border_index(x, width, around.border);
-#pragma unroll
-        for (int c = 0; c < CHANNELS; c++)
-            sums[c] += x < 0 ? 0 : sign * __ldg(columns + x * CHANNELS + c);
+    auto column = [&](int x, int c) -> Sum {
+        const Sum sum = __ldg(columns + max(x, 0) * CHANNELS + c);
+        return x < 0 ? 0 : sum;
     };
     /* This lane's part of the window of the pixel before the stretch. */
     Sum before[CHANNELS] = {};
-    for (int i = lane; i < around.width; i += WARP)
-        add(before, corner.x - 1 + around.origin_x + i, 1);
+    for (int i = lane; i < around.width; i += WARP) {
+        const int x = border_index(corner.x - 1 + around.origin_x + i, width, around.border);
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            before[c] += column(x, c);
+    }
 #pragma unroll
     for (int c = 0; c < CHANNELS; c++)
         before[c] = __shfl_sync(~0U, sum_through_lane(before[c]), WARP - 1);
     const uint32_t area = box_area(&job.pass.box);
     Sample *out = reinterpret_cast<Sample *>(row_of(job.out, y));
-    for (int x = corner.x + lane; x - lane < end; x += WARP) {
-        Sum sums[CHANNELS] = {};
-        add(sums, x + around.origin_x + around.width - 1, 1);
-        add(sums, x + around.origin_x - 1, -1);
+    constexpr int BATCH = 16 / sizeof(Sum);
+    for (int first = corner.x + lane; first - lane < end; first += BATCH * WARP) {
+        int entering[BATCH], leaving[BATCH];
 #pragma unroll
-        for (int c = 0; c < CHANNELS; c++) {
-            sums[c] = before[c] + sum_through_lane(sums[c]);
-            before[c] = __shfl_sync(~0U, sums[c], WARP - 1);
+        for (int i = 0; i < BATCH; i++) {
+            const int left = first + i * WARP + around.origin_x;
+            entering[i] = border_index(left + around.width - 1, width, around.border);
+            leaving[i] = border_index(left - 1, width, around.border);
         }
+        Sum sums[BATCH][CHANNELS];
 #pragma unroll
-        for (int c = 0; x < end && c < CHANNELS; c++) {
-            const bool is_weighted = job.pass.alpha == ALPHA_WEIGHTED && c < CHANNELS - 1;
-            out[x * CHANNELS + c] =
-                sizeof(Sum) == 4 ? (sums[c] + area / 2) / area
-                                 : box_mean(sums[c], is_weighted ? sums[CHANNELS - 1] : area);
+        for (int i = 0; i < BATCH * CHANNELS; i++)
+            sums[i / CHANNELS][i % CHANNELS] = column(entering[i / CHANNELS], i % CHANNELS) -
+                                               column(leaving[i / CHANNELS], i % CHANNELS);
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++) {
+                sums[i][c] = before[c] + sum_through_lane(sums[i][c]);
+                before[c] = __shfl_sync(~0U, sums[i][c], WARP - 1);
+            }
+            const int x = first + i * WARP;
+#pragma unroll
+            for (int c = 0; x < end && c < CHANNELS; c++) {
+                const bool is_weighted = job.pass.alpha == ALPHA_WEIGHTED && c < CHANNELS - 1;
+                out[x * CHANNELS + c] =
+                    sizeof(Sum) == 4
+                        ? (sums[i][c] + area / 2) / area
+                        : box_mean(sums[i][c], is_weighted ? sums[i][CHANNELS - 1] : area);
+            }
         }
     }
 }

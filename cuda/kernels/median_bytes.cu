@@ -7,7 +7,7 @@
 namespace
 {
 
-constexpr int THREADS = 128, ROWS = 12, WORDS = VECTOR / 4;
+constexpr int THREADS = 32, ROWS = 12, WORDS = VECTOR / 4;
 
 struct Ranked {
     uint32_t least, middle, greatest;
@@ -81,7 +81,7 @@ struct MedianWindow {
 };
 
 template <int CHANNELS>
-__global__ void __launch_bounds__(THREADS, 5)
+__global__ void __launch_bounds__(THREADS, 16)
     byte_median_kernel(unsigned first_block, const __grid_constant__ PassJob job)
 {
     const Neighbourhood &around = job.pass.median.around;

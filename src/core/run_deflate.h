@@ -305,7 +305,7 @@ static inline RunHints run_hints(const Shape *shape)
 SHARED_CODE RunVerdict run_verdict(RunHints hints, RunSurvey survey, size_t size, size_t deflated)
 {
     enum { LEAST_SIZE = 4096, MOST_RATIO = 24, MOST_COPIED_PERCENT = 18 };
-    if (size < LEAST_SIZE || deflated * MOST_RATIO < size ||
+    if (size < LEAST_SIZE || deflated * MOST_RATIO < size || survey.weight == 0 ||
         survey.copied * 100 >= survey.weight * MOST_COPIED_PERCENT)
         return RUNS_DO_NOT_SUIT;
     uint32_t saved_percent = survey.saved * 100 / survey.weight;

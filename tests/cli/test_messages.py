@@ -170,7 +170,8 @@ def megapixels(row):
 
 
 def test_time_shows_each_stage_and_pass(each_device):
-    table = each_device("--time", "-g", "2", "-r", "50%", "a.png", "out.jpg").stderr
+    as_rows = {"GPUFILTER_GPU_JPEG": "off"}  # or the upload would be part of decoding
+    table = each_device("--time", "-g", "2", "-r", "50%", "a.png", "out.jpg", env=as_rows).stderr
     assert table.startswith(f"device: {each_device.device}")
     rows = time_rows(table)
     stages = STAGES if each_device.device == "gpu" else ["decode", "filter", "encode"]
