@@ -7,7 +7,7 @@
 namespace
 {
 
-constexpr int THREADS = 32, ROWS = 12, WORDS = VECTOR / 4;
+constexpr int THREADS = 32, ROWS = 6, WORDS = VECTOR / 4;
 
 struct Ranked {
     uint32_t least, middle, greatest;

@@ -11,6 +11,9 @@
 
 enum { MATCH_HASHED = 16, MATCH_HASH_BITS = 12, MATCH_NOTE_STEP = 2 };
 
+/* The shortest of each kind of match, and about what it takes. */
+enum { MATCH_LEAST_RUN = 3, MATCH_RUN_BITS = 7, MATCH_LEAST_COPY = 8, MATCH_COPY_BITS = 21 };
+
 /* Only for places with MATCH_HASHED bytes left in the piece. */
 SHARED_CODE uint32_t match_hash(const uint8_t *bytes)
 {
@@ -34,36 +37,35 @@ typedef struct DeflateMatch {
 SHARED_CODE DeflateMatch match_choose(const uint8_t *piece, size_t at, size_t end,
                                       unsigned distance, const uint8_t *lengths)
 {
-    enum { LEAST_RUN = 3, RUN_BITS = 7, LEAST_COPY = 8, COPY_BITS = 21 };
     const uint8_t *bytes = piece + at;
     const unsigned most = (unsigned)(end - at);
     DeflateMatch best = {1, 0};
     unsigned saved = 0;
-    if (at > 0 && most >= LEAST_RUN &&
+    if (at > 0 && most >= MATCH_LEAST_RUN &&
         ((bytes[-1] ^ bytes[0]) | (bytes[0] ^ bytes[1]) | (bytes[0] ^ bytes[2])) == 0) {
-        unsigned length = LEAST_RUN;
+        unsigned length = MATCH_LEAST_RUN;
         while (length < most && bytes[length] == bytes[0])
             length++;
         unsigned bits = length * run_literal_bits(lengths, bytes[0]);
-        if (bits > RUN_BITS) {
+        if (bits > MATCH_RUN_BITS) {
             best.length = length;
             best.distance = 1;
-            saved = bits - RUN_BITS;
+            saved = bits - MATCH_RUN_BITS;
         }
     }
     const uint8_t *earlier = bytes - distance;
-    if (distance == 0 || most < LEAST_COPY || best.length == most)
+    if (distance == 0 || most < MATCH_LEAST_COPY || best.length == most)
         return best;
     uint64_t heads[2];
-    memcpy(&heads[0], bytes, LEAST_COPY);
-    memcpy(&heads[1], earlier, LEAST_COPY);
+    memcpy(&heads[0], bytes, MATCH_LEAST_COPY);
+    memcpy(&heads[1], earlier, MATCH_LEAST_COPY);
     if (heads[0] != heads[1])
         return best;
     unsigned length = 0;
     unsigned bits = 0;
     for (; length < most && bytes[length] == earlier[length]; length++)
         bits += run_literal_bits(lengths, bytes[length]);
-    if (bits > saved + COPY_BITS) {
+    if (bits > saved + MATCH_COPY_BITS) {
         best.length = length;
         best.distance = distance;
     }

@@ -309,10 +309,11 @@ SHARED_CODE RunVerdict run_verdict(RunHints hints, RunSurvey survey, size_t size
         survey.copied * 100 >= survey.weight * MOST_COPIED_PERCENT)
         return RUNS_DO_NOT_SUIT;
     uint32_t saved_percent = survey.saved * 100 / survey.weight;
-    if (saved_percent < (hints.is_colour && hints.is_large ? 28U : 16U))
+    bool is_busy = deflated * 4 > size;
+    uint32_t least_percent = !hints.is_colour || !hints.is_large ? 16 : is_busy ? 28 : 38;
+    if (saved_percent < least_percent)
         return RUNS_SUIT;
     /* Only zlib finds enough of the short matches in drawings, gradients and grey held as RGB. */
-    bool is_busy = deflated * 4 > size;
     bool is_photo = hints.is_colour && survey.jumps <= survey.steps / 6 &&
                     saved_percent < (is_busy ? 36U : 78U);
     return is_photo ? RUNS_DOUBTFUL : RUNS_DO_NOT_SUIT;

@@ -42,6 +42,7 @@ class Work:
         return ["-r", size, "-F", self.extension, *self.flags.split()]
 
 
+PEER_FILES = 640
 WORK = {
     "progressive": Work("progressive", (512, 341)),
     "png": Work("png", (512, 288)),
@@ -155,7 +156,7 @@ class Bench:
 
     def peer_rates(self, work: Work, inputs: list[Path], expected: Path) -> dict[str, float]:
         listing, rates = self.folder / "list", {}
-        listing.write_text("".join(f"{path}\n" for path in inputs[:320]))
+        listing.write_text("".join(f"{path}\n" for path in inputs[:PEER_FILES]))
         job = f"{work.size[0]},{work.size[1]},{work.extension},{work.flags}"
         is_for_nvjpeg = work.files in {"baseline", "progressive"} and job.endswith("jpg,")
         for module, name in [("cv2", "OpenCV"), ("torchvision", "nvJPEG")][: 1 + is_for_nvjpeg]:
@@ -170,7 +171,7 @@ class Bench:
                 str(listing),
                 str(self.out),
             ]
-            rates[name] = len(inputs[:320]) / float(subprocess.check_output(command))
+            rates[name] = len(inputs[:PEER_FILES]) / float(subprocess.check_output(command))
             check_close(name, self.out / expected.name, expected)
         return rates
 

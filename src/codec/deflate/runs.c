@@ -148,6 +148,15 @@ static inline void put_match(DeflateBits *writer, const RunBlock *block, Deflate
     flush_bits(writer);
 }
 
+static inline __attribute__((always_inline)) void
+put_four(DeflateBits *writer, const RunBlock *block, const uint8_t *literals)
+{
+    DeflateBits four = {0};
+    for (size_t i = 0; i < 4; i++)
+        add_bits(&four, block->codes[literals[i]], block->lengths[literals[i]]);
+    put_bits(writer, four.bits, four.count);
+}
+
 WITH_AVX2_CLONE static uint8_t *put_block(const RunBlock *block, uint8_t *out)
 {
     DeflateBits writer = begin_block(block, out);
@@ -158,12 +167,8 @@ WITH_AVX2_CLONE static uint8_t *put_block(const RunBlock *block, uint8_t *out)
             put_match(&writer, block, (DeflateMatch){block->repeats[cell] * RUN_CELL, 1});
             continue;
         }
-        for (size_t i = cell * RUN_CELL; i < (cell + 1) * RUN_CELL; i += 4) {
-            DeflateBits four = {0};
-            for (size_t k = i; k < i + 4; k++)
-                add_bits(&four, block->codes[bytes[k]], block->lengths[bytes[k]]);
-            put_bits(&writer, four.bits, four.count);
-        }
+        for (size_t i = cell * RUN_CELL; i < (cell + 1) * RUN_CELL; i += 4)
+            put_four(&writer, block, bytes + i);
     }
     for (size_t i = cells * RUN_CELL; i < block->size; i++)
         put_bits(&writer, block->codes[bytes[i]], block->lengths[bytes[i]]);
@@ -246,6 +251,20 @@ typedef struct Matcher {
     } matches[RUN_MOST_BLOCK / 3 + 1];
 } Matcher;
 
+/* False only where match_choose() gives a literal. It has no branch to guess wrong. */
+static inline bool may_match(const uint8_t *bytes, unsigned distance, const uint8_t *lengths)
+{
+    uint64_t own = 0;
+    uint64_t earlier = 0;
+    memcpy(&own, bytes, sizeof own);
+    memcpy(&earlier, bytes - distance, sizeof earlier);
+    uint64_t changes = le64toh(own) ^ bytes[-1] * UINT64_C(0x0101010101010101);
+    unsigned run = (unsigned)__builtin_ctzll(changes | UINT64_C(1) << 63) / 8 + (changes == 0);
+    bool runs = (run >= MATCH_LEAST_RUN) &
+                (run * (lengths[bytes[0]] + (lengths[bytes[0]] == 0)) > MATCH_RUN_BITS);
+    return runs | ((distance > 0) & (own == earlier));
+}
+
 WITH_AVX2_CLONE static void find_matches(Matcher *matcher, const RunBlock *block, size_t piece_size,
                                          uint32_t counts[RUN_SYMBOLS])
 {
@@ -255,9 +274,12 @@ WITH_AVX2_CLONE static void find_matches(Matcher *matcher, const RunBlock *block
     for (size_t group = block->start; group < block->start + block->size; group += RUN_GROUP) {
         size_t end = size_min(group + RUN_GROUP, piece_size);
         for (size_t at = group; at < end;) {
-            uint32_t noted = at < hashed_end ? matcher->noted[match_hash(piece + at)] : 0;
-            DeflateMatch match =
-                match_choose(piece, at, end, match_distance(noted, at), block->lengths);
+            bool is_hashed = at < hashed_end;
+            unsigned distance =
+                is_hashed ? match_distance(matcher->noted[match_hash(piece + at)], at) : 0;
+            DeflateMatch match = {1, 0};
+            if (at > 0 && (!is_hashed || may_match(piece + at, distance, block->lengths)))
+                match = match_choose(piece, at, end, distance, block->lengths);
             if (match.distance == 0) {
                 counts[piece[at++]]++;
                 continue;
@@ -281,7 +303,10 @@ WITH_AVX2_CLONE static uint8_t *put_matched_block(const Matcher *matcher, const 
     DeflateBits writer = begin_block(block, out);
     const uint8_t *bytes = block->piece + block->start;
     for (size_t i = 0, at = 0;; at += matcher->matches[i++].length) {
-        for (size_t end = i < matcher->count ? matcher->matches[i].at : block->size; at < end; at++)
+        size_t end = i < matcher->count ? matcher->matches[i].at : block->size;
+        for (; at + 4 <= end; at += 4)
+            put_four(&writer, block, bytes + at);
+        for (; at < end; at++)
             put_bits(&writer, block->codes[bytes[at]], block->lengths[bytes[at]]);
         if (i == matcher->count)
             return end_block(block, writer);

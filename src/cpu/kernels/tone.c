@@ -36,8 +36,14 @@ static void map_floats(const TonePass *tone, const float *in, float *out, size_t
 {
     for (size_t k = 0; k < tone->map_count; k++, in = out) {
         const ToneMap map = tone->maps[k];
-        for (size_t i = 0; i < count; i++)
-            out[i] = store_f32(tone_apply(&map, in[i]));
+        /* Its constants spare the loop the logarithm that a vector would take for all lanes. */
+        const ToneMap straight = {false, map.black, map.range, 1, map.white};
+        if (!map.thresholds && map.exponent == 1)
+            for (size_t i = 0; i < count; i++)
+                out[i] = store_f32(tone_apply(&straight, in[i]));
+        else
+            for (size_t i = 0; i < count; i++)
+                out[i] = store_f32(tone_apply(&map, in[i]));
     }
 }
 
@@ -167,7 +173,7 @@ SPECIALISED void widen_range(int channels, SampleType type, const void *row, siz
     words[1] = greatest;
 }
 
-/* The commonest case, in lanes of 8 bits. */
+/* The commonest cases, in lanes no wider than a sample. */
 static void widen_byte_range(const uint8_t *row, size_t count, uint32_t *words)
 {
     uint8_t least = UINT8_MAX;
@@ -179,10 +185,23 @@ static void widen_byte_range(const uint8_t *row, size_t count, uint32_t *words)
     widen_range(1, SAMPLE_U8, (const uint8_t[]){least, greatest}, 2, words);
 }
 
+static void widen_deep_range(const uint16_t *row, size_t count, uint32_t *words)
+{
+    uint16_t least = UINT16_MAX;
+    uint16_t greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = row[i] < least ? row[i] : least;
+        greatest = row[i] > greatest ? row[i] : greatest;
+    }
+    widen_range(1, SAMPLE_U16, (const uint16_t[]){least, greatest}, 2, words);
+}
+
 static void key_range(const Pass *pass, const void *row, uint32_t *words)
 {
     if (pass->in.type == SAMPLE_U8 && !channels_have_alpha(pass->in.channels))
         widen_byte_range(row, shape_row_bytes(&pass->in), words);
+    else if (pass->in.type == SAMPLE_U16 && !channels_have_alpha(pass->in.channels))
+        widen_deep_range(row, pass->in.width * (size_t)pass->in.channels, words);
     else
         WITH_CONSTANT_PIXEL(pass->in, widen_range, row, pass->in.width, words);
 }
