@@ -274,14 +274,12 @@ SHARED_CODE unsigned run_match_length(const uint8_t *earlier, const uint8_t *pro
 SHARED_CODE RunSurvey run_weigh(const uint8_t *piece, RunProbe probe, const uint8_t *lengths,
                                 unsigned longest)
 {
-    unsigned length = longest > probe.least ? longest : probe.least;
+    unsigned length = 0;
     uint32_t bits = 0;
-    for (unsigned i = 0; i < length; i++)
-        bits += run_literal_bits(lengths, piece[probe.at + i]);
-    RunSurvey survey = {0, 0, 0, 0, 0};
-    if (length == 0)
-        return survey;
-    survey.weight = 64 * bits / length;
+    do
+        bits += run_literal_bits(lengths, piece[probe.at + length++]);
+    while (length < longest || length < probe.least);
+    RunSurvey survey = {64 * bits / length, 0, 0, 0, 0};
     survey.saved = longest < probe.least ? 0 : 64 * (bits - RUN_MATCH_BITS) / length;
     survey.copied = bits > 6 * RUN_MATCH_BITS ? survey.saved : 0;
     return survey;

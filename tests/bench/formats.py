@@ -7,6 +7,7 @@ It needs `vips` with every format, ImageMagick, `pngquant`, and a build with eve
 import io
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -141,7 +142,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         corpus = arguments.corpus
         races = Races(arguments.program.resolve(), corpus / "photos", Path(folder), arguments.quick)
-        parts = [
+        parts: list[Callable[[], None]] = [
             lambda: read_formats(races, corpus),
             lambda: race_animation(races),
             lambda: measure_pages(races),
