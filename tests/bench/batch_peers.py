@@ -4,6 +4,7 @@ JOB is fit, small, blur, or for OpenCV and nvJPEG WIDTH,HEIGHT,EXTENSION,FLAGS.
 Prints the seconds that the work took. libvips may shrink while it decodes, as it does by default.
 """
 
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -90,6 +91,12 @@ def seconds_with_nvjpeg(job: str, pairs: Pairs) -> float:
     for first in range(0, len(pairs), size):
         convert(pairs[first : first + size])
     return time.perf_counter() - start
+
+
+def seconds_apart(module: str, job: str, listing: Path, folder: Path) -> float:
+    """Runs this file, so that the peer has an interpreter of its own."""
+    command = [sys.executable, __file__, module, job, str(listing), str(folder)]
+    return float(subprocess.check_output(command))
 
 
 PEERS = {"pyvips": with_pyvips, "cv2": with_opencv, "PIL": with_pillow}

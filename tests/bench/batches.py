@@ -124,17 +124,9 @@ class Bench:
             if (module, job) == ("torchvision", "blur"):
                 continue  # its Gaussian is not separable, which says nothing of nvJPEG
             self.clear_outputs()
-            command = [
-                sys.executable,
-                batch_peers.__file__,
-                module,
-                job,
-                str(listing),
-                str(self.out),
-            ]
-            done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
+            seconds = batch_peers.seconds_apart(module, job, listing, self.out)
             check_close(module, self.out / "0.jpg", expected)
-            rates[PEER_NAMES[module]] = batch.peer_count / float(done.stdout)
+            rates[PEER_NAMES[module]] = batch.peer_count / seconds
         return dict(sorted(rates.items(), key=lambda item: -item[1]))
 
     def race(self, job: str) -> None:

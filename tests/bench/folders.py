@@ -163,15 +163,8 @@ class Bench:
             if not cpu_libraries.has(module):
                 continue
             self.clear_outputs()
-            command = [
-                sys.executable,
-                batch_peers.__file__,
-                module,
-                job,
-                str(listing),
-                str(self.out),
-            ]
-            rates[name] = len(inputs[:PEER_FILES]) / float(subprocess.check_output(command))
+            seconds = batch_peers.seconds_apart(module, job, listing, self.out)
+            rates[name] = len(inputs[:PEER_FILES]) / seconds
             check_close(name, self.out / expected.name, expected)
         return rates
 
