@@ -1,19 +1,59 @@
+#include <stdlib.h>
+
 #include "batch/containers/container.h"
 #include "batch/feeds.h"
 #include "batch/originals.h"
 #include "batch/scheduler.h"
 
+#define LARGE_FILE_BYTES (getenv("X_LARGE") ? (size_t)atoi(getenv("X_LARGE")) * KIB : 256 * KIB)
+
+/*
+ * Inputs are taken in order. But once there is a GPU, the large ones go first, by falling size: a
+ * group's files then take about equally long, and the longest runs overlap with the rest.
+ */
 typedef struct FileFeed {
     Feed feed;
     atomic_size_t next;
+    Input **large;
+    size_t large_count;
+    atomic_size_t next_large;
 } FileFeed;
+
+static int by_falling_size(const void *first, const void *second)
+{
+    const Input *a = *(Input *const *)first;
+    const Input *b = *(Input *const *)second;
+    return a->size != b->size ? (a->size < b->size ? 1 : -1) : (a > b) - (a < b);
+}
+
+/* Without the memory for this, the run is only slower. */
+static void list_large_inputs(FileFeed *self)
+{
+    const Run *run = self->feed.run;
+    self->large = (Input **)calloc(run->inputs.count, sizeof(Input *));
+    for (size_t i = 0; self->large && i < run->inputs.count; i++)
+        if (!run->inputs.all[i].foreign && run->inputs.all[i].size >= LARGE_FILE_BYTES)
+            self->large[self->large_count++] = &run->inputs.all[i];
+    if (self->large)
+        qsort((void *)self->large, self->large_count, sizeof(Input *), by_falling_size);
+}
+
+static Input *next_input(FileFeed *self)
+{
+    const Run *run = self->feed.run;
+    GpuState gpu = run->engine->gpu_state;
+    size_t i = 0;
+    if ((gpu == GPU_STARTING || gpu == GPU_READY) && self->next_large < self->large_count &&
+        (i = self->next_large++) < self->large_count)
+        return self->large[i];
+    return (i = self->next++) < run->inputs.count ? &run->inputs.all[i] : NULL;
+}
 
 static Input *take_input(FileFeed *self)
 {
-    const Run *run = self->feed.run;
-    for (size_t i; !run_is_stopping(run) && (i = self->next++) < run->inputs.count;)
-        if (!run->inputs.all[i].foreign)
-            return &run->inputs.all[i];
+    for (Input *input; !run_is_stopping(self->feed.run) && (input = next_input(self));)
+        if (!input->foreign && !atomic_exchange(&input->is_taken, true))
+            return input;
     return NULL;
 }
 
@@ -83,7 +123,11 @@ bool feed_files(Run *run)
                               .name = name_by_header,
                               .deliver = deliver_file}};
     /* A dry run lists its inputs in order. */
-    size_t workers = size_min(run->engine->settings.threads, run->workload.inputs);
-    schedule(&self.feed, run->settings->dry_run ? 1 : size_max(workers, 1));
+    size_t workers =
+        run->settings->dry_run ? 1 : size_min(run->engine->settings.threads, run->workload.inputs);
+    if (workers > 1)
+        list_large_inputs(&self);
+    schedule(&self.feed, size_max(workers, 1));
+    free((void *)self.large);
     return self.next >= run->inputs.count || run_is_stopping(run);
 }

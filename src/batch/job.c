@@ -271,7 +271,7 @@ static void estimate_cost(Job *job)
                                 (double)job->contents.file.size * header->format->decode_byte_ns);
             ms *= header->coded == CODED_PROGRESSIVE_JPEG ? 3 : 1;
             cost_add_source(&job->cost, &plan->in, ms, has_codecs && header->coded != CODED_NONE);
-            job->cost.has_long_launches = header->coded & (CODED_PROGRESSIVE_JPEG | CODED_PNG);
+            job->cost.has_long_launches = header->coded & CODED_SERIAL;
         }
         is_first = false;
         bool is_coded = format->coded == CODED_JPEG ||

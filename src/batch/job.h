@@ -29,6 +29,7 @@ typedef struct Job {
 
     /* The scheduler's. */
     struct Worker *worker;
+    struct Job *next_spare;
     size_t weight;   /* its share of the workload */
     size_t budgeted; /* the bytes that it has taken */
     Device *device;  /* the last that ran it, or NULL */

@@ -3,6 +3,7 @@ batch_sources = files(
   'containers/feed.c',
   'feed_files.c',
   'feed_streams.c',
+  'groups.c',
   'inspect.c',
   'job.c',
   'layout.c',

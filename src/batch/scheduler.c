@@ -1,16 +1,14 @@
 #include "batch/scheduler.h"
 
-#include <stdlib.h>
 #include <time.h>
 
+#include "batch/groups.h"
 #include "core/clock.h"
 #include "engine/machine.h"
 
 /* A file is read before its job is budgeted, and buffers are kept after; both stay within this. */
 #define WORKER_BUFFER_BYTES (256 * MIB)
 enum { BUDGET_PER_BUFFERS = 8 };
-/* In one group. A resident reads large files itself, so they stay open. */
-enum { MOST_OPEN_FILES = 8 };
 /* A job that takes one core this long can use more, however small its file. */
 #define LONG_JOB_MS 1000.0
 
@@ -24,49 +22,26 @@ typedef struct Scheduler {
     atomic_size_t started_workers;
     atomic_size_t undone_weight;
     atomic_bool has_made_room;
+    SharedGroups shared;
 } Scheduler;
-
-/* Jobs that wait to be run together. They hold budget, so their worker must not wait for more. */
-typedef struct JobGroup {
-    size_t count, pixels, open_files;
-    size_t limit;
-} JobGroup;
-
-/* A device takes as long over a slow format's files as over the largest, so each has a group. */
-typedef enum GroupKind { GROUP_PLAIN, GROUP_PROGRESSIVE, GROUP_PNG, GROUP_KINDS } GroupKind;
 
 typedef struct Worker {
     Scheduler *scheduler;
     size_t thread;
-    Task **tasks; /* of its jobs: those that wait, then the one in hand, then spare ones */
-    size_t job_count;
-    size_t waiting;
-    Device *awaited; /* NULL if none waits */
-    JobGroup groups[GROUP_KINDS];
+    JobGroup group;
+    SpareJobs spares;
     double delivery_ms; /* within the latest run on a device */
 } Worker;
 
-static Job *job_at(const Worker *worker, size_t index)
-{
-    return (Job *)worker->tasks[index];
-}
-
 /* NULL if memory is short. */
-static Job *job_in_hand(Worker *worker)
+static Job *take_job(Worker *worker)
 {
-    if (worker->waiting == worker->job_count) {
-        Task **tasks =
-            (Task **)reallocarray((void *)worker->tasks, worker->job_count + 1, sizeof(Task *));
-        if (!tasks)
-            return NULL;
-        worker->tasks = tasks;
-        Job *job = job_create(worker->scheduler->run);
-        if (!job)
-            return NULL;
-        job->worker = worker;
-        tasks[worker->job_count++] = &job->task;
-    }
-    return job_at(worker, worker->waiting);
+    Job *job = spare_jobs_take(&worker->spares);
+    if (!job && !(job = shared_groups_spare(&worker->scheduler->shared)) &&
+        !(job = job_create(worker->scheduler->run)))
+        return NULL;
+    job->worker = worker;
+    return job;
 }
 
 /* ---- Running ---- */
@@ -98,6 +73,7 @@ static void run_on(Worker *worker, Device *device, Task *const *tasks, size_t co
     Cost cost = {0};
     for (size_t i = 0; i < count; i++) {
         Job *job = (Job *)tasks[i];
+        job->worker = worker;
         job->device = device;
         job->task.finished = count > 1 ? deliver_early : NULL;
         cost_add(&cost, &job->cost);
@@ -135,78 +111,53 @@ static void run_jobs(Worker *worker, Device *device, Task *const *tasks, size_t 
     }
 }
 
-static void trim_buffers(const Worker *worker)
+static void run_own_group(Worker *worker)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < worker->job_count; i++) {
-        Contents *contents = &job_at(worker, i)->contents;
-        kept += contents->memory.capacity;
-        if (kept > worker->scheduler->buffer_bytes && !contents->file.bytes)
-            buffer_free(&contents->memory);
-    }
-}
-
-static GroupKind group_kind(const Worker *worker, const Task *task)
-{
-    CodedFormat format =
-        worker->scheduler->feed->is_ordered ? CODED_NONE : task->coded.coding.format;
-    return format == CODED_PROGRESSIVE_JPEG ? GROUP_PROGRESSIVE
-           : format == CODED_PNG            ? GROUP_PNG
-                                            : GROUP_PLAIN;
-}
-
-static void move_task(Worker *worker, size_t from, size_t to)
-{
-    Task *task = worker->tasks[from];
-    for (; from > to; from--)
-        worker->tasks[from] = worker->tasks[from - 1];
-    worker->tasks[to] = task;
-}
-
-static void run_group(Worker *worker, GroupKind kind)
-{
-    size_t count = worker->groups[kind].count;
-    if (count == 0)
+    JobGroup *group = &worker->group;
+    if (group->count == 0)
         return;
-    size_t others = 0;
-    for (size_t i = 0; i < worker->waiting; i++)
-        if (group_kind(worker, worker->tasks[i]) != kind)
-            move_task(worker, i, others++);
-    ASSERT(others + count == worker->waiting);
-    run_jobs(worker, worker->awaited, worker->tasks + others, count);
-    if (worker->waiting < worker->job_count)
-        move_task(worker, worker->waiting, others);
-    worker->groups[kind] = (JobGroup){0};
-    worker->waiting = others;
-    worker->awaited = others > 0 ? worker->awaited : NULL;
-    trim_buffers(worker);
+    run_jobs(worker, group->device, group->tasks, group->count);
+    for (size_t i = 0; i < group->count; i++)
+        spare_jobs_add(&worker->spares, (Job *)group->tasks[i]);
+    *group = (JobGroup){0};
 }
 
-static void run_groups(Worker *worker)
+static void run_shared_group(Worker *worker, const JobGroup *group)
 {
-    for (int kind = 0; kind < GROUP_KINDS; kind++)
-        run_group(worker, (GroupKind)kind);
+    run_jobs(worker, group->device, group->tasks, group->count);
+    shared_groups_retire(&worker->scheduler->shared, group);
 }
 
-static void join_group(Worker *worker, Device *device, const Job *job)
+static bool has_waiting_jobs(const Worker *worker)
 {
-    const Scheduler *scheduler = worker->scheduler;
-    const Backend *backend = device->backend;
-    GroupKind kind = group_kind(worker, &job->task);
-    JobGroup *group = &worker->groups[kind];
-    if (group->count == 0) {
-        size_t fair_share = size_divide_up(scheduler->feed->frames_left + 1, scheduler->workers);
-        group->limit = size_min(backend->group_tasks, fair_share);
+    return worker->group.count > 0 || worker->scheduler->shared.waiting > 0;
+}
+
+/* The shared groups take longest, so they start first. */
+static void run_waiting_jobs(Worker *worker)
+{
+    for (JobGroup group; shared_groups_take(&worker->scheduler->shared, &group);)
+        run_shared_group(worker, &group);
+    run_own_group(worker);
+}
+
+static void dispatch(Worker *worker, Device *device, Job *job)
+{
+    Scheduler *scheduler = worker->scheduler;
+    CodedFormat format = job->task.coded.coding.format;
+    size_t fair_share = size_divide_up(scheduler->feed->frames_left + 1, scheduler->workers);
+    if ((format & CODED_SERIAL) && !scheduler->feed->is_ordered) {
+        JobGroup full;
+        if (shared_groups_add(&scheduler->shared, device, job, fair_share, &full))
+            run_shared_group(worker, &full);
+    } else if ((format != CODED_NONE || job->task.file) &&
+               (!worker->group.device || worker->group.device == device)) {
+        if (group_add(&worker->group, device, job, fair_share))
+            run_own_group(worker);
+    } else {
+        run_jobs(worker, device, (Task *[]){&job->task}, 1);
+        spare_jobs_add(&worker->spares, job);
     }
-    const Shape *shape = &job->task.targets[0].plan->in;
-    worker->awaited = device;
-    worker->waiting++;
-    group->count++;
-    group->pixels += shape->width * shape->height;
-    group->open_files += job->contents.file.fd >= 0;
-    if (group->count >= group->limit || group->open_files >= MOST_OPEN_FILES ||
-        group->pixels >= backend->group_pixels)
-        run_group(worker, kind);
 }
 
 /* ---- Admitting ---- */
@@ -243,8 +194,8 @@ static void take_budget(Worker *worker, const Device *device, Job *job)
     if (device->is_gpu && engine->cpu)
         bytes = size_max(bytes, engine->cpu->backend->host_bytes(engine->cpu->backend, &job->task));
     bytes += job_bytes(job);
-    if (worker->waiting == 0 || !budget_try(&engine->budget, bytes)) {
-        run_groups(worker);
+    if (!budget_try(&engine->budget, bytes)) {
+        run_waiting_jobs(worker);
         budget_take(&engine->budget, bytes);
     }
     job->budgeted = bytes;
@@ -282,7 +233,7 @@ static Device *admit(Worker *worker, Job *job)
     Run *run = scheduler->run;
     if (!job_is_live(job))
         return NULL;
-    Device *offered = worker->awaited;
+    Device *offered = worker->group.device;
     if (!offered && !run->settings->dry_run)
         offered = chooser_offer(&run->chooser);
     if (!job_open(job, offered ? offered->backend : NULL, scheduler->buffer_bytes))
@@ -300,13 +251,13 @@ static Device *admit(Worker *worker, Job *job)
 }
 
 /* Ordered frames take their budget in order too, since a later one cannot give it back first. */
-static bool take_frame(Worker *worker, Job *job, Device **device)
+static bool take_frame(Worker *worker, Job *job, bool holds_jobs, Device **device)
 {
     Feed *feed = worker->scheduler->feed;
     bool is_ordered = feed->is_ordered;
     if (is_ordered)
         pthread_mutex_lock(&worker->scheduler->order_lock);
-    bool has_frame = feed->begin(feed, job, worker->waiting > 0);
+    bool has_frame = feed->begin(feed, job, holds_jobs);
     *device = has_frame ? admit(worker, job) : NULL;
     if (is_ordered)
         pthread_mutex_unlock(&worker->scheduler->order_lock);
@@ -316,33 +267,34 @@ static bool take_frame(Worker *worker, Job *job, Device **device)
 static void work_on_frames(Worker *worker)
 {
     for (;;) {
-        Job *job = job_in_hand(worker);
+        Job *job = take_job(worker);
         Device *device = NULL;
-        if (!job || !take_frame(worker, job, &device)) {
-            if (worker->waiting == 0)
-                return;
-            run_groups(worker);
-        } else if (!device) {
-            deliver(job);
-        } else if ((job->task.coded.coding.format != CODED_NONE || job->task.file) &&
-                   (worker->waiting == 0 || worker->awaited == device)) {
-            join_group(worker, device, job);
-        } else {
-            run_jobs(worker, device, (Task *[]){&job->task}, 1);
-            trim_buffers(worker);
+        bool holds_jobs = has_waiting_jobs(worker);
+        bool has_frame = job && take_frame(worker, job, holds_jobs, &device);
+        if (device) {
+            dispatch(worker, device, job);
+            continue;
         }
+        if (has_frame)
+            deliver(job);
+        if (job)
+            spare_jobs_add(&worker->spares, job);
+        if (!has_frame && !holds_jobs)
+            return;
+        if (!has_frame)
+            run_waiting_jobs(worker);
     }
 }
 
 static void *work(void *context)
 {
     Scheduler *scheduler = context;
-    Worker worker = {.scheduler = scheduler, .thread = scheduler->started_workers++};
+    Worker worker = {.scheduler = scheduler,
+                     .thread = scheduler->started_workers++,
+                     .spares.most_buffer_bytes = scheduler->buffer_bytes};
     work_on_frames(&worker);
     pool_leave(scheduler->pool);
-    for (size_t i = 0; i < worker.job_count; i++)
-        job_destroy(job_at(&worker, i));
-    free((void *)worker.tasks);
+    spare_jobs_free(&worker.spares);
     return NULL;
 }
 
@@ -358,8 +310,11 @@ void schedule(Feed *feed, size_t workers)
             size_min(WORKER_BUFFER_BYTES, engine->budget.limit / BUDGET_PER_BUFFERS / workers),
         .order_lock = PTHREAD_MUTEX_INITIALIZER,
         .undone_weight = feed->run->workload.weight,
+        .shared.lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    scheduler.shared.spares.most_buffer_bytes = scheduler.buffer_bytes * workers;
     pool_share(scheduler.pool, workers);
     machine_run_threads(workers, work, &scheduler);
+    spare_jobs_free(&scheduler.shared.spares);
     pool_destroy(scheduler.pool);
 }

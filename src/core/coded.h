@@ -20,6 +20,9 @@ typedef enum CodedFormat {
 } CodedFormat;
 
 enum { CODED_ANY_JPEG = CODED_JPEG | CODED_OPTIMIZED_JPEG | CODED_PROGRESSIVE_JPEG };
+/* A device reads each file of these from start to end, so one takes long and many take no longer.
+ */
+enum { CODED_SERIAL = CODED_PROGRESSIVE_JPEG | CODED_PNG };
 #define MAX_CODED_PNG_BYTES ((size_t)1 << 30) /* of the pixels that are given as one */
 
 /* How many luma samples share a chroma sample, across and down: 1 or 2 each. */

@@ -1,6 +1,7 @@
 /* One input of a run. There may be millions, so it is small. */
 #pragma once
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -16,8 +17,9 @@ typedef struct Input {
     bool foreign;    /* it is another shard's, and only its names matter */
     bool yields;     /* a walk found it, in a format that walks once passed over; see selection.h */
     bool has_rivals; /* see rivals.h */
-    bool is_deferred; /* to be read frame by frame, after the others */
-    bool regular;     /* this and the next two are set by input_examine() */
+    bool is_deferred;     /* to be read frame by frame, after the others */
+    atomic_bool is_taken; /* by a worker */
+    bool regular;         /* this and the next two are set by input_examine() */
     size_t size;
     Key file;
     Piped *piped; /* what a pipe gave, from when it is read until it is used */
