@@ -15,7 +15,8 @@ static int place(int group, int thread, int word, int byte)
 
 static int place_along_x(int output, int input)
 {
-    return place(output % 8, input / 8, output / 8 + input % 8 / 4 * 2, input % 4);
+    return place(output / 4 * 2 + output % 2, input / 8, output % 4 / 2 + input % 8 / 4 * 2,
+                 input % 4);
 }
 
 static int place_along_y(int output, int input)
@@ -97,13 +98,14 @@ static TensorAxis describe_axis(const FragmentAxis *axis, int strip_tiles)
     for (int tile = 0; tile < described.tiles; tile++) {
         int last = tile * TENSOR_TILE + tile_outputs(axis, tile) - 1;
         int inputs = first_input(axis, last) + axis->taps - tile_first(axis, tile);
-        int steps = (int)size_divide_up((size_t)inputs, TENSOR_STEP);
+        int bands = (int)size_divide_up((size_t)inputs, TENSOR_TILE);
         int strip_input = tile_first(axis, tile) - tile_first(axis, tile - tile % strip_tiles);
-        if (steps > described.steps)
-            described.steps = steps;
+        if (bands > described.bands)
+            described.bands = bands;
         if (strip_input > described.most_strip_input)
             described.most_strip_input = strip_input;
     }
+    described.steps = (described.bands + 1) / 2;
     return described;
 }
 
@@ -121,7 +123,7 @@ bool describe_tensor_separable(const Pass *pass, TensorSeparable *job)
         .blurs = blurs,
         .border = blurs ? pass->blur.border : BORDER_REPLICATE,
         .reach = blurs ? x.taps / 2 : 0,
-        .x = describe_axis(&x, tensor_strip_tiles(pass->in.channels)),
+        .x = describe_axis(&x, tensor_strip_tiles(pass->in.channels, blurs)),
         .y = describe_axis(&y, 1),
     };
     return true;

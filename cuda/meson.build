@@ -134,24 +134,27 @@ foreach arch : gpu_archs
 endforeach
 nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(gpu_archs[-1])
 
-gpu_sources = gpu_host_sources + files('fragments.c', 'passes.c')
+gpu_sources = gpu_host_sources + files('fragments.c', 'passes.c', 'shrink.c')
 kernel_files = codec_kernel_files + [
   'kernels/bilateral',
   'kernels/blur',
   'kernels/box',
   'kernels/dense',
   'kernels/dense_precise',
+  'kernels/edges',
   'kernels/launch',
   'kernels/measure',
   'kernels/median_bytes',
   'kernels/median_large',
   'kernels/median_small',
   'kernels/morphology',
+  'kernels/morphology_small',
   'kernels/overlay',
   'kernels/pointwise',
   'kernels/remap',
   'kernels/resample',
   'kernels/rotate',
+  'kernels/shrink',
   'kernels/tensor_dense',
   'kernels/tensor_separable',
   'kernels/tone',

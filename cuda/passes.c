@@ -2,6 +2,7 @@
 
 #include "core/pass_kinds.h"
 #include "cuda/fragments.h"
+#include "cuda/shrink.h"
 
 /* Up to here a pass takes less time than a launch and its tables. */
 #define SHARED_LAUNCH_PIXELS MIB
@@ -46,6 +47,13 @@ static bool takes_tensor_separable(const GpuWorkspace *workspace, const Pass *pa
            describe_tensor_separable(pass, job);
 }
 
+static bool takes_shrink(const GpuWorkspace *workspace, const Pass *pass, bool among_many,
+                         Shrink *job)
+{
+    return !workspace->gpu->settings.plain_kernels && !(among_many && can_share_launch(pass)) &&
+           describe_shrink(&workspace->queue, pass, job);
+}
+
 static Shape plain_between(const Pass *pass)
 {
     return pass->kind == PASS_RESAMPLE     ? resample_between(pass)
@@ -60,6 +68,9 @@ size_t pass_scratch_bytes(const GpuWorkspace *workspace, const Pass *pass, bool 
     TensorSeparable job;
     if (takes_tensor_separable(workspace, pass, among_many, &job))
         return tensor_is_fused(&workspace->queue, &job) ? 0 : tensor_between_bytes(&job);
+    Shrink shrink;
+    if (takes_shrink(workspace, pass, among_many, &shrink))
+        return 0;
     Shape between = plain_between(pass);
     return device_image_bytes(&between);
 }
@@ -151,6 +162,13 @@ bool launch_passes(GpuWorkspace *workspace, const BoundPass *bound, size_t count
                send_tables(workspace) &&
                workspace_check(workspace, launch_tensor_separable(queue, &separable),
                                "starting a kernel");
+    }
+    Shrink shrink;
+    if (takes_shrink(workspace, bound->pass, among_many, &shrink)) {
+        shrink.in = bound->in;
+        shrink.out = bound->out;
+        return stage_shrink_tables(workspace, bound->pass, &shrink) && send_tables(workspace) &&
+               workspace_check(workspace, launch_shrink(queue, &shrink), "starting a kernel");
     }
     TensorDense dense;
     if (workspace->gpu->uses_tensor_cores && describe_tensor_dense(queue, bound->pass, &dense)) {

@@ -15,33 +15,46 @@ __device__ Sums finish_x(Sums sums, const BlurPass &blur)
     return sums;
 }
 
-template <typename Sums>
-__device__ void finish_y(const PassJob &job, int x, int y, Sums sums)
+/* `Stored` is Sums where the type of the samples is not a constant. */
+template <typename Stored, typename Sums>
+__device__ Sums smooth(const Pass &pass, Sums sums)
 {
-    const BlurPass &blur = job.pass.blur;
     if constexpr (Sums::FIXED) {
 #pragma unroll
         for (int c = 0; c < Sums::SIZE; c++)
-            sums.at[c] = blur_round_y(sums.at[c], blur.y.shift);
+            sums.at[c] = blur_round_y(sums.at[c], pass.blur.y.shift);
+        return sums;
     } else {
-        sums = unweighted(sums, job.pass.alpha);
-        if (blur.sharpens) {
-            Sums original = load_pixel<Sums>(job.in, x + blur.x.origin + blur.x.taps / 2,
-                                             y + blur.y.origin + blur.y.taps / 2, false);
-#pragma unroll
-            for (int c = 0; c < Sums::COLOURS; c++)
-                original.at[c] = sharpen(original.at[c], sums.at[c], blur.amount);
-            sums = original;
-        }
+        return unweighted_from<Stored>(sums, pass.alpha);
     }
-    store_pixel(job.out, x, y, sums);
 }
+
+template <typename Stored, typename Sums>
+__device__ Sums finish_y(const PassJob &job, int x, int y, Sums sums)
+{
+    const BlurPass &blur = job.pass.blur;
+    sums = smooth<Stored>(job.pass, sums);
+    if (Sums::FIXED || !blur.sharpens)
+        return sums;
+    Sums original = load_pixel<Sums>(job.in, x + blur.x.origin + blur.x.taps / 2,
+                                     y + blur.y.origin + blur.y.taps / 2, false);
+#pragma unroll
+    for (int c = 0; c < Sums::COLOURS; c++)
+        original.at[c] = sharpen(original.at[c], sums.at[c], blur.amount);
+    return original;
+}
+
+/* The outputs that a thread makes at once, so that it reads each of their inputs only once. */
+constexpr int SLIDE = 8;
 
 /* ---- Few taps: a thread walks down a column, and the sums along y stay in its registers ---- */
 
 constexpr int COLUMNS = 128;
-constexpr int STAGED_ROWS = 8;
+constexpr int STAGED_ROWS = SLIDE;
+constexpr int ROW_THREADS = COLUMNS / STAGED_ROWS; /* along x */
 constexpr int FEW_TAPS = 9, MORE_TAPS = 17;
+/* With a spare pixel after every SLIDE, and this pitch, the lanes stay in different banks. */
+constexpr int SHORT_PITCH = 176;
 
 /* Passed by value, which puts the weights in constant memory. */
 template <typename Weight, int TAPS>
@@ -49,45 +62,113 @@ struct ShortWeights {
     Weight x[TAPS], y[TAPS];
 };
 
+__device__ int spaced(int column)
+{
+    return column + column / SLIDE;
+}
+
+/* A thread's part of the staged rows, on its way: its own column, and one pixel to the right. */
+template <typename Stored>
+struct ShortArrivals {
+    int own_x, extra_x;
+    using Words = PixelWords<Stored>;
+    Words own[STAGED_ROWS], extra;
+
+    __device__ void fetch(const Image &in, int top, Border border)
+    {
+        const int height = (int)in.shape.height;
+        auto at = [&](int x, int row) {
+            const int y = row_through_border(in, top + row, border);
+            return x < 0 || y < 0 ? Words{} : pixel_of<Words>(in, x, y);
+        };
+        extra = at(extra_x, threadIdx.x / ROW_THREADS);
+        if (top >= 0 && top + STAGED_ROWS <= height && own_x >= 0) {
+            const uint8_t *first =
+                reinterpret_cast<const uint8_t *>(&pixel_of<Stored>(in, own_x, top));
+#pragma unroll
+            for (int row = 0; row < STAGED_ROWS; row++)
+                own[row] = *reinterpret_cast<const Words *>(first + row * in.stride);
+            return;
+        }
+#pragma unroll
+        for (int row = 0; row < STAGED_ROWS; row++)
+            own[row] = at(own_x, row);
+    }
+};
+
+/* In place: the threads of a row are in one warp. */
 template <typename Sums, int TAPS>
-__global__ void __launch_bounds__(COLUMNS)
+__device__ void short_along_x(Sums *own, const typename Sums::Value (&weights)[TAPS],
+                              const BlurPass &blur)
+{
+    Sums sums[SLIDE] = {};
+#pragma unroll
+    for (int input = 0; input < SLIDE + TAPS - 1; input++) {
+        const Sums pixel = own[spaced(input)];
+#pragma unroll
+        for (int i = 0; i < SLIDE; i++)
+            if (input >= i && input - i < TAPS)
+                sums[i] = multiply_add(weights[input - i], pixel, sums[i]);
+    }
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < SLIDE; i++)
+        own[i] = finish_x(sums[i], blur);
+}
+
+template <typename Sums, typename Stored, int TAPS>
+__global__ void __launch_bounds__(COLUMNS, 3)
     short_blur_kernel(const __grid_constant__ PassJob job,
                       const __grid_constant__ ShortWeights<typename Sums::Value, TAPS> weights,
                       int tile_height)
 {
-    constexpr int PITCH = COLUMNS + TAPS - 1;
     const BlurPass &blur = job.pass.blur;
     const int2 corner = tile_corner(job.out.shape.width, COLUMNS, tile_height);
-    const int x = corner.x + threadIdx.x;
+    const int x = corner.x + threadIdx.x, width = (int)job.in.shape.width;
     const int rows = min(tile_height, (int)job.out.shape.height - corner.y) + TAPS - 1;
-    Sums *tile = shared_memory<Sums>();
+    const int top = corner.y + blur.y.origin, extra_column = COLUMNS + threadIdx.x % ROW_THREADS;
+    const bool weighted = job.pass.alpha == ALPHA_WEIGHTED;
+    Sums *column = shared_memory<Sums>() + spaced(threadIdx.x);
+    Sums *line = shared_memory<Sums>() + threadIdx.x / ROW_THREADS * SHORT_PITCH;
+    ShortArrivals<Stored> arrivals;
+    arrivals.own_x = border_index(x + blur.x.origin, width, blur.border);
+    arrivals.extra_x = border_index(corner.x + extra_column + blur.x.origin, width, blur.border);
+    arrivals.fetch(job.in, top, blur.border);
 
     /* partial[k] has had taps 0 to k, for the output that ends TAPS - 1 - k rows further down. */
     Sums partial[TAPS] = {};
     for (int done = 0; done < rows; done += STAGED_ROWS) {
-        Window window = {corner.x + blur.x.origin,
-                         corner.y + blur.y.origin + done,
-                         PITCH,
-                         min(STAGED_ROWS, rows - done),
-                         blur.border,
-                         job.pass.alpha == ALPHA_WEIGHTED};
-        __syncthreads();
-        read_window<Sums>(job.in, window, [&](int column, int row, const Sums &pixel) {
-            tile[row * PITCH + column] = pixel;
-        });
-        __syncthreads();
-#pragma unroll 1
-        for (int row = 0; row < window.height; row++) {
-            Sums across = {};
 #pragma unroll
-            for (int k = 0; k < TAPS; k++)
-                across = multiply_add(weights.x[k], tile[row * PITCH + threadIdx.x + k], across);
-            across = finish_x(across, blur);
+        for (int row = 0; row < STAGED_ROWS; row++)
+            column[row * SHORT_PITCH] = widen<Sums>(arrivals.own[row].pixel(), weighted);
+        line[spaced(extra_column)] = widen<Sums>(arrivals.extra.pixel(), weighted);
+        if (done + STAGED_ROWS < rows)
+            arrivals.fetch(job.in, top + done + STAGED_ROWS, blur.border);
+        __syncthreads();
+        short_along_x<Sums, TAPS>(line + threadIdx.x % ROW_THREADS * (SLIDE + 1), weights.x, blur);
+        __syncthreads();
+        auto take = [&](int row) {
+            const Sums across = column[row * SHORT_PITCH];
 #pragma unroll
             for (int k = TAPS - 1; k >= 0; k--)
                 partial[k] = multiply_add(weights.y[k], across, k ? partial[k - 1] : Sums{});
-            if (done + row >= TAPS - 1 && x < (int)job.out.shape.width)
-                finish_y(job, x, corner.y + done + row - (TAPS - 1), partial[TAPS - 1]);
+            return partial[TAPS - 1];
+        };
+        const int y = corner.y + done - (TAPS - 1);
+        if (y >= corner.y && done + STAGED_ROWS <= rows && x < width && !blur.sharpens) {
+            uint8_t *to = reinterpret_cast<uint8_t *>(&pixel_of<Stored>(job.out, x, y));
+#pragma unroll 4
+            for (int row = 0; row < STAGED_ROWS; row++, to += job.out.stride)
+                *reinterpret_cast<Stored *>(to) =
+                    narrow<Stored>(smooth<Stored>(job.pass, take(row)));
+            continue;
+        }
+#pragma unroll 1
+        for (int row = 0; row < STAGED_ROWS; row++) {
+            const Sums sums = take(row);
+            if (y + row >= corner.y && done + row < rows && x < width)
+                pixel_of<Stored>(job.out, x, y + row) =
+                    narrow<Stored>(finish_y<Stored>(job, x, y + row, sums));
         }
     }
 }
@@ -108,18 +189,27 @@ cudaError_t launch_short(Queue *queue, const PassJob &job, const BlurPass &origi
     std::copy_n(weights_of<Sums>(original.x), original.x.taps, weights.x);
     std::copy_n(weights_of<Sums>(original.y), original.y.taps, weights.y);
     /* Taller tiles repeat fewer rows, while there are enough of them to fill the device. */
-    int tile_height = 256;
+    int tile_height = 512;
     while (tile_height > 16 &&
-           tile_count(job.out.shape, COLUMNS, tile_height) < 16 * (size_t)queue->multiprocessors)
+           tile_count(job.out.shape, COLUMNS, tile_height) < 5 * (size_t)queue->multiprocessors)
         tile_height /= 2;
     Grid grid = {tile_count(job.out.shape, COLUMNS, tile_height), 1, COLUMNS,
-                 STAGED_ROWS * (COLUMNS + TAPS - 1) * sizeof(Sums)};
-    return launch(queue, short_blur_kernel<Sums, TAPS>, grid, job, weights, tile_height);
+                 STAGED_ROWS * SHORT_PITCH * sizeof(Sums)};
+    auto launch_for = [&](auto sample) {
+        using Stored = Pixel<decltype(sample), Sums::SIZE>;
+        return launch(queue, short_blur_kernel<Sums, Stored, TAPS>, grid, job, weights,
+                      tile_height);
+    };
+    if constexpr (Sums::FIXED)
+        return launch_for(uint8_t());
+    else
+        return job.in.shape.type == SAMPLE_U8    ? launch_for(uint8_t())
+               : job.in.shape.type == SAMPLE_U16 ? launch_for(uint16_t())
+                                                 : launch_for(float());
 }
 
 /* ---- Any number: a thread slides a window of registers along the axis, for SLIDE outputs ---- */
 
-constexpr int SLIDE = 8;
 constexpr int LONG_WARPS = 4;
 constexpr int ROW_OUTPUTS = WARP * SLIDE;
 /* A spare pixel after every SLIDE keeps the lanes in different banks. */
@@ -187,7 +277,7 @@ __global__ void __launch_bounds__(LONG_WARPS *WARP)
             corner.x + blur.x.origin + start, top, outputs + taps, LONG_WARPS, blur.border,
             job.pass.alpha == ALPHA_WEIGHTED};
         read_window<Sums>(job.in, window, [&](int column, int row, const Sums &pixel) {
-            tile[row * ROW_PITCH + column + column / SLIDE] = pixel;
+            tile[row * ROW_PITCH + spaced(column)] = pixel;
         });
         __syncthreads();
         slide_run(totals, weights_of<Sums>(blur.x) + start, taps,
@@ -202,7 +292,7 @@ __global__ void __launch_bounds__(LONG_WARPS *WARP)
     if (corner.y + warp < (int)shape.height)
         for (int column = lane; column < outputs; column += WARP)
             pixel_of<Sums>(job.between, corner.x + column, corner.y + warp) =
-                tile[warp * ROW_PITCH + column + column / SLIDE];
+                tile[warp * ROW_PITCH + spaced(column)];
 }
 
 template <typename Sums>
@@ -245,7 +335,7 @@ __global__ void __launch_bounds__(LONG_WARPS *WARP)
 #pragma unroll
     for (int i = 0; i < SLIDE; i++)
         if (top + i < height)
-            finish_y(job, x, top + i, totals[i]);
+            store_pixel(job.out, x, top + i, finish_y<Sums>(job, x, top + i, totals[i]));
 }
 
 template <typename Sums>

@@ -1,5 +1,5 @@
 /* A box by running sums: a thread slides down a column, and then a warp along a row of those. */
-#include "cuda/kernels/launch.cuh"
+#include "cuda/kernels/pixels.cuh"
 
 namespace
 {
@@ -14,45 +14,53 @@ __host__ __device__ inline int stretch_rows(const Neighbourhood &around)
 
 constexpr int STRETCH_PIXELS = 8192;
 
+/* A thread's share of a row. With alpha, that is whole pixels. */
+constexpr int DOWN_SAMPLES = 4, DOWN_THREADS = 64;
+
 template <typename Sample, typename Sum>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(DOWN_THREADS)
     box_down_kernel(unsigned first_block, const __grid_constant__ PassJob job)
 {
+    using Words = PixelWords<Pixel<Sample, DOWN_SAMPLES>>;
+    using Sums = Pixel<Sum, DOWN_SAMPLES>;
     const Neighbourhood &around = job.pass.box.around;
-    const int channels = job.in.shape.channels, samples = (int)job.in.shape.width * channels;
-    const int2 corner = tile_corner(samples, THREADS, stretch_rows(around), first_block);
-    const int at = corner.x + threadIdx.x, alpha_at = at - at % channels + channels - 1;
-    if (at >= samples)
+    const int channels = job.in.shape.channels;
+    const int shares = divide_up((int)job.in.shape.width * channels, DOWN_SAMPLES);
+    const int2 corner = tile_corner(shares, DOWN_THREADS, stretch_rows(around), first_block);
+    const int at = corner.x + threadIdx.x;
+    if (at >= shares)
         return;
-    const bool is_weighted = sizeof(Sum) == 8 && job.pass.alpha == ALPHA_WEIGHTED && at != alpha_at;
-    const int height = (int)job.in.shape.height;
-    auto term = [&](int y) -> Sum {
-        const Sample *row = reinterpret_cast<const Sample *>(row_of(job.in, max(y, 0)));
-        const uint32_t value =
-            (uint32_t)__ldg(row + at) * (is_weighted ? __ldg(row + alpha_at) : 1U);
-        return y < 0 ? 0 : value;
+    const bool is_weighted = sizeof(Sum) == 8 && job.pass.alpha == ALPHA_WEIGHTED;
+    auto term = [&](const Words &words, int i) -> Sum {
+        const auto samples = words.pixel();
+        const uint32_t alpha = channels == 2 ? samples.at[i | 1] : samples.at[3];
+        const bool is_alpha = i == 3 || (channels == 2 && i == 1);
+        return samples.at[i] * (is_weighted && !is_alpha ? alpha : 1U);
     };
-    /* Rows are found first, so that the loads of several can be under way together. */
-    constexpr int BATCH = 8;
-    auto load = [&](Sum(&terms)[BATCH], int first) {
-        int rows[BATCH];
-#pragma unroll
-        for (int i = 0; i < BATCH; i++)
-            rows[i] = first + i;
-        if (first < 0 || first + BATCH > height)
+    constexpr int BATCH = 16;
+    auto load = [&](Words(&rows)[BATCH], int first) {
+        if (first >= 0 && first + BATCH <= (int)job.in.shape.height) {
 #pragma unroll
             for (int i = 0; i < BATCH; i++)
-                rows[i] = border_index(first + i, height, around.border);
+                rows[i] = pixel_of<Words>(job.in, at, first + i);
+            return;
+        }
+        int ys[BATCH];
 #pragma unroll
         for (int i = 0; i < BATCH; i++)
-            terms[i] = term(rows[i]);
+            ys[i] = row_through_border(job.in, first + i, around.border);
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            rows[i] = ys[i] < 0 ? Words{} : pixel_of<Words>(job.in, at, ys[i]);
     };
-    Sum sum = 0, entering[BATCH], leaving[BATCH];
+    Sums sums = {};
+    Words entering[BATCH], leaving[BATCH];
     for (int done = 0; done < around.height - 1; done += BATCH) {
         load(entering, corner.y + around.origin_y + done);
 #pragma unroll
-        for (int i = 0; i < BATCH; i++)
-            sum += done + i < around.height - 1 ? entering[i] : 0;
+        for (int i = 0; i < BATCH * DOWN_SAMPLES; i++)
+            if (done + i / DOWN_SAMPLES < around.height - 1)
+                sums.at[i % DOWN_SAMPLES] += term(entering[i / DOWN_SAMPLES], i % DOWN_SAMPLES);
     }
     const int end = min(corner.y + stretch_rows(around), (int)job.out.shape.height);
     for (int y = corner.y; y < end; y += BATCH) {
@@ -60,10 +68,14 @@ __global__ void __launch_bounds__(THREADS)
         load(leaving, y + around.origin_y);
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
-            sum += entering[i];
+#pragma unroll
+            for (int k = 0; k < DOWN_SAMPLES; k++)
+                sums.at[k] += term(entering[i], k);
             if (y + i < end)
-                reinterpret_cast<Sum *>(row_of(job.between, y + i))[at] = sum;
-            sum -= leaving[i];
+                pixel_of<Sums>(job.between, at, y + i) = sums;
+#pragma unroll
+            for (int k = 0; k < DOWN_SAMPLES; k++)
+                sums.at[k] -= term(leaving[i], k);
         }
     }
 }
@@ -146,11 +158,11 @@ cudaError_t launch_sums(Queue *queue, const PassJob *job)
 {
     const Neighbourhood &around = job->pass.box.around;
     const Shape &out = job->out.shape;
-    const Grid down = {divide_up(out.width * out.channels, THREADS) *
+    const Grid down = {divide_up(out.width * out.channels, DOWN_THREADS * DOWN_SAMPLES) *
                            divide_up(out.height, stretch_rows(around)),
-                       1, THREADS, 0};
+                       1, DOWN_THREADS, 0};
     const cudaError_t status =
-        launch_in_parts(queue, box_down_kernel<Sample, Sum>, down, 40 * stretch_rows(around), *job);
+        launch_in_parts(queue, box_down_kernel<Sample, Sum>, down, 80 * stretch_rows(around), *job);
     if (status != cudaSuccess)
         return status;
     const Grid across = {tile_count(out, STRETCH_PIXELS, THREADS / WARP), 1, THREADS, 0};
@@ -164,8 +176,8 @@ cudaError_t launch_sums(Queue *queue, const PassJob *job)
 
 Shape box_between(const Pass *pass)
 {
-    return {pass->out.width * (pass->fixed_point ? 1 : 2), pass->out.height, pass->out.channels,
-            SAMPLE_F32};
+    return {size_round_up(pass->out.width, DOWN_SAMPLES) * (pass->fixed_point ? 1 : 2),
+            pass->out.height, pass->out.channels, SAMPLE_F32};
 }
 
 cudaError_t launch_box(Queue *queue, const PassJob *job)

@@ -48,12 +48,12 @@ __device__ inline uint32_t pack_clamped(int a, int b, int c, int d)
     return word;
 }
 
-/* Starts to copy 16 bytes from global to shared memory. */
-__device__ inline void copy_async(void *shared, const void *global)
+/* Starts to copy 16 bytes from global to shared memory, or to clear them there. */
+__device__ inline void copy_async(void *shared, const void *global, bool clears)
 {
-    SM80_ASM("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+    SM80_ASM("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
                  (uint32_t)__cvta_generic_to_shared(shared)),
-             "l"(global)
+             "l"(global), "r"(clears ? 0 : 16)
              : "memory");
 }
 
@@ -68,4 +68,18 @@ template <int PENDING>
 __device__ inline void await_copies()
 {
     SM80_ASM("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
+}
+
+/*
+ * Reads four blocks of 32 words from shared memory, and gives each lane its own word of each. Lanes
+ * 8i to 8i + 7 name the eight quads of block i.
+ */
+__device__ inline uint4 load_matrices(const uint32_t *quad)
+{
+    uint4 words = {};
+    SM80_ASM("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+             : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+             : "r"((uint32_t)__cvta_generic_to_shared(quad))
+             : "memory");
+    return words;
 }

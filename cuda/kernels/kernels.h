@@ -73,6 +73,30 @@ cudaError_t launch_tone(Queue *queue, PassJobs jobs);
 cudaError_t launch_overlay(Queue *queue, PassJobs jobs);
 cudaError_t launch_measure(Queue *queue, const PassJob *job);
 
+/* A resize in float of integer samples that enlarges neither axis. cuda/shrink.c describes it. */
+enum {
+    SHRINK_OPEN = 7,   /* the most outputs that an input lies under */
+    SHRINK_CHUNK = 16, /* the inputs of a row that are fetched at once */
+    SHRINK_ROWS = 256, /* that a block reads */
+};
+
+typedef struct ShrinkInput {
+    float weights[SHRINK_OPEN]; /* in the outputs from `oldest` on */
+    int32_t oldest;             /* grows by at most 1 from one input to the next */
+} ShrinkInput;
+
+typedef struct Shrink {
+    Image in, out;
+    AlphaRule alpha;
+    const ShrinkInput *inputs;  /* along x */
+    const int32_t *first_input; /* of each output along x */
+    ResampleAxis y;             /* its taps are padded to a multiple of 4 */
+    int tile_height;
+} Shrink;
+
+bool shrink_fits(const Queue *queue, const Shape *in);
+cudaError_t launch_shrink(Queue *queue, const Shrink *job);
+
 /*
  * 8-bit filters on the integer tensor cores of sm_80 and newer. A filter along one axis is a banded
  * matrix, cut here into tiles of TENSOR_TILE outputs and steps of TENSOR_STEP inputs. Weights are
@@ -88,6 +112,7 @@ enum {
 
 typedef struct TensorAxis {
     int tiles, steps;
+    int bands;            /* along y: the halves of those steps that hold weights */
     int shift;            /* of a blur */
     int origin;           /* the input that `first` counts from */
     int most_strip_input; /* along x: the most that `first` grows within one strip */
@@ -105,7 +130,7 @@ typedef struct TensorSeparable {
 } TensorSeparable;
 
 /* The tiles along x that one block takes. */
-int tensor_strip_tiles(int channels);
+int tensor_strip_tiles(int channels, bool blurs);
 bool tensor_is_fused(const Queue *queue, const TensorSeparable *job);
 size_t tensor_between_bytes(const TensorSeparable *job);
 cudaError_t launch_tensor_separable(Queue *queue, const TensorSeparable *job);

@@ -23,6 +23,18 @@ __device__ inline uint8_t *row_of(const Image &image, int y)
     return image.data + (size_t)y * image.stride;
 }
 
+__attribute__((noinline)) __device__ inline int outside_index(int index, int size, Border border)
+{
+    return border_index(index, size, border);
+}
+
+/* border_index(), for where many copies of its rare case would bloat a loop. */
+__device__ inline int row_through_border(const Image &image, int y, Border border)
+{
+    const int height = (int)image.shape.height;
+    return (unsigned)y < (unsigned)height ? y : outside_index(y, height, border);
+}
+
 template <typename Element>
 __device__ inline Element *shared_memory()
 {
@@ -45,6 +57,18 @@ inline cudaError_t allow_shared(const Queue *queue, const void *kernel, size_t b
         return cudaSuccess;
     return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                 (int)queue->shared_limit);
+}
+
+/* How many of the grid's blocks the whole device holds at once. */
+template <typename Kernel>
+cudaError_t count_resident_blocks(const Queue *queue, Kernel kernel, const Grid &grid, int &blocks)
+{
+    cudaError_t status = allow_shared(queue, (const void *)kernel, grid.shared_bytes);
+    if (status == cudaSuccess)
+        status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, grid.threads,
+                                                               grid.shared_bytes);
+    blocks *= queue->multiprocessors;
+    return status;
 }
 
 /* Launches `part` blocks at a time, and sets `first_block` to the first of each part. */

@@ -7,7 +7,8 @@
 namespace
 {
 
-constexpr int THREADS = 32, ROWS = 6, WORDS = VECTOR / 4;
+constexpr int WORDS = VECTOR / 4;
+constexpr int AHEAD = 4; /* rows on their way from memory */
 
 struct Ranked {
     uint32_t least, middle, greatest;
@@ -17,14 +18,6 @@ __device__ __forceinline__ Ranked rank(uint32_t a, uint32_t b, uint32_t c)
 {
     const uint32_t least = __vimin3_u16x2(a, b, c), greatest = __vimax3_u16x2(a, b, c);
     return {least, a ^ b ^ c ^ least ^ greatest, greatest};
-}
-
-__device__ __forceinline__ uint32_t median_of(Ranked a, Ranked b, Ranked c)
-{
-    return rank(__vimax3_u16x2(a.least, b.least, c.least),
-                rank(a.middle, b.middle, c.middle).middle,
-                __vimin3_u16x2(a.greatest, b.greatest, c.greatest))
-        .middle;
 }
 
 /* A vector, with a word from each side. */
@@ -43,80 +36,126 @@ struct WideVector {
     }
 };
 
-__device__ __forceinline__ WideVector load_wide(const Image &in, int byte, int y, Border border)
-{
-    y = y >= 0 && y < (int)in.shape.height ? y : border_index(y, (int)in.shape.height, border);
-    if (y < 0)
-        return {};
-    const uint32_t *words = reinterpret_cast<const uint32_t *>(row_of(in, y) + byte);
-    const int spare = row_bytes_of(in) - byte - VECTOR;
-    const uint4 own =
-        spare >= 0 ? __ldg(&vector_of(in, byte, y)) : load_vector(in, byte, y, border);
-    const uint32_t left = byte > 0 ? __ldg(words - 1) : load_vector(in, -VECTOR, y, border).w;
-    const uint32_t right =
-        spare >= 4 ? __ldg(words + WORDS) : load_vector(in, byte + VECTOR, y, border).x;
-    return {{left, own.x, own.y, own.z, own.w, right}};
-}
-
 template <int CHANNELS>
 struct MedianWindow {
-    Ranked first[2 * WORDS], second[2 * WORDS];
+    Ranked rows[2][2 * WORDS];
 
-    /* Gives the medians of this row and the two before it. */
-    __device__ __forceinline__ uint4 add(const WideVector &row)
+    /* Gives the medians that end in each of two rows. Both have the two rows in the middle. */
+    __device__ __forceinline__ void add(const WideVector *next, uint4 (&medians)[2])
     {
-        uint32_t medians[2 * WORDS];
+        uint32_t pairs[2][2 * WORDS];
 #pragma unroll
         for (int i = 0; i < 2 * WORDS; i++) {
             const int at = i / 2 * 4 + i % 2;
-            const Ranked third =
-                rank(row.pair_at(at - CHANNELS), row.pair_at(at), row.pair_at(at + CHANNELS));
-            medians[i] = median_of(first[i], second[i], third);
-            first[i] = second[i];
-            second[i] = third;
+            auto ranked = [&](const WideVector &row) {
+                return rank(row.pair_at(at - CHANNELS), row.pair_at(at),
+                            row.pair_at(at + CHANNELS));
+            };
+            const Ranked outer[2] = {rows[0][i], ranked(next[1])}, a = rows[1][i],
+                         b = ranked(next[0]);
+            const uint32_t low = __vminu2(a.middle, b.middle), high = __vmaxu2(a.middle, b.middle);
+#pragma unroll
+            for (int k = 0; k < 2; k++)
+                pairs[k][i] = rank(__vimax3_u16x2(a.least, b.least, outer[k].least),
+                                   __vmaxu2(low, __vminu2(high, outer[k].middle)),
+                                   __vimin3_u16x2(a.greatest, b.greatest, outer[k].greatest))
+                                  .middle;
+            rows[0][i] = b;
+            rows[1][i] = outer[1];
         }
-        auto word = [&](int i) { return __byte_perm(medians[2 * i], medians[2 * i + 1], 0x7351); };
-        return {word(0), word(1), word(2), word(3)};
+#pragma unroll
+        for (int k = 0; k < 2; k++) {
+            auto word = [&](int i) {
+                return __byte_perm(pairs[k][2 * i], pairs[k][2 * i + 1], 0x7351);
+            };
+            medians[k] = {word(0), word(1), word(2), word(3)};
+        }
     }
 };
 
+/* The vectors of a row that have a whole word of it on each side are 1 to this many. */
+__host__ __device__ int inner_vectors(const Image &image)
+{
+    const int count = (row_bytes_of(image) - 4) / VECTOR - 1;
+    return count > 0 ? count : 0;
+}
+
+/* The others, with a thread for each vector of each row. */
+constexpr int EDGE_VECTORS = 3;
+
+__host__ __device__ int edge_blocks(const Image &out)
+{
+    return EDGE_VECTORS * divide_up((int)out.shape.height, WARP);
+}
+
 template <int CHANNELS>
-__global__ void __launch_bounds__(THREADS, 16)
-    byte_median_kernel(unsigned first_block, const __grid_constant__ PassJob job)
+__device__ void edge_median(const PassJob &job, int block)
 {
     const Neighbourhood &around = job.pass.median.around;
-    const int2 corner = tile_corner(row_bytes_of(job.out), THREADS * VECTOR, ROWS, first_block);
-    const int byte = corner.x + threadIdx.x * VECTOR, top = corner.y + around.origin_y;
-    const int count = min(ROWS, (int)job.out.shape.height - corner.y);
-    const bool is_inside =
-        __all_sync(~0U, lies_inside(job.in, byte - 4, top, VECTOR + 8, ROWS + 2));
-    if (byte >= row_bytes_of(job.out))
+    const int which = block % EDGE_VECTORS, y = block / EDGE_VECTORS * WARP + threadIdx.x;
+    const int byte = which == 0 ? 0 : (inner_vectors(job.in) + which) * VECTOR;
+    if (byte >= row_bytes_of(job.out) || y >= (int)job.out.shape.height)
         return;
+    auto load = [&](int row) {
+        auto vector = [&](int offset) {
+            return load_vector(job.in, byte + offset, y + around.origin_y + row, around.border);
+        };
+        const uint4 own = vector(0);
+        return WideVector{{vector(-VECTOR).w, own.x, own.y, own.z, own.w, vector(VECTOR).x}};
+    };
+    const WideVector rows[] = {load(0), load(1), load(2), {}};
     MedianWindow<CHANNELS> window = {};
-    if (!is_inside || count < ROWS) {
-#pragma unroll 1
-        for (int y = 0; y < count + 2; y++) {
-            const uint4 medians = window.add(load_wide(job.in, byte, top + y, around.border));
-            if (y >= 2)
-                vector_of(job.out, byte, corner.y + y - 2) = medians;
-        }
-        return;
-    }
-    const uint8_t *from = row_of(job.in, top) + byte;
-    auto load = [&](int y) {
-        const uint32_t *words = reinterpret_cast<const uint32_t *>(from + y * job.in.stride);
+    uint4 medians[2];
+    window.add(rows, medians);
+    window.add(rows + 2, medians);
+    vector_of(job.out, byte, y) = medians[0];
+}
+
+/* The blocks for the edges are slow, so they come first. */
+template <int CHANNELS>
+__global__ void __launch_bounds__(WARP, 16)
+    byte_median_kernel(const __grid_constant__ PassJob job, int ROWS)
+{
+    if ((int)blockIdx.x < edge_blocks(job.out))
+        return edge_median<CHANNELS>(job, blockIdx.x);
+    const Neighbourhood &around = job.pass.median.around;
+    const int2 corner = tile_corner(inner_vectors(job.in) + 1, WARP, ROWS, -edge_blocks(job.out));
+    const int vector = corner.x + threadIdx.x;
+    const int byte = min(max(vector, 1), inner_vectors(job.in)) * VECTOR;
+    const int count = min(ROWS, (int)job.out.shape.height - corner.y);
+    /* Each lane finds one input row, so that the loop below has no branches. */
+    const int own_y = border_index(corner.y + around.origin_y + min((int)threadIdx.x, count + 1),
+                                   (int)job.in.shape.height, around.border);
+    auto load = [&](int row) {
+        const int y = __shfl_sync(~0U, own_y, min(row, WARP - 1));
+        const uint32_t *words = reinterpret_cast<const uint32_t *>(
+            job.in.data + byte + (size_t)(uint32_t)max(y, 0) * (uint32_t)job.in.stride);
+        if (y < 0)
+            return WideVector{};
         const uint4 own = __ldg(reinterpret_cast<const uint4 *>(words));
         return WideVector{{__ldg(words - 1), own.x, own.y, own.z, own.w, __ldg(words + WORDS)}};
     };
-    WideVector ahead[2] = {load(0), load(1)};
+    WideVector ahead[AHEAD];
 #pragma unroll
-    for (int y = 0; y < ROWS + 2; y++) {
-        const WideVector row = ahead[y % 2];
-        if (y < ROWS)
-            ahead[y % 2] = load(y + 2);
-        const uint4 medians = window.add(row);
-        if (y >= 2)
-            vector_of(job.out, byte, corner.y + y - 2) = medians;
+    for (int row = 0; row < AHEAD; row++)
+        ahead[row] = load(row);
+    MedianWindow<CHANNELS> window = {};
+    const unsigned stored = byte == vector * VECTOR ? count : 0;
+    uint8_t *to = row_of(job.out, corner.y - 2) + byte;
+#pragma unroll 1
+    for (int done = 0; done < count + 2; done += AHEAD) {
+#pragma unroll
+        for (int pair = 0; pair < AHEAD; pair += 2) {
+            const WideVector rows[] = {ahead[pair], ahead[pair + 1]};
+            ahead[pair] = load(done + pair + AHEAD);
+            ahead[pair + 1] = load(done + pair + 1 + AHEAD);
+            uint4 medians[2];
+            window.add(rows, medians);
+#pragma unroll
+            for (int k = 0; k < 2; k++, to += job.out.stride)
+                if ((unsigned)(done + pair + k - 2) < stored)
+                    *reinterpret_cast<uint4 *>(to) = medians[k];
+        }
     }
 }
 
@@ -124,10 +163,12 @@ __global__ void __launch_bounds__(THREADS, 16)
 
 cudaError_t launch_byte_median(Queue *queue, const PassJob *job)
 {
-    const size_t tiles = divide_up((size_t)row_bytes_of(job->out), THREADS * VECTOR) *
-                         divide_up(job->out.shape.height, ROWS);
+    const int ROWS = getenv("X_MR") ? atoi(getenv("X_MR")) : 22;
+    const size_t inner = inner_vectors(job->in);
+    const size_t tiles =
+        inner ? divide_up(inner + 1, WARP) * divide_up(job->out.shape.height, ROWS) : 0;
+    const Grid grid = {edge_blocks(job->out) + tiles, 1, WARP, 0};
     return with_constant<1, 2, 3, 4>(job->in.shape.channels, [&](auto channels) {
-        return launch_in_parts(queue, byte_median_kernel<channels()>, Grid{tiles, 1, THREADS, 0},
-                               2000, *job);
+        return launch(queue, byte_median_kernel<channels()>, grid, *job, ROWS);
     });
 }

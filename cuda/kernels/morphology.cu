@@ -1,9 +1,9 @@
 /*
  * Erode and dilate. A block keeps a tile of greatest values in registers and follows a list of
  * moves. A fold takes in the image at some offset. A spread takes in the tile itself from both
- * sides, which can triple the window. Erosion is dilation of the inverted samples.
+ * sides, which can triple the window.
  */
-#include "cuda/kernels/vectors.cuh"
+#include "cuda/kernels/morphology.cuh"
 
 namespace
 {
@@ -54,41 +54,6 @@ struct Dilation {
     int move_count;
     Move moves[MOST_MOVES];
 };
-
-template <SampleType TYPE>
-__device__ inline uint32_t greatest(uint32_t a, uint32_t b, uint32_t c)
-{
-    if constexpr (TYPE == SAMPLE_F32)
-        return max(max(a, b), c);
-    else if constexpr (TYPE == SAMPLE_U16)
-        return __vimax3_u16x2(a, b, c);
-#if __CUDA_ARCH__ >= 900
-    /* A 16-bit comparison is one instruction here, and its upper byte decides it. */
-    else
-        return __byte_perm(__vimax3_u16x2(a << 8, b << 8, c << 8), __vimax3_u16x2(a, b, c), 0x7351);
-#else
-    else
-        return __vmaxu4(__vmaxu4(a, b), c);
-#endif
-}
-
-template <SampleType TYPE>
-__device__ inline uint4 greatest(uint4 a, uint4 b, uint4 c)
-{
-    return {greatest<TYPE>(a.x, b.x, c.x), greatest<TYPE>(a.y, b.y, c.y),
-            greatest<TYPE>(a.z, b.z, c.z), greatest<TYPE>(a.w, b.w, c.w)};
-}
-
-/* The vector that starts WORDS words and `bits` bits into `low`. */
-template <int WORDS>
-__device__ inline uint4 straddle(uint4 low, uint4 high, int bits)
-{
-    const uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-    auto word = [&](int i) {
-        return __funnelshift_rc(words[WORDS + i], words[WORDS + i + 1], bits);
-    };
-    return {word(0), word(1), word(2), word(3)};
-}
 
 /* Indices wrap around the tile, which spoils only its margins. */
 template <SampleType TYPE, typename Neighbours>
@@ -167,9 +132,7 @@ __device__ inline void load_keys(uint4 (&keys)[OWN_VECTORS], const Dilation &job
     }
 #pragma unroll
     for (int k = 0; k < OWN_VECTORS; k++)
-        keys[k] = each_word(keys[k], [&](uint32_t word) {
-            return (TYPE == SAMPLE_F32 ? key_of_bits(word) : word) ^ job.inversion;
-        });
+        keys[k] = keys_of<TYPE>(keys[k], job.inversion);
 }
 
 template <SampleType TYPE>
@@ -200,10 +163,7 @@ __global__ void __launch_bounds__(MOST_THREADS, 2)
         const int2 place = own_place(tiling, k);
         const int byte = corner.x + place.x, y = corner.y + place.y;
         if (byte >= start.x && byte < right && y >= start.y && y < bottom)
-            vector_of(job.out, byte, y) = each_word(own[k], [&](uint32_t key) {
-                key ^= job.inversion;
-                return TYPE == SAMPLE_F32 ? bits_of_key(key) : key;
-            });
+            vector_of(job.out, byte, y) = samples_of<TYPE>(own[k], job.inversion);
     }
 }
 
@@ -318,11 +278,15 @@ bool takes_two_kernels(const Pass &pass)
 
 Shape morphology_between(const Pass *pass)
 {
+    if (is_small_rectangle(*pass))
+        return small_rectangle_between(*pass);
     return takes_two_kernels(*pass) ? pass->in : Shape{};
 }
 
 cudaError_t launch_morphology(Queue *queue, const PassJob *job)
 {
+    if (is_small_rectangle(job->pass))
+        return launch_small_rectangle(queue, job);
     const MorphologyPass &pass = job->pass.morphology;
     const int reach_x = pass.around.width / 2, reach_y = pass.around.height / 2;
     const int centre_y = pass.around.origin_y + reach_y;

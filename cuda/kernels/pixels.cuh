@@ -49,12 +49,13 @@ __device__ inline void with_sample(SampleType type, Use use)
 template <typename Sample>
 __device__ inline Sample store_as(float value)
 {
+    /* These conversions clamp, and make NaN 0, so they equal store_u8() and store_u16(). */
+    uint32_t whole = 0;
     if constexpr (std::is_same_v<Sample, uint8_t>)
-        return store_u8(value);
+        asm("cvt.rzi.u8.f32 %0, %1;" : "=r"(whole) : "f"(value + 0.5F));
     else if constexpr (std::is_same_v<Sample, uint16_t>)
-        return store_u16(value);
-    else
-        return store_f32(value);
+        asm("cvt.rzi.u16.f32 %0, %1;" : "=r"(whole) : "f"(value + 0.5F));
+    return std::is_same_v<Sample, float> ? (Sample)store_f32(value) : (Sample)whole;
 }
 
 template <typename Stored>
@@ -62,6 +63,27 @@ __device__ inline Stored &pixel_of(const Image &image, int x, int y)
 {
     return reinterpret_cast<Stored *>(row_of(image, y))[x];
 }
+
+/* A pixel in the words that it is loaded as. Taking them apart would wait for them. */
+template <typename Stored>
+struct alignas(Stored) PixelWords {
+    using Word = std::conditional_t<alignof(Stored) >= 4, uint32_t,
+                                    std::conditional_t<alignof(Stored) == 2, uint16_t, uint8_t>>;
+    Word words[sizeof(Stored) / sizeof(Word)];
+
+    __device__ Stored pixel() const
+    {
+        Stored stored;
+        if constexpr (sizeof(Word) == 4 && sizeof(typename Stored::Value) == 1) {
+#pragma unroll
+            for (int c = 0; c < Stored::SIZE; c++)
+                stored.at[c] = __byte_perm(words[0], 0, 0x4440 + c);
+        } else {
+            memcpy(&stored, words, sizeof stored);
+        }
+        return stored;
+    }
+};
 
 /* Four neighbours from an x that 4 divides. They move as words, in as few accesses as can be. */
 template <typename Stored>
@@ -178,6 +200,27 @@ __device__ inline Sums unweighted(Sums sums, AlphaRule rule)
     return sums;
 }
 
+/*
+ * The same for sums of `Stored` pixels. Those of integers cannot overflow, so a division needs no
+ * checks, and its correctly rounded steps can share one reciprocal.
+ */
+template <typename Stored, typename Sums>
+__device__ inline Sums unweighted_from(Sums sums, AlphaRule rule)
+{
+    const float alpha = sums.at[Sums::SIZE - 1];
+    if (!Stored::FIXED || !Sums::HAS_ALPHA || rule != ALPHA_WEIGHTED || !(alpha > 0x1p-60F))
+        return unweighted(sums, rule);
+    float rough;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(alpha));
+    const float reciprocal = fmaf(rough, fmaf(-alpha, rough, 1.0F), rough);
+#pragma unroll
+    for (int c = 0; c < Sums::COLOURS; c++) {
+        const float quotient = sums.at[c] * reciprocal;
+        sums.at[c] = fmaf(fmaf(-alpha, quotient, sums.at[c]), reciprocal, quotient);
+    }
+    return sums;
+}
+
 /* Calls `use` with a pixel as an image of this type stores it. */
 template <typename Sums, typename Use>
 __device__ inline void with_stored(SampleType type, Use use)
@@ -200,19 +243,25 @@ __device__ inline Sums load_pixel(const Image &image, int x, int y, bool weighte
 }
 
 /* Fixed-point values are final already; floats are rounded here. */
+template <typename Stored, typename Sums>
+__device__ inline Stored narrow(const Sums &pixel)
+{
+    Stored stored;
+#pragma unroll
+    for (int c = 0; c < Sums::SIZE; c++) {
+        if constexpr (Sums::FIXED)
+            stored.at[c] = (uint8_t)pixel.at[c];
+        else
+            stored.at[c] = store_as<typename Stored::Value>(pixel.at[c]);
+    }
+    return stored;
+}
+
 template <typename Sums>
 __device__ inline void store_pixel(const Image &image, int x, int y, const Sums &pixel)
 {
     with_stored<Sums>(image.shape.type, [&](auto stored) {
-        using Stored = decltype(stored);
-#pragma unroll
-        for (int c = 0; c < Sums::SIZE; c++) {
-            if constexpr (Sums::FIXED)
-                stored.at[c] = (uint8_t)pixel.at[c];
-            else
-                stored.at[c] = store_as<typename Stored::Value>(pixel.at[c]);
-        }
-        pixel_of<Stored>(image, x, y) = stored;
+        pixel_of<decltype(stored)>(image, x, y) = narrow<decltype(stored)>(pixel);
     });
 }
 

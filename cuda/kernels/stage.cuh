@@ -11,27 +11,44 @@ struct StagedColumns {
     Border border;
 };
 
-/* Starts to copy what lies inside the image; rows above and below it come through the border. */
+/* A thread's part in copying rows, which LANES threads share. It leaves out what lies beside. */
+template <int LANES>
+struct RowCopier {
+    int begin, length;
+    const uint8_t *from;
+
+    __device__ RowCopier(const Image &image, const StagedColumns &stage)
+        : begin(max(-stage.left, 0) + threadIdx.x % LANES * 16),
+          length(min(stage.bytes, (int)image.shape.width * image.shape.channels - stage.left) -
+                 begin),
+          from(image.data + stage.left + begin)
+    {
+    }
+
+    /* Rows above and below the image come through the border. */
+    __device__ void start(const Image &image, Border border, uint8_t *line, int row) const
+    {
+        constexpr int STEP = LANES * 16, AT_ONCE = 4;
+        const int y = row_through_border(image, row, border);
+        const uint8_t *source = from + (size_t)(uint32_t)max(y, 0) * (uint32_t)image.stride;
+        line += begin;
+#pragma unroll 1
+        for (int left = length; left > 0;
+             left -= AT_ONCE * STEP, line += AT_ONCE * STEP, source += AT_ONCE * STEP)
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++)
+                if (i * STEP < left)
+                    copy_async(line + i * STEP, source + i * STEP, y < 0);
+    }
+};
+
 __device__ inline void start_rows(const Image &image, const StagedColumns &stage, uint8_t *tile,
                                   int top, int rows)
 {
     constexpr int LANES = 8;
-    const int begin = max(-stage.left, 0) + threadIdx.x % LANES * 16;
-    const int end = min(stage.bytes, (int)image.shape.width * image.shape.channels - stage.left);
-    for (int row = threadIdx.x / LANES; row < rows; row += blockDim.x / LANES) {
-        const int y = border_index(top + row, (int)image.shape.height, stage.border);
-        uint8_t *to = tile + row * stage.pitch;
-        if (y < 0) {
-#pragma unroll 1
-            for (int at = begin; at < end; at += LANES * 16)
-                *reinterpret_cast<uint4 *>(to + at) = uint4{};
-            continue;
-        }
-        const uint8_t *from = row_of(image, y) + stage.left;
-#pragma unroll 1
-        for (int at = begin; at < end; at += LANES * 16)
-            copy_async(to + at, from + at);
-    }
+    const RowCopier<LANES> copier(image, stage);
+    for (int row = threadIdx.x / LANES; row < rows; row += blockDim.x / LANES)
+        copier.start(image, stage.border, tile + row * stage.pitch, top + row);
 }
 
 /* The staged bytes that lie beside the image and that a filter of this reach gives a weight. */
@@ -54,9 +71,9 @@ struct Margins {
 
 /* Fills the margins once the rows have arrived, from those rows where it can. */
 __device__ inline void fill_margins(const Image &image, const StagedColumns &stage, Margins margins,
-                                    uint8_t *tile, int top, int rows)
+                                    uint8_t *tile, int top, int rows, int channels)
 {
-    const int channels = image.shape.channels, width = (int)image.shape.width;
+    const int width = (int)image.shape.width;
     const int lane = threadIdx.x % WARP;
     for (int i = lane; i < margins.before + margins.after; i += WARP) {
         const int byte = i - margins.before + (i < margins.before ? 0 : width * channels);

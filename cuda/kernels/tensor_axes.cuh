@@ -1,52 +1,82 @@
 /*
- * One warp's part in an 8-bit resize or blur on tensor cores. The output is cut into strips of
- * STRIP_BYTES. A "band" is TENSOR_TILE rows of one strip after the filter along x, laid out as the
- * operands of the filter along y.
+ * One warp's part in an 8-bit resize or blur on tensor cores. A warp makes a column of the output,
+ * COLUMN_BYTES wide, as three planes: the channels of one RGB tile, or three grey tiles. A "band"
+ * is TENSOR_TILE rows of a column after the filter along x, as operands of the filter along y.
  */
 #pragma once
 
 #include "cuda/kernels/instructions.cuh"
 #include "cuda/kernels/launch.cuh"
 
-constexpr int STRIP_BYTES = 192;
-constexpr int GROUP_BYTES = 32; /* the columns that one warp filters along y */
-constexpr int GROUPS = STRIP_BYTES / GROUP_BYTES;
-constexpr int PLANE_WORDS = STRIP_BYTES * TENSOR_TILE / 4;
+constexpr int PLANES = 3;
+constexpr int COLUMN_BYTES = PLANES * TENSOR_TILE;
+constexpr int OUTPUT_TILE_BYTES = TENSOR_TILE * COLUMN_BYTES;
 
 struct Resampling {
-    static constexpr bool ONE_STEP = false;
     static constexpr bool BLURS = false;
     static constexpr int LIMBS = RESAMPLE_LIMBS;
-    static constexpr int PLANES = 1; /* the bytes of a value between the axes */
+    static constexpr int BYTES = 1; /* of a value between the axes */
 };
 
 struct Blurring {
-    static constexpr bool ONE_STEP = false;
     static constexpr bool BLURS = true;
     static constexpr int LIMBS = BLUR_LIMBS;
-    static constexpr int PLANES = 2;
+    static constexpr int BYTES = 2;
 };
 
-/* Up to 17 taps. With no loop over steps it needs fewer registers, and more blocks fit. */
-struct ShortBlurring : Blurring {
-    static constexpr bool ONE_STEP = true;
+/* A band is [byte][plane][side][lane]. */
+template <typename Filter>
+constexpr int BAND_WORDS = Filter::BYTES *PLANES * 2 * WARP;
+
+__host__ __device__ constexpr int column_tiles(int channels)
+{
+    return PLANES / channels;
+}
+
+__host__ __device__ inline int column_count(const TensorSeparable &job)
+{
+    return divide_up(job.x.tiles, column_tiles(job.in.shape.channels));
+}
+
+/* Past the image's edge it is the last one, whose results are not stored. */
+template <int CHANNELS>
+__device__ int tile_of_column(const TensorSeparable &job, int column, int part)
+{
+    return min(column * column_tiles(CHANNELS) + part, job.x.tiles - 1);
+}
+
+template <typename Filter>
+struct StepWeights {
+    uint4 limbs[Filter::LIMBS];
 };
-
-__host__ __device__ constexpr int strip_tiles(int channels)
-{
-    return STRIP_BYTES / TENSOR_TILE / channels;
-}
-
-__host__ __device__ inline int strip_count(const TensorSeparable &job)
-{
-    return divide_up(job.x.tiles, strip_tiles(job.in.shape.channels));
-}
 
 template <typename Filter>
 __device__ const uint4 *fragments_of(const TensorAxis &axis, int tile)
 {
-    size_t before = Filter::BLURS ? 0 : (size_t)tile * axis.steps * Filter::LIMBS;
-    return reinterpret_cast<const uint4 *>(axis.fragments) + before * WARP + threadIdx.x % WARP;
+    const size_t before = Filter::BLURS ? 0 : (size_t)tile * axis.steps * Filter::LIMBS;
+    return reinterpret_cast<const uint4 *>(axis.fragments) + before * WARP;
+}
+
+template <typename Filter>
+__device__ StepWeights<Filter> load_weights(const uint4 *fragments, int step)
+{
+    StepWeights<Filter> weights;
+#pragma unroll
+    for (int limb = 0; limb < Filter::LIMBS; limb++)
+        weights.limbs[limb] = fragments[(step * Filter::LIMBS + limb) * WARP + threadIdx.x % WARP];
+    return weights;
+}
+
+/* With STEPS of 0 the count is not a constant. The first step is peeled off, to clear no sums. */
+template <int STEPS, typename Take>
+__device__ void each_step(const TensorAxis &axis, Take take)
+{
+#pragma unroll
+    for (int step = 0; step < (STEPS ? STEPS : 1); step++)
+        take(step);
+#pragma unroll 1
+    for (int step = 1; !STEPS && step < axis.steps; step++)
+        take(step);
 }
 
 /* Only the top limb has a sign. */
@@ -71,13 +101,12 @@ __device__ int join(const int (&sums)[PLACES][4], int i)
     return (int)sum;
 }
 
-/* Sums start at the rounding constant. */
 template <int PLACES>
-__device__ void begin_sums(int (&sums)[PLACES][4], int shift)
+__device__ void begin_sums(int (&sums)[PLACES][4], int rounding)
 {
 #pragma unroll
     for (int i = 0; i < 4 * PLACES; i++)
-        sums[i / 4][i % 4] = i < 4 ? 1 << (shift - 1) : 0;
+        sums[i / 4][i % 4] = i < 4 ? rounding : 0;
 }
 
 /* Eight neighbouring pixels as they lie in a row. */
@@ -103,118 +132,139 @@ struct Octet {
 };
 
 /*
- * A warp filters one tile of one band along x; read(half, step) gives this lane's pixels in the
- * upper or lower eight rows. The lane ends with rows 2t, 2t + 1, 2t + 8 and 2t + 9 of two pixels,
- * and puts each column's word where the lane that needs it along y will look.
+ * A warp makes a band. weights(part, step) gives those of one of the column's tiles, and read(part,
+ * half, step) this lane's pixels in the upper or lower eight rows. The lane ends with rows 2t,
+ * 2t + 1, 2t + 8 and 2t + 9 of two pixels, one for each side: just what it must hold along y.
  */
-template <typename Filter, int CHANNELS, typename Read>
-__device__ void filter_along_x(const TensorAxis &axis, int tile, int tile_in_strip, uint32_t *band,
+template <typename Filter, int CHANNELS, int STEPS, typename Weights, typename Read>
+__device__ void filter_along_x(const TensorAxis &axis, uint32_t *band, Weights weights_of,
                                Read read)
 {
     const int shift = Filter::BLURS ? axis.shift - BLUR_EXTRA_BITS : RESAMPLE_SHIFT;
-    int sums[CHANNELS][2][Filter::LIMBS][4];
+    /* A blur's weights along y add up to exactly 1, so the half that rounds there is added here. */
+    const int rounding = (Filter::BLURS ? 1 + (1 << BLUR_EXTRA_BITS) : 1) << (shift - 1);
+    int sums[PLANES][2][Filter::LIMBS][4];
 #pragma unroll
-    for (int i = 0; i < 2 * CHANNELS; i++)
-        begin_sums(sums[i / 2][i % 2], shift);
-    const uint4 *fragments = fragments_of<Filter>(axis, tile);
-    auto take = [&](int step) {
-        uint4 weights[Filter::LIMBS];
+    for (int i = 0; i < 2 * PLANES; i++)
+        begin_sums(sums[i / 2][i % 2], rounding);
+    each_step<STEPS>(axis, [&](int step) {
 #pragma unroll
-        for (int limb = 0; limb < Filter::LIMBS; limb++)
-            weights[limb] = __ldg(fragments + (step * Filter::LIMBS + limb) * WARP);
-        const Octet<CHANNELS> pixels[2] = {read(0, step), read(1, step)};
+        for (int part = 0; part < column_tiles(CHANNELS); part++) {
+            const StepWeights<Filter> weights = weights_of(part, step);
+            const Octet<CHANNELS> pixels[2] = {read(part, 0, step), read(part, 1, step)};
 #pragma unroll
-        for (int half = 0; half < 2; half++)
+            for (int half = 0; half < 2; half++)
 #pragma unroll
-            for (int c = 0; c < CHANNELS; c++)
+                for (int c = 0; c < CHANNELS; c++)
 #pragma unroll
-                for (int limb = 0; limb < Filter::LIMBS; limb++)
-                    multiply_limb(sums[c][half][limb], weights, limb, pixels[half].channel(c, 0),
-                                  pixels[half].channel(c, 1));
-    };
-    /* The first step is peeled off the loop, so that no registers need clearing. */
-    take(0);
-#pragma unroll 1
-    for (int step = 1; !Filter::ONE_STEP && step < axis.steps; step++)
-        take(step);
+                    for (int limb = 0; limb < Filter::LIMBS; limb++)
+                        multiply_limb(sums[part + c][half][limb], weights.limbs, limb,
+                                      pixels[half].channel(c, 0), pixels[half].channel(c, 1));
+        }
+    });
 
-    const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
 #pragma unroll
-    for (int c = 0; c < CHANNELS; c++) {
+    for (int i = 0; i < 2 * PLANES; i++) {
+        int rows[4];
 #pragma unroll
-        for (int side = 0; side < 2; side++) {
-            int rows[4];
-#pragma unroll
-            for (int i = 0; i < 4; i++)
-                rows[i] = join(sums[c][i / 2], 2 * side + i % 2) >> shift;
-            /* Eight columns share 32 words: the even ones first, each lane's four side by side. */
-            const int column = g * CHANNELS + c;
-            uint32_t *word = band + (2 * tile_in_strip + side) * CHANNELS * 32 + column / 8 * 32 +
-                             column % 2 * 16 + t * 4 + column % 8 / 2;
-            if constexpr (Filter::BLURS) {
-                uint32_t upper = __byte_perm(rows[0], rows[1], 0x5140);
-                uint32_t lower = __byte_perm(rows[2], rows[3], 0x5140);
-                word[0] = __byte_perm(upper, lower, 0x5410);
-                word[PLANE_WORDS] = __byte_perm(upper, lower, 0x7632);
-            } else {
-                word[0] = pack_clamped(rows[0], rows[1], rows[2], rows[3]);
-            }
+        for (int k = 0; k < 4; k++)
+            rows[k] = join(sums[i / 2][k / 2], 2 * (i % 2) + k % 2) >> shift;
+        uint32_t *word = band + i * WARP + threadIdx.x % WARP;
+        if constexpr (Filter::BLURS) {
+            uint32_t upper = __byte_perm(rows[0], rows[1], 0x5140);
+            uint32_t lower = __byte_perm(rows[2], rows[3], 0x5140);
+            word[0] = __byte_perm(upper, lower, 0x5410);
+            word[2 * PLANES * WARP] = __byte_perm(upper, lower, 0x7632);
+        } else {
+            word[0] = pack_clamped(rows[0], rows[1], rows[2], rows[3]);
         }
     }
 }
 
+/* A lane's part in storing the tiles that its warp has made in shared memory. */
+struct TileWriter {
+    static constexpr int ROW_VECTORS = COLUMN_BYTES / sizeof(uint4), ROWS = TENSOR_TILE / 2;
+    const uint4 *from;
+    uint8_t *to;
+    int end; /* of the tiles' top rows for which the lane's first row is in the image */
+
+    __device__ TileWriter(const Image &out, int column, const uint32_t *made)
+    {
+        const int lane = threadIdx.x % WARP, row = lane / ROW_VECTORS;
+        const int byte = column * COLUMN_BYTES + lane % ROW_VECTORS * (int)sizeof(uint4);
+        from = reinterpret_cast<const uint4 *>(made) + lane;
+        to = row_of(out, row) + byte;
+        end = row < ROWS && byte < (int)out.shape.width * out.shape.channels
+                  ? (int)out.shape.height - row
+                  : 0;
+    }
+
+    __device__ void store(const Image &out, int tile) const
+    {
+        __syncwarp();
+#pragma unroll
+        for (int half = 0; half < 2; half++) {
+            const uint32_t top = tile * TENSOR_TILE + half * ROWS;
+            if ((int)top < end)
+                *reinterpret_cast<uint4 *>(to + (size_t)top * (uint32_t)out.stride) =
+                    from[half * ROWS * ROW_VECTORS];
+        }
+        __syncwarp();
+    }
+};
+
 /*
- * A warp filters one tile of rows along y for one group of columns; each call of next_band() gives
- * the next of the tile's bands. The lane ends with eight neighbouring bytes of two rows.
+ * A warp makes one tile of its column, in `made`. bands_of(step) gives a function, which gives this
+ * lane's words for one byte of one plane: of the step's two bands for one side, then for the other.
+ * The lane ends with four neighbouring pixels of each plane in two rows.
  */
-template <typename Filter, typename NextBand>
-__device__ void filter_along_y(const TensorSeparable &job, int tile, int strip, int group,
-                               NextBand next_band)
+template <typename Filter, int CHANNELS, int STEPS, typename Weights, typename Bands>
+__device__ void filter_along_y(const TensorAxis &axis, uint32_t *made, Weights weights_of,
+                               Bands bands_of)
 {
-    const int lane = threadIdx.x % WARP;
-    const int shift = Filter::BLURS ? job.y.shift + BLUR_EXTRA_BITS : RESAMPLE_SHIFT;
-    int sums[4][Filter::LIMBS + Filter::PLANES - 1][4];
+    const int shift = Filter::BLURS ? axis.shift + BLUR_EXTRA_BITS : RESAMPLE_SHIFT;
+    int sums[PLANES][2][Filter::LIMBS + Filter::BYTES - 1][4];
 #pragma unroll
-    for (int pair = 0; pair < 4; pair++)
-        begin_sums(sums[pair], shift);
-    const uint4 *fragments = fragments_of<Filter>(job.y, tile);
-    auto take = [&](int step) {
-        uint4 weights[Filter::LIMBS];
+    for (int i = 0; i < 2 * PLANES; i++)
+        begin_sums(sums[i / 2][i % 2], Filter::BLURS ? 0 : 1 << (shift - 1));
+    auto take = [&](int plane, const StepWeights<Filter> &weights, auto read) {
 #pragma unroll
-        for (int limb = 0; limb < Filter::LIMBS; limb++)
-            weights[limb] = __ldg(fragments + (step * Filter::LIMBS + limb) * WARP);
-        const uint4 *upper = reinterpret_cast<const uint4 *>(next_band()) + group * WARP + lane;
-        const uint4 *lower = reinterpret_cast<const uint4 *>(next_band()) + group * WARP + lane;
+        for (int byte = 0; byte < Filter::BYTES; byte++) {
+            const uint4 words = read(byte * PLANES + plane);
 #pragma unroll
-        for (int plane = 0; plane < Filter::PLANES; plane++) {
-            const uint4 a = upper[plane * PLANE_WORDS / 4], b = lower[plane * PLANE_WORDS / 4];
-            const uint32_t b0[4] = {a.x, a.y, a.z, a.w}, b1[4] = {b.x, b.y, b.z, b.w};
-#pragma unroll
-            for (int limb = 0; limb < Filter::LIMBS; limb++)
-#pragma unroll
-                for (int pair = 0; pair < 4; pair++)
-                    multiply_limb(sums[pair][plane + limb], weights, limb, b0[pair], b1[pair]);
+            for (int limb = 0; limb < Filter::LIMBS; limb++) {
+                multiply_limb(sums[plane][0][byte + limb], weights.limbs, limb, words.x, words.y);
+                multiply_limb(sums[plane][1][byte + limb], weights.limbs, limb, words.z, words.w);
+            }
         }
     };
-    take(0);
-#pragma unroll 1
-    for (int step = 1; !Filter::ONE_STEP && step < job.y.steps; step++)
-        take(step);
+    /* Finishing one plane before the next takes fewer registers, but needs all weights at once. */
+    if constexpr (STEPS > 0) {
+        StepWeights<Filter> weights[STEPS];
+        each_step<STEPS>(axis, [&](int step) { weights[step] = weights_of(step); });
+#pragma unroll
+        for (int plane = 0; plane < PLANES; plane++)
+            each_step<STEPS>(axis, [&](int step) { take(plane, weights[step], bands_of(step)); });
+    } else {
+        each_step<STEPS>(axis, [&](int step) {
+            const StepWeights<Filter> weights = weights_of(step);
+#pragma unroll
+            for (int plane = 0; plane < PLANES; plane++)
+                take(plane, weights, bands_of(step));
+        });
+    }
 
-    const int column = strip * STRIP_BYTES + group * GROUP_BYTES + lane % 4 * 8;
-    if (column >= (int)job.out.shape.width * job.out.shape.channels)
-        return;
+    const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
 #pragma unroll
-    for (int side = 0; side < 2; side++) {
-        int bytes[8];
+    for (int half = 0; half < 2; half++) {
+        auto byte = [&](int i) {
+            const int plane = CHANNELS == 1 ? i / 4 : i % 3, pixel = CHANNELS == 1 ? i % 4 : i / 3;
+            return join(sums[plane][pixel / 2], 2 * half + pixel % 2) >> shift;
+        };
 #pragma unroll
-        for (int i = 0; i < 8; i++)
-            bytes[i] = join(sums[i / 2], 2 * side + i % 2) >> shift;
-        const int y = tile * TENSOR_TILE + side * 8 + lane / 4;
-        if (y < (int)job.out.shape.height)
-            *reinterpret_cast<uint2 *>(row_of(job.out, y) + column) =
-                make_uint2(pack_clamped(bytes[0], bytes[1], bytes[2], bytes[3]),
-                           pack_clamped(bytes[4], bytes[5], bytes[6], bytes[7]));
+        for (int i = 0; i < PLANES; i++)
+            made[(g + 8 * half) * COLUMN_BYTES / 4 + (CHANNELS == 1 ? 4 * i + t : 3 * t + i)] =
+                pack_clamped(byte(4 * i), byte(4 * i + 1), byte(4 * i + 2), byte(4 * i + 3));
     }
 }
 

@@ -125,7 +125,8 @@ __global__ void __launch_bounds__(WARPS *WARP, 4)
         if (top + SLICE_HEIGHT < bottom)
             start_rows(job.in, stage, arriving, top + SLICE_HEIGHT + job.dense.origin_y, rows);
         if (margins.any()) {
-            fill_margins(job.in, stage, margins, staged, top + job.dense.origin_y, rows);
+            fill_margins(job.in, stage, margins, staged, top + job.dense.origin_y, rows,
+                         job.in.shape.channels);
             __syncthreads();
         }
         const uint8_t *own =

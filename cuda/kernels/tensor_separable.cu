@@ -1,109 +1,186 @@
 /*
- * 8-bit resizes and blurs on tensor cores. A block walks down a strip: it filters input rows along
- * x into a ring of bands in shared memory, and makes each tile of output rows once the ring holds
- * its bands. Where the ring or the input rows outgrow shared memory, two kernels meet in global
- * memory.
+ * 8-bit resizes and blurs on tensor cores. A block walks down a strip of the input, which it stages
+ * in shared memory. Each warp filters those rows along x into its own ring of bands, and makes each
+ * tile of its column once the ring holds its bands. Where the rings or the input rows outgrow
+ * shared memory, two kernels meet in global memory.
  */
 #include "cuda/kernels/stage.cuh"
 #include "cuda/kernels/tensor_axes.cuh"
+#include <stdlib.h>
 
 namespace
 {
 
-constexpr int STAGED_ROWS = 2 * TENSOR_TILE;
-constexpr int STAGES = 2;
-constexpr int MAX_THREADS = 256;
-
-/* One more than a tile needs, since bands arrive in pairs. */
-__host__ __device__ int ring_bands(const TensorSeparable &job)
+int knob(const char *name, int usual)
 {
-    return 2 * job.y.steps + 1;
+    return getenv(name) ? atoi(getenv(name)) : usual;
+}
+constexpr int STAGES = 3;
+
+/* A blur reads beside its strip, which costs a wide one less. */
+__host__ __device__ constexpr int strip_warps(bool blurs)
+{
+    return blurs ? 8 : 4;
 }
 
-template <typename Filter, int CHANNELS>
-__global__ void __launch_bounds__(MAX_THREADS, Filter::ONE_STEP ? 3 : 2)
+/* Up to so many steps, a warp keeps the weights that do not change in registers. */
+constexpr int MOST_HELD_STEPS = 3;
+
+template <typename Filter, int STEPS>
+struct HeldWeights {
+    StepWeights<Filter> steps[STEPS ? STEPS : 1];
+
+    __device__ explicit HeldWeights(const uint4 *fragments)
+    {
+#pragma unroll
+        for (int step = 0; step < STEPS; step++)
+            steps[step] = load_weights<Filter>(fragments, step);
+    }
+
+    __device__ StepWeights<Filter> get(const uint4 *fragments, int step) const
+    {
+        return STEPS ? steps[step] : load_weights<Filter>(fragments, step);
+    }
+};
+
+/* A blur's weights are the same everywhere, so a block keeps them in shared memory. */
+__host__ __device__ int shared_fragments(const TensorAxis &axis, bool blurs)
+{
+    return blurs ? axis.steps * BLUR_LIMBS * WARP : 0;
+}
+
+__device__ void share_fragments(uint4 *to, const TensorAxis &axis)
+{
+    for (int i = threadIdx.x; i < shared_fragments(axis, true); i += blockDim.x)
+        to[i] = fragments_of<Blurring>(axis, 0)[i];
+}
+
+/* So that a tile's weights are in the cache when it is due. */
+__device__ void prefetch_fragments(const TensorAxis &axis, int tile)
+{
+    constexpr int LINE_VECTORS = 128 / sizeof(uint4);
+    if (tile < axis.tiles && threadIdx.x * LINE_VECTORS < axis.steps * RESAMPLE_LIMBS * WARP)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(fragments_of<Resampling>(axis, tile) +
+                                                      threadIdx.x * LINE_VECTORS));
+}
+
+/* STEPS is 0, or those along x, and for a blur along y too. */
+template <typename Filter, int CHANNELS, int STEPS>
+__global__ void __launch_bounds__(strip_warps(Filter::BLURS) * WARP, Filter::BLURS ? 2
+                                                                     : STEPS < 2   ? 4
+                                                                                   : 3)
     fused_kernel(const __grid_constant__ TensorSeparable job, int pitch, int segment_tiles)
 {
-    constexpr int TILES = strip_tiles(CHANNELS);
-    constexpr int BAND_WORDS = Filter::PLANES * PLANE_WORDS;
-    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
-    const int strip = blockIdx.x % strip_count(job);
-    const int first_x_tile = strip * TILES;
-    const int x_tiles = min(TILES, job.x.tiles - first_x_tile);
-    int y_tile = blockIdx.x / strip_count(job) * segment_tiles;
+    constexpr int Y_STEPS = Filter::BLURS ? STEPS : 0, WORDS = BAND_WORDS<Filter>;
+    constexpr int WARPS = strip_warps(Filter::BLURS);
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    /* The strips at both edges take longer, so they start first. */
+    const int strips = divide_up(column_count(job), WARPS), segments = gridDim.x / strips;
+    const int first_column = (blockIdx.x / segments + strips - 1) % strips * WARPS;
+    const int column = first_column + warp;
+    int y_tile = blockIdx.x % segments * segment_tiles;
     const int end_y_tile = min(y_tile + segment_tiles, job.y.tiles);
 
-    const int32_t *x_first = job.x.first + first_x_tile;
-    const int left = __ldg(x_first) * CHANNELS & ~15;
-    const int right = (__ldg(x_first + x_tiles - 1) + job.x.steps * TENSOR_STEP) * CHANNELS;
+    auto first_byte = [&](int column, int part) {
+        return __ldg(job.x.first + tile_of_column<CHANNELS>(job, column, part)) * CHANNELS;
+    };
+    const int left = first_byte(first_column, 0) & ~15;
+    const int right = first_byte(first_column + WARPS - 1, column_tiles(CHANNELS) - 1) +
+                      job.x.steps * TENSOR_STEP * CHANNELS;
     const StagedColumns stage = {left, (right - left + 15) & ~15, pitch, job.border};
     const Margins margins(job.in, stage, job.reach);
-    uint8_t *staged = shared_memory<uint8_t>();
-    uint32_t *ring = reinterpret_cast<uint32_t *>(staged + STAGES * STAGED_ROWS * pitch);
-    const int bands = ring_bands(job);
-    const int tile_rows = job.y.steps * TENSOR_STEP;
+    int own_bytes[column_tiles(CHANNELS)];
+#pragma unroll
+    for (int part = 0; part < column_tiles(CHANNELS); part++)
+        own_bytes[part] =
+            lane / 4 * pitch + lane % 4 * 8 * CHANNELS + first_byte(column, part) - left;
 
-    /* Rows count from the axis's origin. `slot` is where the band at `top` goes. */
-    int top = __ldg(job.y.first + y_tile), slot = 0;
-    const int bottom = __ldg(job.y.first + end_y_tile - 1) + tile_rows;
+    const int bands = Y_STEPS == 1 ? 2 : job.y.bands, stage_bytes = TENSOR_TILE * pitch;
+    uint4 *x_fragments = shared_memory<uint4>();
+    uint4 *y_fragments = x_fragments + shared_fragments(job.x, Filter::BLURS);
+    uint8_t *staged =
+        reinterpret_cast<uint8_t *>(y_fragments + shared_fragments(job.y, Filter::BLURS));
+    uint32_t *ring = reinterpret_cast<uint32_t *>(staged + STAGES * stage_bytes) +
+                     warp * (bands * WORDS + OUTPUT_TILE_BYTES / 4);
+    uint32_t *made = ring + bands * WORDS;
+    const TileWriter writer(job.out, column, made);
+
+    /* Rows count from the axis's origin. */
+    auto last_top = [&](int tile) {
+        return (Filter::BLURS ? tile * TENSOR_TILE
+                              : __ldg(job.y.first + min(tile, job.y.tiles - 1))) +
+               (bands - 1) * TENSOR_TILE;
+    };
+    int due = last_top(y_tile), top = due - (bands - 1) * TENSOR_TILE;
+    const int last = last_top(end_y_tile - 1);
+    constexpr int ROW_LANES = WARPS * WARP / TENSOR_TILE;
+    const RowCopier<ROW_LANES> copier(job.in, stage);
     auto start_stage = [&](int buffer, int row) {
-        if (row < bottom)
-            start_rows(job.in, stage, staged + buffer * STAGED_ROWS * pitch, job.y.origin + row,
-                       STAGED_ROWS);
+        const int own = threadIdx.x / ROW_LANES;
+        if (row <= last)
+            copier.start(job.in, job.border, staged + buffer * stage_bytes + own * pitch,
+                         job.y.origin + row + own);
         commit_copies();
     };
-    for (int buffer = 0; buffer < STAGES; buffer++)
-        start_stage(buffer, top + buffer * STAGED_ROWS);
-
-    for (int buffer = 0; top < bottom; buffer = (buffer + 1) % STAGES) {
-        /* Each lane looks at one tile, to find how many these rows will complete. */
-        auto lane_first = [&] {
-            return y_tile + lane < end_y_tile ? __ldg(job.y.first + y_tile + lane) : INT32_MAX;
-        };
-        int first = lane_first();
-        uint8_t *rows = staged + buffer * STAGED_ROWS * pitch;
-        await_copies<STAGES - 1>();
+#pragma unroll 1
+    for (int buffer = 0; buffer < STAGES - 1; buffer++)
+        start_stage(buffer, top + buffer * TENSOR_TILE);
+    auto fragments = [&](const TensorAxis &axis, const uint4 *shared, int tile) {
+        return Filter::BLURS ? shared : fragments_of<Filter>(axis, tile);
+    };
+    if (Filter::BLURS) {
+        share_fragments(x_fragments, job.x);
+        share_fragments(y_fragments, job.y);
         __syncthreads();
+    }
+    const HeldWeights<Filter, Filter::BLURS && (STEPS > 1) ? 0 : STEPS> along_x(
+        fragments(job.x, x_fragments, tile_of_column<CHANNELS>(job, column, 0)));
+    const HeldWeights<Filter, Y_STEPS == 1> along_y(y_fragments);
+
+    for (int buffer = 0, slot = 0; top <= last; top += TENSOR_TILE) {
+        uint8_t *rows = staged + buffer * stage_bytes;
+        await_copies<STAGES - 2>();
+        __syncthreads();
+        start_stage(buffer ? buffer - 1 : STAGES - 1, top + (STAGES - 1) * TENSOR_TILE);
         if (Filter::BLURS && margins.any()) {
-            fill_margins(job.in, stage, margins, rows, job.y.origin + top, STAGED_ROWS);
+            fill_margins(job.in, stage, margins, rows, job.y.origin + top, TENSOR_TILE, CHANNELS);
             __syncthreads();
         }
-        const int next_slot = slot + 1 == bands ? 0 : slot + 1;
-        for (int item = warp; item < 2 * x_tiles; item += warps) {
-            const int tile = item / 2, lower = item % 2;
-            const uint8_t *own = rows + (lower * TENSOR_TILE + lane / 4) * pitch +
-                                 (__ldg(x_first + tile) + lane % 4 * 8) * CHANNELS - left;
-            filter_along_x<Filter, CHANNELS>(
-                job.x, first_x_tile + tile, tile, ring + (lower ? next_slot : slot) * BAND_WORDS,
-                [&](int half, int step) {
-                    return octet_at<CHANNELS>(own + half * 8 * pitch +
-                                              step * TENSOR_STEP * CHANNELS);
-                });
-        }
-        __syncthreads();
-        start_stage(buffer, top + STAGES * STAGED_ROWS);
-        top += STAGED_ROWS;
-        slot = next_slot + 1 == bands ? 0 : next_slot + 1;
+        filter_along_x<Filter, CHANNELS, STEPS>(
+            job.x, ring + slot * WORDS,
+            [&](int part, int step) {
+                return along_x.get(
+                    fragments(job.x, x_fragments, tile_of_column<CHANNELS>(job, column, part)),
+                    step);
+            },
+            [&](int part, int half, int step) {
+                return octet_at<CHANNELS>(rows + own_bytes[part] + half * 8 * pitch +
+                                          step * TENSOR_STEP * CHANNELS);
+            });
+        __syncwarp();
+        buffer = buffer + 1 == STAGES ? 0 : buffer + 1;
+        slot = slot + 1 == bands ? 0 : slot + 1;
 
-        for (;; first = lane_first()) {
-            const int ready = __popc(__ballot_sync(~0U, first <= top - tile_rows));
-            for (int item = warp; item < ready * GROUPS; item += warps) {
-                int at = slot - (top - __shfl_sync(~0U, first, item / GROUPS)) / TENSOR_TILE;
-                at += at < 0 ? bands : 0;
-                filter_along_y<Filter>(job, y_tile + item / GROUPS, strip, item % GROUPS, [&] {
-                    const uint32_t *band = ring + at * BAND_WORDS;
-                    at = at + 1 == bands ? 0 : at + 1;
-                    return band;
+        /* A tile that is due reads the whole ring, from the oldest band on, which is at `slot`. */
+        for (; due == top && y_tile < end_y_tile; y_tile++) {
+            due = last_top(y_tile + 1);
+            if (!Filter::BLURS)
+                prefetch_fragments(job.y, y_tile + 1);
+            filter_along_y<Filter, CHANNELS, Y_STEPS>(
+                job.y, made,
+                [&](int step) { return along_y.get(fragments(job.y, y_fragments, y_tile), step); },
+                [&](int step) {
+                    const int at = slot + 2 * step + lane / 8 % 2;
+                    const uint32_t *row = ring + (at < bands ? at : at - bands) * WORDS +
+                                          lane / 16 * WARP + lane % 8 * 4;
+                    return [=](int i) { return load_matrices(row + 2 * i * WARP); };
                 });
-            }
-            y_tile += ready;
-            if (ready < WARP)
-                break;
+            writer.store(job.out, y_tile);
         }
     }
 }
 
-/* ---- Two kernels. `between` holds all the bands of strip 0, then those of strip 1, ... ---- */
+/* ---- Two kernels. `between` holds all the bands of column 0, then those of column 1, ... ---- */
 
 constexpr int ACROSS_WARPS = 4;
 constexpr int DOWN_WARPS = 8;
@@ -113,6 +190,13 @@ __host__ __device__ int band_count(const TensorSeparable &job)
 {
     int last_first = job.blurs ? job.y.tiles - 1 : (int)job.in.shape.height / TENSOR_TILE;
     return last_first + 2 * job.y.steps;
+}
+
+template <typename Filter>
+__device__ uint32_t *band_between(const TensorSeparable &job, int column, int band)
+{
+    return reinterpret_cast<uint32_t *>(job.between) +
+           ((size_t)column * band_count(job) + band) * BAND_WORDS<Filter>;
 }
 
 template <int CHANNELS>
@@ -136,64 +220,73 @@ template <typename Filter, int CHANNELS>
 __global__ void __launch_bounds__(ACROSS_WARPS *WARP)
     across_kernel(unsigned first_block, const __grid_constant__ TensorSeparable job)
 {
-    constexpr int TILES = strip_tiles(CHANNELS);
-    constexpr int BAND_WORDS = Filter::PLANES * PLANE_WORDS;
     const int lane = threadIdx.x % WARP, width = (int)job.in.shape.width;
-    const unsigned block = first_block + blockIdx.x;
-    const int strip = block % strip_count(job), band = block / strip_count(job);
-    const int x_tiles = min(TILES, job.x.tiles - strip * TILES);
-    int ys[2];
+    const int2 corner = tile_corner(column_count(job), ACROSS_WARPS, 1, first_block);
+    const int column = corner.x + threadIdx.x / WARP, band = corner.y;
+    if (column >= column_count(job))
+        return;
+    int ys[2], lefts[column_tiles(CHANNELS)];
 #pragma unroll
     for (int half = 0; half < 2; half++)
         ys[half] = border_index(job.y.origin + band * TENSOR_TILE + half * 8 + lane / 4,
                                 (int)job.in.shape.height, job.border);
+#pragma unroll
+    for (int part = 0; part < column_tiles(CHANNELS); part++)
+        lefts[part] =
+            __ldg(job.x.first + tile_of_column<CHANNELS>(job, column, part)) + lane % 4 * 8;
 
-    for (int tile = threadIdx.x / WARP; tile < x_tiles; tile += ACROSS_WARPS) {
-        const int left = __ldg(job.x.first + strip * TILES + tile) + lane % 4 * 8;
-        filter_along_x<Filter, CHANNELS>(
-            job.x, strip * TILES + tile, tile, shared_memory<uint32_t>(), [&](int half, int step) {
-                const int x = left + step * TENSOR_STEP;
-                const uint8_t *row = row_of(job.in, max(ys[half], 0));
-                /* A resize gives no weight to what lies outside, so any bytes will do. */
-                if (!Filter::BLURS)
-                    return octet_at<CHANNELS>(row + (x < width ? x : 0) * CHANNELS);
-                if (ys[half] < 0)
-                    return Octet<CHANNELS>{};
-                if (x < 0 || x + 8 > width)
-                    return gather_octet<CHANNELS>(row, x, width, job.border);
-                return octet_at<CHANNELS>(row + x * CHANNELS);
-            });
-    }
-    __syncthreads();
-    uint4 *to = reinterpret_cast<uint4 *>(job.between) +
-                ((size_t)strip * band_count(job) + band) * (BAND_WORDS / 4);
-    for (int i = threadIdx.x; i < BAND_WORDS / 4; i += ACROSS_WARPS * WARP)
-        to[i] = shared_memory<uint4>()[i];
+    filter_along_x<Filter, CHANNELS, 0>(
+        job.x, band_between<Filter>(job, column, band),
+        [&](int part, int step) {
+            return load_weights<Filter>(
+                fragments_of<Filter>(job.x, tile_of_column<CHANNELS>(job, column, part)), step);
+        },
+        [&](int part, int half, int step) {
+            const int x = lefts[part] + step * TENSOR_STEP;
+            const uint8_t *row = row_of(job.in, max(ys[half], 0));
+            /* A resize gives no weight to what lies outside, so any bytes will do. */
+            if (!Filter::BLURS)
+                return octet_at<CHANNELS>(row + (x < width ? x : 0) * CHANNELS);
+            if (ys[half] < 0)
+                return Octet<CHANNELS>{};
+            if (x < 0 || x + 8 > width)
+                return gather_octet<CHANNELS>(row, x, width, job.border);
+            return octet_at<CHANNELS>(row + x * CHANNELS);
+        });
 }
 
-/* A block's warps take neighbouring tiles of one group, and so find most bands in the cache. */
-template <typename Filter>
-__global__ void __launch_bounds__(DOWN_WARPS *WARP)
+/* A block's warps take neighbouring tiles of one column, and so find most bands in the cache. */
+template <typename Filter, int CHANNELS>
+__global__ void __launch_bounds__(DOWN_WARPS *WARP, 2)
     down_kernel(unsigned first_block, const __grid_constant__ TensorSeparable job)
 {
-    constexpr int BAND_WORDS = Filter::PLANES * PLANE_WORDS;
-    const int blocks_down = divide_up(job.y.tiles, DOWN_WARPS);
-    const unsigned block = first_block + blockIdx.x;
-    const int tile = block % blocks_down * DOWN_WARPS + threadIdx.x / WARP;
-    const int strip = block / blocks_down / GROUPS, group = block / blocks_down % GROUPS;
+    constexpr int WORDS = BAND_WORDS<Filter>;
+    const int2 corner = tile_corner(job.y.tiles, DOWN_WARPS, 1, first_block);
+    const int warp = threadIdx.x / WARP, tile = corner.x + warp, column = corner.y;
     if (tile >= job.y.tiles)
         return;
-    size_t band = (size_t)strip * band_count(job) + __ldg(job.y.first + tile) / TENSOR_TILE;
-    filter_along_y<Filter>(job, tile, strip, group, [&] {
-        return reinterpret_cast<const uint32_t *>(job.between) + band++ * BAND_WORDS;
-    });
+    const uint32_t *first =
+        band_between<Filter>(job, column, __ldg(job.y.first + tile) / TENSOR_TILE) +
+        threadIdx.x % WARP;
+    uint32_t *made = shared_memory<uint32_t>() + warp * OUTPUT_TILE_BYTES / 4;
+    filter_along_y<Filter, CHANNELS, 0>(
+        job.y, made,
+        [&](int step) { return load_weights<Filter>(fragments_of<Filter>(job.y, tile), step); },
+        [&](int step) {
+            return [=](int i) {
+                const uint32_t *word = first + (size_t)step * 2 * WORDS + 2 * i * WARP;
+                return uint4{__ldg(word), __ldg(word + WORDS), __ldg(word + WARP),
+                             __ldg(word + WORDS + WARP)};
+            };
+        });
+    TileWriter(job.out, column, made).store(job.out, tile);
 }
 
 /* ---- Launchers ---- */
 
 size_t band_bytes(const TensorSeparable &job)
 {
-    return (job.blurs ? Blurring::PLANES : Resampling::PLANES) * PLANE_WORDS * sizeof(uint32_t);
+    return (job.blurs ? BAND_WORDS<Blurring> : BAND_WORDS<Resampling>)*sizeof(uint32_t);
 }
 
 /* An odd multiple of 32 bytes spreads a warp's reads over all banks. */
@@ -205,60 +298,69 @@ size_t stage_pitch(const TensorSeparable &job)
 
 size_t fused_shared_bytes(const TensorSeparable &job)
 {
-    return STAGES * STAGED_ROWS * stage_pitch(job) + ring_bands(job) * band_bytes(job);
+    const int fragments = shared_fragments(job.x, job.blurs) + shared_fragments(job.y, job.blurs);
+    return fragments * sizeof(uint4) + STAGES * TENSOR_TILE * stage_pitch(job) +
+           strip_warps(job.blurs) *
+               (std::max(job.y.bands, 2) * band_bytes(job) + OUTPUT_TILE_BYTES);
 }
 
-template <typename Filter, int CHANNELS>
+template <typename Filter, int CHANNELS, int STEPS>
 cudaError_t launch_fused(Queue *queue, const TensorSeparable &job)
 {
-    auto kernel = fused_kernel<Filter, CHANNELS>;
-    Grid grid = {0, 1, 0, fused_shared_bytes(job)};
-    grid.threads = grid.shared_bytes * 4 > queue->shared_limit ? MAX_THREADS : MAX_THREADS / 2;
+    auto kernel = fused_kernel<Filter, CHANNELS, STEPS>;
+    const int warps = strip_warps(job.blurs), strips = divide_up(column_count(job), warps);
+    Grid grid = {0, 1, warps * WARP, fused_shared_bytes(job)};
     int resident = 0;
-    cudaError_t status = allow_shared(queue, (const void *)kernel, grid.shared_bytes);
-    if (status == cudaSuccess)
-        status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, grid.threads,
-                                                               grid.shared_bytes);
+    const cudaError_t status = count_resident_blocks(queue, kernel, grid, resident);
     if (status != cudaSuccess)
         return status;
     /*
      * Each segment of a strip repeats some rows, but short ones even out the load. So there are a
      * few for each block that the device holds, unless that would leave them very short.
      */
-    constexpr int WAVES = Filter::BLURS ? 4 : 2, SHORT_SEGMENT = 6;
+    const int WAVES = knob("X_WAVES", Filter::BLURS ? 4 : 1), SHORT_SEGMENT = 6;
     auto tiles_for = [&](int waves) {
-        int segments = waves * resident * queue->multiprocessors / strip_count(job);
+        int segments = waves * resident / strips;
         return divide_up(job.y.tiles, std::max(segments, 1));
     };
     int segment_tiles = std::max(tiles_for(WAVES), std::min(tiles_for(1), SHORT_SEGMENT));
-    grid.blocks = (size_t)strip_count(job) * divide_up(job.y.tiles, segment_tiles);
+    grid.blocks = (size_t)strips * divide_up(job.y.tiles, segment_tiles);
     return launch(queue, kernel, grid, job, (int)stage_pitch(job), segment_tiles);
 }
 
 template <typename Filter, int CHANNELS>
 cudaError_t launch_filter(Queue *queue, const TensorSeparable &job)
 {
-    if (tensor_is_fused(queue, &job))
-        return launch_fused<Filter, CHANNELS>(queue, job);
-    size_t strips = strip_count(job);
-    Grid across = {strips * band_count(job), 1, ACROSS_WARPS * WARP, band_bytes(job)};
-    Grid down = {strips * GROUPS * divide_up(job.y.tiles, DOWN_WARPS), 1, DOWN_WARPS * WARP, 0};
-    /* A warp issues up to about 16 products for each step of a tile. */
-    size_t across_steps =
-        16 * MMA_STEPS * job.x.steps * divide_up(strip_tiles(CHANNELS), ACROSS_WARPS);
-    size_t down_steps = 16 * MMA_STEPS * job.y.steps;
+    if (tensor_is_fused(queue, &job)) {
+        /* The three tiles of a grey column have different weights in a resize. */
+        if constexpr (!Filter::BLURS && CHANNELS == 1)
+            return launch_fused<Filter, CHANNELS, 0>(queue, job);
+        else {
+            const bool holds =
+                job.x.steps <= MOST_HELD_STEPS && (!Filter::BLURS || job.x.steps == job.y.steps);
+            return with_constant<0, 1, 2, MOST_HELD_STEPS>(
+                holds ? job.x.steps : 0,
+                [&](auto steps) { return launch_fused<Filter, CHANNELS, steps()>(queue, job); });
+        }
+    }
+    const size_t columns = column_count(job);
+    Grid across = {divide_up(columns, ACROSS_WARPS) * band_count(job), 1, ACROSS_WARPS * WARP, 0};
+    Grid down = {columns * divide_up(job.y.tiles, DOWN_WARPS), 1, DOWN_WARPS * WARP,
+                 DOWN_WARPS * OUTPUT_TILE_BYTES};
+    /* A warp issues up to 24 products for each step of a tile. */
+    const size_t step = 24 * MMA_STEPS;
     cudaError_t status =
-        launch_in_parts(queue, across_kernel<Filter, CHANNELS>, across, across_steps, job);
-    return status != cudaSuccess
-               ? status
-               : launch_in_parts(queue, down_kernel<Filter>, down, down_steps, job);
+        launch_in_parts(queue, across_kernel<Filter, CHANNELS>, across, step * job.x.steps, job);
+    return status != cudaSuccess ? status
+                                 : launch_in_parts(queue, down_kernel<Filter, CHANNELS>, down,
+                                                   step * job.y.steps, job);
 }
 
 } // namespace
 
-int tensor_strip_tiles(int channels)
+int tensor_strip_tiles(int channels, bool blurs)
 {
-    return strip_tiles(channels);
+    return strip_warps(blurs) * column_tiles(channels);
 }
 
 /* With fewer than two blocks on a multiprocessor, two kernels are as fast. */
@@ -269,14 +371,12 @@ bool tensor_is_fused(const Queue *queue, const TensorSeparable *job)
 
 size_t tensor_between_bytes(const TensorSeparable *job)
 {
-    return (size_t)strip_count(*job) * band_count(*job) * band_bytes(*job);
+    return (size_t)column_count(*job) * band_count(*job) * band_bytes(*job);
 }
 
 cudaError_t launch_tensor_separable(Queue *queue, const TensorSeparable *job)
 {
     return with_constant<1, 3>(job->in.shape.channels, [&](auto channels) {
-        if (job->blurs && job->x.steps == 1 && job->y.steps == 1)
-            return launch_fused<ShortBlurring, channels()>(queue, *job);
         return job->blurs ? launch_filter<Blurring, channels()>(queue, *job)
                           : launch_filter<Resampling, channels()>(queue, *job);
     });

@@ -77,6 +77,15 @@ static void draw_resize(Case *drawn, Random *random)
     sometimes_unweighted(drawn, random);
 }
 
+/* Along both axes, and by so little that each output's taps are one run. */
+static void draw_shrink(Case *drawn, Random *random)
+{
+    const Shape *shape = &drawn->request.stored;
+    add_sizes(drawn, 1, random);
+    drawn->sizes[0][0] = (Size){.width = scaled(shape->width, random_scale(random, 0.1, 1))};
+    drawn->sizes[0][0].height = scaled(shape->height, random_scale(random, 0.1, 1));
+}
+
 static void draw_orientation(Case *drawn, Random *random)
 {
     drawn->request.orientation = (Turn)random_int(random, TURN_FLIP_H, TURN_270);
@@ -305,6 +314,11 @@ static void draw_small_median(Case *drawn, Random *random)
     add_step(drawn, STEP_MEDIAN)->side = 2 * random_int(random, 1, 3) + 1;
 }
 
+static void draw_least_median(Case *drawn, Random *random)
+{
+    add_step(drawn, STEP_MEDIAN)->side = 3;
+}
+
 static void draw_large_median(Case *drawn, Random *random)
 {
     add_step(drawn, STEP_MEDIAN)->side = odd_side(random, 9, one_in(random, 2) ? MAX_MEDIAN : 19);
@@ -326,6 +340,12 @@ static void draw_rectangle(Case *drawn, Random *random)
     int width = odd_side(random, 1, most);
     int height = one_in(random, 2) ? width : odd_side(random, 1, most);
     *add_element(drawn, random) = (Element){width, height, false};
+}
+
+static void draw_middling_rectangle(Case *drawn, Random *random)
+{
+    int width = odd_side(random, 1, 45);
+    *add_element(drawn, random) = (Element){width, odd_side(random, 9, 41), false};
 }
 
 static void draw_disk(Case *drawn, Random *random)
@@ -508,6 +528,8 @@ const Family FAMILIES[] = {
     {"resize plain alpha", PIXELS_ALPHA, draw_unweighted_resize, PASS_RESAMPLE, TRAIT_FIXED, 0},
     {"resize alpha", PIXELS_ALPHA, draw_resize, PASS_RESAMPLE, TRAIT_WEIGHTED, 0},
     {"resize 16-bit", PIXELS_16, draw_resize, PASS_RESAMPLE, TRAIT_FLOAT, 0},
+    {"shrink alpha", PIXELS_ALPHA, draw_shrink, PASS_RESAMPLE, TRAIT_WEIGHTED, 0},
+    {"shrink 16-bit", PIXELS_16, draw_shrink, PASS_RESAMPLE, TRAIT_FLOAT, 0},
     {"resize float", PIXELS_FLOAT, draw_resize, PASS_RESAMPLE, TRAIT_FLOAT, 0},
     {"resize float, far", PIXELS_FLOAT, draw_resize, PASS_RESAMPLE, TRAIT_LONG, 0},
     {"resize NaN", PIXELS_SPECIAL, draw_resize, PASS_RESAMPLE, TRAIT_FLOAT, 0},
@@ -537,12 +559,14 @@ const Family FAMILIES[] = {
     {"kernel NaN", PIXELS_SPECIAL, draw_kernel, PASS_DENSE, TRAIT_FLOAT, 0},
     {"kernel magnitude", PIXELS_ANY, draw_magnitude, PASS_DENSE, TRAIT_TWO_KERNELS, 0},
     {"kernel precise", PIXELS_ANY, draw_cancelling_kernel, PASS_DENSE, TRAIT_PRECISE, 0},
+    {"median 3x3", PIXELS_ANY, draw_least_median, PASS_MEDIAN, 0, 0},
     {"median 8-bit, small", PIXELS_8, draw_small_median, PASS_MEDIAN, 0, 0},
     {"median 8-bit, large", PIXELS_8, draw_large_median, PASS_MEDIAN, 0, 0},
     {"median", PIXELS_ANY, draw_median, PASS_MEDIAN, 0, 0},
     {"median NaN", PIXELS_SPECIAL, draw_median, PASS_MEDIAN, 0, 0},
     {"morphology 8-bit", PIXELS_8, draw_rectangle, PASS_MORPHOLOGY, 0, 0},
     {"morphology", PIXELS_ANY, draw_rectangle, PASS_MORPHOLOGY, 0, 0},
+    {"morphology, middling", PIXELS_ANY, draw_middling_rectangle, PASS_MORPHOLOGY, 0, 0},
     {"morphology, disk", PIXELS_ANY, draw_disk, PASS_MORPHOLOGY, 0, 0},
     {"morphology NaN", PIXELS_SPECIAL, draw_morphology, PASS_MORPHOLOGY, 0, 0},
     {"bilateral 8-bit", PIXELS_8, draw_bilateral, PASS_BILATERAL, 0, 0},
