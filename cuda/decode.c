@@ -33,7 +33,12 @@ static bool queue_decoders(GpuWorkspace *workspace, const DecodeJob *jobs, size_
         for (size_t k = 0; k < count; k++)
             if (jobs[k].source->coding.format == DECODERS[i]->format)
                 own[own_count++] = jobs[k];
-        if (own_count > 0 && !DECODERS[i]->queue(workspace, own, own_count))
+        if (own_count == 0)
+            continue;
+        /* A copy that is queued behind a long kernel would hold up those of other streams. */
+        bool runs_long = DECODERS[i]->format & CODED_SERIAL;
+        if (!DECODERS[i]->queue(workspace, own, own_count) ||
+            (runs_long && !workspace_drain(workspace)))
             return false;
     }
     return true;

@@ -123,7 +123,7 @@ bool describe_tensor_separable(const Pass *pass, TensorSeparable *job)
         .blurs = blurs,
         .border = blurs ? pass->blur.border : BORDER_REPLICATE,
         .reach = blurs ? x.taps / 2 : 0,
-        .x = describe_axis(&x, tensor_strip_tiles(pass->in.channels, blurs)),
+        .x = describe_axis(&x, tensor_strip_tiles(pass->in.channels)),
         .y = describe_axis(&y, 1),
     };
     return true;

@@ -64,7 +64,8 @@ static cudaError_t make_arena(DeviceMemory *memory, size_t size, Arena **made)
     Arena *arena = calloc(1, sizeof *arena);
     if (!arena)
         return cudaErrorMemoryAllocation;
-    cudaError_t status = allocate_on_device(&arena->tables, ARENA_TABLE_BYTES);
+    cudaError_t status = allocate_on_device(
+        &arena->tables, size < 32 * AMPLE_TABLE_BYTES ? ARENA_TABLE_BYTES : AMPLE_TABLE_BYTES);
     if (status == cudaSuccess)
         status = allocate_on_device(&arena->images, size);
     pthread_mutex_lock(&memory->lock);
@@ -117,8 +118,10 @@ static cudaError_t borrow_in_turn(DeviceMemory *memory, size_t bytes, bool canno
 {
     /* A small image in a huge arena would keep the other threads waiting. */
     while (!(*arena = take_idle(memory, bytes, size_max(4 * bytes, memory->budget / 4)))) {
-        /* One that does not suit makes way, so there are never more arenas than borrowers. */
-        Arena *unsuited = take_idle(memory, 0, SIZE_MAX);
+        /* Freeing waits for all the device's kernels, so one that does not suit stays while it may.
+         */
+        bool is_roomy = held_bytes(memory) + bytes < memory->budget / 2;
+        Arena *unsuited = is_roomy ? NULL : take_idle(memory, 0, SIZE_MAX);
         cudaError_t status = unsuited ? free_arena(memory, unsuited) : cudaSuccess;
         if (status != cudaSuccess || (status = measure_budget(memory)) != cudaSuccess)
             return status;

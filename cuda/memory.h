@@ -13,8 +13,9 @@ typedef struct Allocation {
     size_t size;
 } Allocation;
 
-/* The room for tables that an arena starts with. */
+/* The room for tables that a small arena starts with, and a large one. */
 #define ARENA_TABLE_BYTES ((size_t)2 << 20)
+#define AMPLE_TABLE_BYTES ((size_t)8 << 20)
 
 typedef struct Arena {
     struct Arena *next;

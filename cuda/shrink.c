@@ -34,10 +34,10 @@ static bool has_few_open(const ResampleAxis *axis, size_t outputs)
     return true;
 }
 
-/* The most outputs that always lie within SHRINK_ROWS inputs. */
+/* The most outputs whose inputs and weights always fit a block. */
 static size_t outputs_in_rows(const ResampleAxis *axis, size_t taps, size_t outputs)
 {
-    size_t most = outputs;
+    size_t most = size_min(SHRINK_Y_WEIGHTS / taps, SHRINK_ROWS);
     for (size_t i = 0; i < outputs; i++)
         while ((size_t)(axis->first[size_min(i + most, outputs) - 1] - axis->first[i]) + taps >
                SHRINK_ROWS)

@@ -91,6 +91,11 @@ void workspace_close(GpuWorkspace *workspace)
         destroy_event(workspace->queue.events[i]);
     destroy_event(workspace->drained);
     (void)cudaFreeHost(workspace->host_tables.data);
+    while (workspace->outgrown) {
+        void *data = workspace->outgrown;
+        memcpy((void *)&workspace->outgrown, data, sizeof workspace->outgrown);
+        (void)cudaFreeHost(data);
+    }
     if (workspace->queue.stream)
         (void)cudaStreamDestroy(workspace->queue.stream);
     free(workspace);
@@ -122,11 +127,13 @@ bool reserve_pinned(GpuWorkspace *workspace, Allocation *pinned, size_t size)
 {
     if (size <= pinned->size)
         return true;
-    cudaError_t status = pinned->data ? cudaFreeHost(pinned->data) : cudaSuccess;
+    if (pinned->data) {
+        memcpy(pinned->data, (void *)&workspace->outgrown, sizeof workspace->outgrown);
+        workspace->outgrown = pinned->data;
+    }
     void *data = NULL;
-    size = size_round_up(size, size < MIB ? 4 * KIB : MIB);
-    if (status == cudaSuccess)
-        status = cudaMallocHost(&data, size);
+    size = size_max(size_round_up(size, size < MIB ? 4 * KIB : MIB), 2 * pinned->size);
+    cudaError_t status = cudaMallocHost(&data, size);
     *pinned = status == cudaSuccess ? (Allocation){data, size} : (Allocation){0};
     return workspace_check(workspace, status, "pinning memory");
 }
@@ -203,8 +210,11 @@ bool reserve_tables(GpuWorkspace *workspace, size_t bytes)
         size_min(workspace->host_tables.size, arena->tables.size)) {
         if (workspace->tables_used > 0 && !workspace_drain(workspace))
             return false;
+        /* With more room, a group waits less often. */
+        size_t wanted = size_min(workspace->tables_used + bytes,
+                                 size_min(arena->tables.size, AMPLE_TABLE_BYTES));
+        size_t size = size_round_up(size_max(bytes, wanted), ARENA_TABLE_BYTES);
         workspace->tables_used = workspace->tables_sent = 0;
-        size_t size = size_round_up(bytes, ARENA_TABLE_BYTES);
         if (!reserve_pinned(workspace, &workspace->host_tables, size) ||
             (size > arena->tables.size &&
              !workspace_check(workspace, memory_grow_tables(&workspace->gpu->memory, arena, size),

@@ -37,6 +37,8 @@ typedef struct GpuWorkspace {
     /* Tables are written to pinned memory, and sent to the same offset in the arena. */
     Allocation host_tables;
     size_t tables_used, tables_sent, tables_reserved;
+    /* Pinned blocks, each with the next one's address. To free one now would stall the device. */
+    void *outgrown;
     /* Why the last call that returned false did. */
     TaskStatus fault;
     Error error;

@@ -102,8 +102,9 @@ __global__ void __launch_bounds__(THREADS)
     if (y >= (int)job.out.shape.height)
         return;
     const Sum *columns = reinterpret_cast<const Sum *>(row_of(job.between, y));
-    auto column = [&](int x, int c) -> Sum {
-        const Sum sum = __ldg(columns + max(x, 0) * CHANNELS + c);
+    auto column = [&](int x, int c, bool is_last_use = false) -> Sum {
+        const Sum *from = columns + max(x, 0) * CHANNELS + c;
+        const Sum sum = is_last_use ? __ldcs(from) : __ldg(from);
         return x < 0 ? 0 : sum;
     };
     /* This lane's part of the window of the pixel before the stretch. */
@@ -132,7 +133,7 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
         for (int i = 0; i < BATCH * CHANNELS; i++)
             sums[i / CHANNELS][i % CHANNELS] = column(entering[i / CHANNELS], i % CHANNELS) -
-                                               column(leaving[i / CHANNELS], i % CHANNELS);
+                                               column(leaving[i / CHANNELS], i % CHANNELS, true);
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
 #pragma unroll

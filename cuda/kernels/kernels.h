@@ -75,9 +75,10 @@ cudaError_t launch_measure(Queue *queue, const PassJob *job);
 
 /* A resize in float of integer samples that enlarges neither axis. cuda/shrink.c describes it. */
 enum {
-    SHRINK_OPEN = 7,   /* the most outputs that an input lies under */
-    SHRINK_CHUNK = 16, /* the inputs of a row that are fetched at once */
-    SHRINK_ROWS = 256, /* that a block reads */
+    SHRINK_OPEN = 7,                    /* the most outputs that an input lies under */
+    SHRINK_CHUNK = 16,                  /* the inputs of a row that are fetched at once */
+    SHRINK_ROWS = 256,                  /* that a block reads */
+    SHRINK_Y_WEIGHTS = 8 * SHRINK_ROWS, /* that it holds, for at most SHRINK_ROWS outputs */
 };
 
 typedef struct ShrinkInput {
@@ -130,7 +131,7 @@ typedef struct TensorSeparable {
 } TensorSeparable;
 
 /* The tiles along x that one block takes. */
-int tensor_strip_tiles(int channels, bool blurs);
+int tensor_strip_tiles(int channels);
 bool tensor_is_fused(const Queue *queue, const TensorSeparable *job);
 size_t tensor_between_bytes(const TensorSeparable *job);
 cudaError_t launch_tensor_separable(Queue *queue, const TensorSeparable *job);

@@ -8,6 +8,7 @@ namespace
 {
 
 constexpr int WORDS = VECTOR / 4;
+constexpr int ROWS = 22;
 constexpr int AHEAD = 4; /* rows on their way from memory */
 
 struct Ranked {
@@ -113,8 +114,7 @@ __device__ void edge_median(const PassJob &job, int block)
 
 /* The blocks for the edges are slow, so they come first. */
 template <int CHANNELS>
-__global__ void __launch_bounds__(WARP, 16)
-    byte_median_kernel(const __grid_constant__ PassJob job, int ROWS)
+__global__ void __launch_bounds__(WARP, 16) byte_median_kernel(const __grid_constant__ PassJob job)
 {
     if ((int)blockIdx.x < edge_blocks(job.out))
         return edge_median<CHANNELS>(job, blockIdx.x);
@@ -163,12 +163,11 @@ __global__ void __launch_bounds__(WARP, 16)
 
 cudaError_t launch_byte_median(Queue *queue, const PassJob *job)
 {
-    const int ROWS = getenv("X_MR") ? atoi(getenv("X_MR")) : 22;
     const size_t inner = inner_vectors(job->in);
     const size_t tiles =
         inner ? divide_up(inner + 1, WARP) * divide_up(job->out.shape.height, ROWS) : 0;
     const Grid grid = {edge_blocks(job->out) + tiles, 1, WARP, 0};
     return with_constant<1, 2, 3, 4>(job->in.shape.channels, [&](auto channels) {
-        return launch(queue, byte_median_kernel<channels()>, grid, *job, ROWS);
+        return launch(queue, byte_median_kernel<channels()>, grid, *job);
     });
 }

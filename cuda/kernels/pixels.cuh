@@ -179,8 +179,13 @@ __device__ inline Sums widen(const Stored &stored, bool weighted)
 {
     Sums pixel;
 #pragma unroll
-    for (int c = 0; c < Sums::SIZE; c++)
-        pixel.at[c] = stored.at[c];
+    for (int c = 0; c < Sums::SIZE; c++) {
+        /* A conversion from 32 bits is four times as fast as one from fewer. */
+        if constexpr (Stored::FIXED && !Sums::FIXED)
+            asm("cvt.rn.f32.s32 %0, %1;" : "=f"(pixel.at[c]) : "r"((int)stored.at[c]));
+        else
+            pixel.at[c] = stored.at[c];
+    }
     if (!Sums::FIXED && Sums::HAS_ALPHA && weighted) {
 #pragma unroll
         for (int c = 0; c < Sums::COLOURS; c++)

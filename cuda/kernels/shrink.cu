@@ -29,26 +29,45 @@ template <typename Stored>
 struct ShrinkShared {
     Chunk<Stored> chunks[SHRINK_ROWS / WARP];
     Pixel<float, Stored::SIZE> sums[SHRINK_ROWS][PITCH];
+    /* Of the tile's outputs along y. */
+    float4 weights[SHRINK_Y_WEIGHTS / 4];
+    uint8_t first_rows[SHRINK_ROWS];
 };
+
+/* A chunk is only part of a cache line, so this asks the L2 cache for the rest too. */
+__device__ uint4 load_ahead(const uint8_t *bytes)
+{
+    uint4 words;
+    asm("ld.global.nc.L2::128B.v4.u32 {%0,%1,%2,%3}, [%4];"
+        : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+        : "l"(bytes));
+    return words;
+}
 
 /* A lane's part of a chunk, on its way. Neighbouring lanes read neighbouring bytes. */
 template <typename Stored>
 struct Arrivals {
     static constexpr int VECTORS = Chunk<Stored>::VECTORS;
+    const uint8_t *rows[VECTORS];
     uint4 inputs, pixels[VECTORS];
 
     /* What lies outside has no weight, so any pixels will do there. */
-    __device__ void fetch(const Shrink &job, int left, int top)
+    __device__ Arrivals(const Image &in, int top)
+    {
+#pragma unroll
+        for (int k = 0; k < VECTORS; k++)
+            rows[k] = row_of(in, min(top + (k * WARP + (int)threadIdx.x % WARP) / VECTORS,
+                                     (int)in.shape.height - 1));
+    }
+
+    __device__ void fetch(const Shrink &job, int left)
     {
         const int lane = threadIdx.x % WARP;
         inputs = __ldg(reinterpret_cast<const uint4 *>(job.inputs + left) + lane);
 #pragma unroll
         for (int k = 0; k < VECTORS; k++) {
-            const int i = k * WARP + lane, byte = left * (int)sizeof(Stored) + i % VECTORS * VECTOR;
-            const uint8_t *row =
-                row_of(job.in, min(top + i / VECTORS, (int)job.in.shape.height - 1));
-            pixels[k] = __ldg(
-                reinterpret_cast<const uint4 *>(row + min(byte, (int)job.in.stride - VECTOR)));
+            const uint32_t byte = left * (int)sizeof(Stored) + (k * WARP + lane) % VECTORS * VECTOR;
+            pixels[k] = load_ahead(rows[k] + min(byte, (uint32_t)job.in.stride - VECTOR));
         }
     }
 
@@ -65,27 +84,29 @@ struct Arrivals {
     }
 };
 
-/* `sums` has the rows from input `top` on, and the columns from `corner.x` to `right`. */
-template <typename Stored, typename Sums>
-__device__ void sum_along_y(const Shrink &job, const Sums (*sums)[PITCH], int top, int2 corner,
-                            int right)
+/* For the columns from `corner.x` to `right`. */
+template <typename Stored>
+__device__ void sum_along_y(const Shrink &job, const ShrinkShared<Stored> &shared, int2 corner,
+                            int rows, int right)
 {
-    const int column = threadIdx.x % COLUMNS, taps = (int)job.y.taps;
-    const int bottom = min(corner.y + job.tile_height, (int)job.out.shape.height);
-    for (int y = corner.y + threadIdx.x / COLUMNS; y < bottom && corner.x + column < right;
-         y += SHRINK_ROWS / COLUMNS) {
-        const float4 *weights = reinterpret_cast<const float4 *>(job.y.real + (size_t)y * taps);
-        const Sums *pixel = &sums[__ldg(job.y.first + y) - top][corner.x % RING + column];
+    using Sums = Pixel<float, Stored::SIZE>;
+    const unsigned column = corner.x + threadIdx.x % COLUMNS;
+    const int taps = (int)job.y.taps;
+#pragma unroll 1
+    for (int row = threadIdx.x / COLUMNS; row < rows && column < right;
+         row += SHRINK_ROWS / COLUMNS) {
+        const float4 *weights = shared.weights + row * (taps / 4);
+        const Sums *pixel = &shared.sums[shared.first_rows[row]][column % RING];
         Sums total = {};
 #pragma unroll 2
         for (int left = taps; left > 0; left -= 4, pixel += 4 * PITCH) {
-            const float4 four = __ldg(weights++);
+            const float4 four = *weights++;
             total = multiply_add(four.x, pixel[0], total);
             total = multiply_add(four.y, pixel[PITCH], total);
             total = multiply_add(four.z, pixel[2 * PITCH], total);
             total = multiply_add(four.w, pixel[3 * PITCH], total);
         }
-        pixel_of<Stored>(job.out, corner.x + column, y) =
+        pixel_of<Stored>(job.out, column, corner.y + row) =
             narrow<Stored>(unweighted_from<Stored>(total, job.alpha));
     }
 }
@@ -96,12 +117,22 @@ __global__ void __launch_bounds__(SHRINK_ROWS, 2)
 {
     using Sums = Pixel<float, Stored::SIZE>;
     ShrinkShared<Stored> &shared = *shared_memory<ShrinkShared<Stored>>();
-    Chunk<Stored> &chunk = shared.chunks[threadIdx.x / WARP];
+    /* The shuffle tells the compiler that all lanes read the same weights. */
+    const int warp = __shfl_sync(~0U, threadIdx.x / WARP, 0);
+    Chunk<Stored> &chunk = shared.chunks[warp];
     const auto *own = reinterpret_cast<const PixelWords<Stored> *>(chunk.rows[threadIdx.x % WARP]);
     const int2 corner = tile_corner(job.out.shape.width, tile_width, job.tile_height);
     const int right = min(corner.x + tile_width, (int)job.out.shape.width);
-    const int top = __ldg(job.y.first + corner.y), warp_top = top + threadIdx.x / WARP * WARP;
+    const int top = __ldg(job.y.first + corner.y);
     int left = __ldg(job.first_input + corner.x) / SHRINK_CHUNK * SHRINK_CHUNK;
+
+    const int rows = min(job.tile_height, (int)job.out.shape.height - corner.y);
+    for (int i = threadIdx.x; i < rows * (int)job.y.taps / 4; i += SHRINK_ROWS)
+        shared.weights[i] =
+            __ldg(reinterpret_cast<const float4 *>(job.y.real + corner.y * job.y.taps) + i);
+    if ((int)threadIdx.x < rows)
+        shared.first_rows[threadIdx.x] =
+            (uint8_t)(__ldg(job.y.first + corner.y + threadIdx.x) - top);
 
     /* open[k] is for output oldest + k. Those before the tile lack their first taps. */
     Sums open[SHRINK_OPEN] = {};
@@ -121,13 +152,13 @@ __global__ void __launch_bounds__(SHRINK_ROWS, 2)
                 multiply_add(input.weights[k], pixel, k + 1 < SHRINK_OPEN ? open[k + 1] : Sums{});
     };
 
-    Arrivals<Stored> arrivals;
-    arrivals.fetch(job, left, warp_top);
+    Arrivals<Stored> arrivals(job.in, top + warp * WARP);
+    arrivals.fetch(job, left);
     for (int2 next = corner;;) {
         __syncwarp();
         arrivals.put(chunk);
         __syncwarp();
-        arrivals.fetch(job, left += SHRINK_CHUNK, warp_top);
+        arrivals.fetch(job, left += SHRINK_CHUNK);
 #pragma unroll 1
         for (int first = 0; first < SHRINK_CHUNK; first += COLUMNS) {
             ShrinkInput inputs[COLUMNS];
@@ -142,7 +173,7 @@ __global__ void __launch_bounds__(SHRINK_ROWS, 2)
                 take(inputs[i], widen<Sums>(pixels[i].pixel(), job.alpha == ALPHA_WEIGHTED));
             for (; oldest >= min(next.x + COLUMNS, right); next.x += COLUMNS) {
                 __syncthreads();
-                sum_along_y<Stored>(job, shared.sums, top, next, right);
+                sum_along_y<Stored>(job, shared, next, rows, right);
                 if (next.x + COLUMNS >= right)
                     return;
                 __syncthreads();

@@ -14,15 +14,19 @@ struct StagedColumns {
 /* A thread's part in copying rows, which LANES threads share. It leaves out what lies beside. */
 template <int LANES>
 struct RowCopier {
-    int begin, length;
+    static_assert(LANES >= 8, "the first copies span a cache line");
+    /* Lane 0 starts where a cache line does, so the first lanes may start before the row. */
+    int begin, first, length;
     const uint8_t *from;
 
     __device__ RowCopier(const Image &image, const StagedColumns &stage)
-        : begin(max(-stage.left, 0) + threadIdx.x % LANES * 16),
-          length(min(stage.bytes, (int)image.shape.width * image.shape.channels - stage.left) -
-                 begin),
-          from(image.data + stage.left + begin)
     {
+        const int inside = max(stage.left, 0);
+        begin = (inside & -128) - stage.left + threadIdx.x % LANES * 16;
+        first = inside - stage.left - begin;
+        length =
+            min(stage.bytes, (int)image.shape.width * image.shape.channels - stage.left) - begin;
+        from = image.data + stage.left + begin;
     }
 
     /* Rows above and below the image come through the border. */
@@ -37,7 +41,7 @@ struct RowCopier {
              left -= AT_ONCE * STEP, line += AT_ONCE * STEP, source += AT_ONCE * STEP)
 #pragma unroll
             for (int i = 0; i < AT_ONCE; i++)
-                if (i * STEP < left)
+                if (i * STEP < left && (i > 0 || length - left >= first))
                     copy_async(line + i * STEP, source + i * STEP, y < 0);
     }
 };

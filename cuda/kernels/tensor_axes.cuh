@@ -28,6 +28,19 @@ struct Blurring {
 template <typename Filter>
 constexpr int BAND_WORDS = Filter::BYTES *PLANES * 2 * WARP;
 
+/* One lane's. */
+template <typename Filter>
+struct BandWords {
+    uint32_t words[BAND_WORDS<Filter> / WARP];
+
+    __device__ void store(uint32_t *band) const
+    {
+#pragma unroll
+        for (int i = 0; i < BAND_WORDS<Filter> / WARP; i++)
+            band[i * WARP + threadIdx.x % WARP] = words[i];
+    }
+};
+
 __host__ __device__ constexpr int column_tiles(int channels)
 {
     return PLANES / channels;
@@ -67,16 +80,36 @@ __device__ StepWeights<Filter> load_weights(const uint4 *fragments, int step)
     return weights;
 }
 
-/* With STEPS of 0 the count is not a constant. The first step is peeled off, to clear no sums. */
-template <int STEPS, typename Take>
-__device__ void each_step(const TensorAxis &axis, Take take)
+/* For a step of each of a column's tiles, where they differ. */
+template <typename Filter, int CHANNELS>
+struct ColumnWeights {
+    static constexpr int COUNT = Filter::BLURS ? 1 : column_tiles(CHANNELS);
+    StepWeights<Filter> of[COUNT];
+};
+
+/*
+ * Calls take(part, step, weights_of(step)) for all of them; STEPS is 0 unless it is a constant.
+ * Finishing one part before the next keeps fewer sums in registers, but needs all weights at once.
+ */
+template <int PARTS, int STEPS, typename Weights, typename Take>
+__device__ void each_part_and_step(const TensorAxis &axis, Weights weights_of, Take take)
 {
+    /* Even otherwise the first step is taken by itself, so that no sums need clearing. */
+    constexpr int HELD = STEPS ? STEPS : 1;
+    decltype(weights_of(0)) held[HELD];
 #pragma unroll
-    for (int step = 0; step < (STEPS ? STEPS : 1); step++)
-        take(step);
+    for (int step = 0; step < HELD; step++)
+        held[step] = weights_of(step);
+#pragma unroll
+    for (int i = 0; i < PARTS * HELD; i++)
+        take(i / HELD, i % HELD, held[i % HELD]);
 #pragma unroll 1
-    for (int step = 1; !STEPS && step < axis.steps; step++)
-        take(step);
+    for (int step = 1; !STEPS && step < axis.steps; step++) {
+        held[0] = weights_of(step);
+#pragma unroll
+        for (int part = 0; part < PARTS; part++)
+            take(part, step, held[0]);
+    }
 }
 
 /* Only the top limb has a sign. */
@@ -137,8 +170,7 @@ struct Octet {
  * 2t + 1, 2t + 8 and 2t + 9 of two pixels, one for each side: just what it must hold along y.
  */
 template <typename Filter, int CHANNELS, int STEPS, typename Weights, typename Read>
-__device__ void filter_along_x(const TensorAxis &axis, uint32_t *band, Weights weights_of,
-                               Read read)
+__device__ BandWords<Filter> filter_along_x(const TensorAxis &axis, Weights weights_of, Read read)
 {
     const int shift = Filter::BLURS ? axis.shift - BLUR_EXTRA_BITS : RESAMPLE_SHIFT;
     /* A blur's weights along y add up to exactly 1, so the half that rounds there is added here. */
@@ -147,38 +179,48 @@ __device__ void filter_along_x(const TensorAxis &axis, uint32_t *band, Weights w
 #pragma unroll
     for (int i = 0; i < 2 * PLANES; i++)
         begin_sums(sums[i / 2][i % 2], rounding);
-    each_step<STEPS>(axis, [&](int step) {
+    auto take = [&](int half, int step, const ColumnWeights<Filter, CHANNELS> &weights) {
 #pragma unroll
         for (int part = 0; part < column_tiles(CHANNELS); part++) {
-            const StepWeights<Filter> weights = weights_of(part, step);
-            const Octet<CHANNELS> pixels[2] = {read(part, 0, step), read(part, 1, step)};
+            const Octet<CHANNELS> pixels = read(part, half, step);
 #pragma unroll
-            for (int half = 0; half < 2; half++)
+            for (int c = 0; c < CHANNELS; c++)
 #pragma unroll
-                for (int c = 0; c < CHANNELS; c++)
-#pragma unroll
-                    for (int limb = 0; limb < Filter::LIMBS; limb++)
-                        multiply_limb(sums[part + c][half][limb], weights.limbs, limb,
-                                      pixels[half].channel(c, 0), pixels[half].channel(c, 1));
+                for (int limb = 0; limb < Filter::LIMBS; limb++)
+                    multiply_limb(sums[part + c][half][limb],
+                                  weights.of[part % weights.COUNT].limbs, limb,
+                                  pixels.channel(c, 0), pixels.channel(c, 1));
         }
-    });
+    };
+    each_part_and_step<2, STEPS>(
+        axis,
+        [&](int step) {
+            ColumnWeights<Filter, CHANNELS> weights;
+#pragma unroll
+            for (int part = 0; part < weights.COUNT; part++)
+                weights.of[part] = weights_of(part, step);
+            return weights;
+        },
+        take);
 
+    BandWords<Filter> band;
 #pragma unroll
     for (int i = 0; i < 2 * PLANES; i++) {
         int rows[4];
 #pragma unroll
         for (int k = 0; k < 4; k++)
             rows[k] = join(sums[i / 2][k / 2], 2 * (i % 2) + k % 2) >> shift;
-        uint32_t *word = band + i * WARP + threadIdx.x % WARP;
+
         if constexpr (Filter::BLURS) {
             uint32_t upper = __byte_perm(rows[0], rows[1], 0x5140);
             uint32_t lower = __byte_perm(rows[2], rows[3], 0x5140);
-            word[0] = __byte_perm(upper, lower, 0x5410);
-            word[2 * PLANES * WARP] = __byte_perm(upper, lower, 0x7632);
+            band.words[i] = __byte_perm(upper, lower, 0x5410);
+            band.words[2 * PLANES + i] = __byte_perm(upper, lower, 0x7632);
         } else {
-            word[0] = pack_clamped(rows[0], rows[1], rows[2], rows[3]);
+            band.words[i] = pack_clamped(rows[0], rows[1], rows[2], rows[3]);
         }
     }
+    return band;
 }
 
 /* A lane's part in storing the tiles that its warp has made in shared memory. */
@@ -227,7 +269,8 @@ __device__ void filter_along_y(const TensorAxis &axis, uint32_t *made, Weights w
 #pragma unroll
     for (int i = 0; i < 2 * PLANES; i++)
         begin_sums(sums[i / 2][i % 2], Filter::BLURS ? 0 : 1 << (shift - 1));
-    auto take = [&](int plane, const StepWeights<Filter> &weights, auto read) {
+    auto take = [&](int plane, int step, const StepWeights<Filter> &weights) {
+        const auto read = bands_of(step);
 #pragma unroll
         for (int byte = 0; byte < Filter::BYTES; byte++) {
             const uint4 words = read(byte * PLANES + plane);
@@ -238,21 +281,7 @@ __device__ void filter_along_y(const TensorAxis &axis, uint32_t *made, Weights w
             }
         }
     };
-    /* Finishing one plane before the next takes fewer registers, but needs all weights at once. */
-    if constexpr (STEPS > 0) {
-        StepWeights<Filter> weights[STEPS];
-        each_step<STEPS>(axis, [&](int step) { weights[step] = weights_of(step); });
-#pragma unroll
-        for (int plane = 0; plane < PLANES; plane++)
-            each_step<STEPS>(axis, [&](int step) { take(plane, weights[step], bands_of(step)); });
-    } else {
-        each_step<STEPS>(axis, [&](int step) {
-            const StepWeights<Filter> weights = weights_of(step);
-#pragma unroll
-            for (int plane = 0; plane < PLANES; plane++)
-                take(plane, weights, bands_of(step));
-        });
-    }
+    each_part_and_step<PLANES, STEPS>(axis, weights_of, take);
 
     const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
 #pragma unroll

@@ -6,23 +6,17 @@
  */
 #include "cuda/kernels/stage.cuh"
 #include "cuda/kernels/tensor_axes.cuh"
-#include <stdlib.h>
 
 namespace
 {
 
-int knob(const char *name, int usual)
-{
-    return getenv(name) ? atoi(getenv(name)) : usual;
-}
-constexpr int STAGES = 3;
+#ifndef XB1
+#define XB1 5
+#define XREG 1
+#endif
+constexpr int STAGES = 2;
 
-/* A blur reads beside its strip, which costs a wide one less. */
-__host__ __device__ constexpr int strip_warps(bool blurs)
-{
-    return blurs ? 8 : 4;
-}
-
+constexpr int WARPS = 4;
 /* Up to so many steps, a warp keeps the weights that do not change in registers. */
 constexpr int MOST_HELD_STEPS = 3;
 
@@ -55,24 +49,13 @@ __device__ void share_fragments(uint4 *to, const TensorAxis &axis)
         to[i] = fragments_of<Blurring>(axis, 0)[i];
 }
 
-/* So that a tile's weights are in the cache when it is due. */
-__device__ void prefetch_fragments(const TensorAxis &axis, int tile)
-{
-    constexpr int LINE_VECTORS = 128 / sizeof(uint4);
-    if (tile < axis.tiles && threadIdx.x * LINE_VECTORS < axis.steps * RESAMPLE_LIMBS * WARP)
-        asm volatile("prefetch.global.L1 [%0];" ::"l"(fragments_of<Resampling>(axis, tile) +
-                                                      threadIdx.x * LINE_VECTORS));
-}
-
-/* STEPS is 0, or those along x, and for a blur along y too. */
-template <typename Filter, int CHANNELS, int STEPS>
-__global__ void __launch_bounds__(strip_warps(Filter::BLURS) * WARP, Filter::BLURS ? 2
-                                                                     : STEPS < 2   ? 4
-                                                                                   : 3)
+/* STEPS and Y_STEPS are those of the axes, or 0 for any number. */
+template <typename Filter, int CHANNELS, int STEPS, int Y_STEPS>
+__global__ void __launch_bounds__(WARPS *WARP, STEPS == 1 ? (Filter::BLURS ? XB1 : 4) : 3)
     fused_kernel(const __grid_constant__ TensorSeparable job, int pitch, int segment_tiles)
 {
-    constexpr int Y_STEPS = Filter::BLURS ? STEPS : 0, WORDS = BAND_WORDS<Filter>;
-    constexpr int WARPS = strip_warps(Filter::BLURS);
+    constexpr int WORDS = BAND_WORDS<Filter>;
+
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
     /* The strips at both edges take longer, so they start first. */
     const int strips = divide_up(column_count(job), WARPS), segments = gridDim.x / strips;
@@ -95,7 +78,8 @@ __global__ void __launch_bounds__(strip_warps(Filter::BLURS) * WARP, Filter::BLU
         own_bytes[part] =
             lane / 4 * pitch + lane % 4 * 8 * CHANNELS + first_byte(column, part) - left;
 
-    const int bands = Y_STEPS == 1 ? 2 : job.y.bands, stage_bytes = TENSOR_TILE * pitch;
+    const int bands = Filter::BLURS && STEPS == 1 ? 2 : job.y.bands,
+              stage_bytes = TENSOR_TILE * pitch;
     uint4 *x_fragments = shared_memory<uint4>();
     uint4 *y_fragments = x_fragments + shared_fragments(job.x, Filter::BLURS);
     uint8_t *staged =
@@ -135,8 +119,10 @@ __global__ void __launch_bounds__(strip_warps(Filter::BLURS) * WARP, Filter::BLU
     }
     const HeldWeights<Filter, Filter::BLURS && (STEPS > 1) ? 0 : STEPS> along_x(
         fragments(job.x, x_fragments, tile_of_column<CHANNELS>(job, column, 0)));
-    const HeldWeights<Filter, Y_STEPS == 1> along_y(y_fragments);
+    const HeldWeights<Filter, Filter::BLURS && STEPS == 1> along_y(y_fragments);
 
+    /* The shortest blur needs no ring but this. */
+    BandWords<Filter> previous = {};
     for (int buffer = 0, slot = 0; top <= last; top += TENSOR_TILE) {
         uint8_t *rows = staged + buffer * stage_bytes;
         await_copies<STAGES - 2>();
@@ -146,8 +132,8 @@ __global__ void __launch_bounds__(strip_warps(Filter::BLURS) * WARP, Filter::BLU
             fill_margins(job.in, stage, margins, rows, job.y.origin + top, TENSOR_TILE, CHANNELS);
             __syncthreads();
         }
-        filter_along_x<Filter, CHANNELS, STEPS>(
-            job.x, ring + slot * WORDS,
+        const BandWords<Filter> band = filter_along_x<Filter, CHANNELS, STEPS>(
+            job.x,
             [&](int part, int step) {
                 return along_x.get(
                     fragments(job.x, x_fragments, tile_of_column<CHANNELS>(job, column, part)),
@@ -157,25 +143,38 @@ __global__ void __launch_bounds__(strip_warps(Filter::BLURS) * WARP, Filter::BLU
                 return octet_at<CHANNELS>(rows + own_bytes[part] + half * 8 * pitch +
                                           step * TENSOR_STEP * CHANNELS);
             });
-        __syncwarp();
         buffer = buffer + 1 == STAGES ? 0 : buffer + 1;
-        slot = slot + 1 == bands ? 0 : slot + 1;
-
-        /* A tile that is due reads the whole ring, from the oldest band on, which is at `slot`. */
-        for (; due == top && y_tile < end_y_tile; y_tile++) {
-            due = last_top(y_tile + 1);
-            if (!Filter::BLURS)
-                prefetch_fragments(job.y, y_tile + 1);
+        auto make_tile = [&](auto bands_of) {
             filter_along_y<Filter, CHANNELS, Y_STEPS>(
                 job.y, made,
                 [&](int step) { return along_y.get(fragments(job.y, y_fragments, y_tile), step); },
-                [&](int step) {
-                    const int at = slot + 2 * step + lane / 8 % 2;
-                    const uint32_t *row = ring + (at < bands ? at : at - bands) * WORDS +
-                                          lane / 16 * WARP + lane % 8 * 4;
-                    return [=](int i) { return load_matrices(row + 2 * i * WARP); };
+                bands_of);
+            writer.store(job.out, y_tile++);
+        };
+        if constexpr (Filter::BLURS && STEPS == 1 && XREG) {
+            if (top >= due)
+                make_tile([&](int) {
+                    return [&](int i) {
+                        return uint4{previous.words[2 * i], band.words[2 * i],
+                                     previous.words[2 * i + 1], band.words[2 * i + 1]};
+                    };
                 });
-            writer.store(job.out, y_tile);
+            previous = band;
+            continue;
+        }
+        band.store(ring + slot * WORDS);
+        __syncwarp();
+        slot = slot + 1 == bands ? 0 : slot + 1;
+
+        /* A tile that is due reads the whole ring, from the oldest band on, which is at `slot`. */
+        while (due == top && y_tile < end_y_tile) {
+            due = last_top(y_tile + 1);
+            make_tile([&](int step) {
+                const int at = slot + 2 * step + lane / 8 % 2;
+                const uint32_t *row =
+                    ring + (at < bands ? at : at - bands) * WORDS + lane / 16 * WARP + lane % 8 * 4;
+                return [=](int i) { return load_matrices(row + 2 * i * WARP); };
+            });
         }
     }
 }
@@ -235,8 +234,8 @@ __global__ void __launch_bounds__(ACROSS_WARPS *WARP)
         lefts[part] =
             __ldg(job.x.first + tile_of_column<CHANNELS>(job, column, part)) + lane % 4 * 8;
 
-    filter_along_x<Filter, CHANNELS, 0>(
-        job.x, band_between<Filter>(job, column, band),
+    const BandWords<Filter> words = filter_along_x<Filter, CHANNELS, 0>(
+        job.x,
         [&](int part, int step) {
             return load_weights<Filter>(
                 fragments_of<Filter>(job.x, tile_of_column<CHANNELS>(job, column, part)), step);
@@ -253,6 +252,7 @@ __global__ void __launch_bounds__(ACROSS_WARPS *WARP)
                 return gather_octet<CHANNELS>(row, x, width, job.border);
             return octet_at<CHANNELS>(row + x * CHANNELS);
         });
+    words.store(band_between<Filter>(job, column, band));
 }
 
 /* A block's warps take neighbouring tiles of one column, and so find most bands in the cache. */
@@ -300,16 +300,15 @@ size_t fused_shared_bytes(const TensorSeparable &job)
 {
     const int fragments = shared_fragments(job.x, job.blurs) + shared_fragments(job.y, job.blurs);
     return fragments * sizeof(uint4) + STAGES * TENSOR_TILE * stage_pitch(job) +
-           strip_warps(job.blurs) *
-               (std::max(job.y.bands, 2) * band_bytes(job) + OUTPUT_TILE_BYTES);
+           WARPS * (std::max(job.y.bands, 2) * band_bytes(job) + OUTPUT_TILE_BYTES);
 }
 
-template <typename Filter, int CHANNELS, int STEPS>
+template <typename Filter, int CHANNELS, int STEPS, int Y_STEPS>
 cudaError_t launch_fused(Queue *queue, const TensorSeparable &job)
 {
-    auto kernel = fused_kernel<Filter, CHANNELS, STEPS>;
-    const int warps = strip_warps(job.blurs), strips = divide_up(column_count(job), warps);
-    Grid grid = {0, 1, warps * WARP, fused_shared_bytes(job)};
+    auto kernel = fused_kernel<Filter, CHANNELS, STEPS, Y_STEPS>;
+    const int strips = divide_up(column_count(job), WARPS);
+    Grid grid = {0, 1, WARPS * WARP, fused_shared_bytes(job)};
     int resident = 0;
     const cudaError_t status = count_resident_blocks(queue, kernel, grid, resident);
     if (status != cudaSuccess)
@@ -318,7 +317,7 @@ cudaError_t launch_fused(Queue *queue, const TensorSeparable &job)
      * Each segment of a strip repeats some rows, but short ones even out the load. So there are a
      * few for each block that the device holds, unless that would leave them very short.
      */
-    const int WAVES = knob("X_WAVES", Filter::BLURS ? 4 : 1), SHORT_SEGMENT = 6;
+    constexpr int WAVES = Filter::BLURS ? 3 : 1, SHORT_SEGMENT = 6;
     auto tiles_for = [&](int waves) {
         int segments = waves * resident / strips;
         return divide_up(job.y.tiles, std::max(segments, 1));
@@ -328,21 +327,28 @@ cudaError_t launch_fused(Queue *queue, const TensorSeparable &job)
     return launch(queue, kernel, grid, job, (int)stage_pitch(job), segment_tiles);
 }
 
+/* The usual filters have as many steps along y as along x, or in a resize one more. */
+template <typename Filter, int CHANNELS>
+cudaError_t launch_by_steps(Queue *queue, const TensorSeparable &job)
+{
+    const int more = job.y.steps - job.x.steps;
+    /* The three tiles of a grey column have different weights in a resize: too many to hold. */
+    if constexpr (Filter::BLURS || CHANNELS == 3)
+        if (job.x.steps <= MOST_HELD_STEPS && more >= 0 && more <= !Filter::BLURS)
+            return with_constant<1, 2, MOST_HELD_STEPS>(job.x.steps, [&](auto steps) {
+                constexpr int STEPS = steps();
+                return more ? launch_fused<Filter, CHANNELS, STEPS, STEPS + !Filter::BLURS>(queue,
+                                                                                            job)
+                            : launch_fused<Filter, CHANNELS, STEPS, STEPS>(queue, job);
+            });
+    return launch_fused<Filter, CHANNELS, 0, 0>(queue, job);
+}
+
 template <typename Filter, int CHANNELS>
 cudaError_t launch_filter(Queue *queue, const TensorSeparable &job)
 {
-    if (tensor_is_fused(queue, &job)) {
-        /* The three tiles of a grey column have different weights in a resize. */
-        if constexpr (!Filter::BLURS && CHANNELS == 1)
-            return launch_fused<Filter, CHANNELS, 0>(queue, job);
-        else {
-            const bool holds =
-                job.x.steps <= MOST_HELD_STEPS && (!Filter::BLURS || job.x.steps == job.y.steps);
-            return with_constant<0, 1, 2, MOST_HELD_STEPS>(
-                holds ? job.x.steps : 0,
-                [&](auto steps) { return launch_fused<Filter, CHANNELS, steps()>(queue, job); });
-        }
-    }
+    if (tensor_is_fused(queue, &job))
+        return launch_by_steps<Filter, CHANNELS>(queue, job);
     const size_t columns = column_count(job);
     Grid across = {divide_up(columns, ACROSS_WARPS) * band_count(job), 1, ACROSS_WARPS * WARP, 0};
     Grid down = {columns * divide_up(job.y.tiles, DOWN_WARPS), 1, DOWN_WARPS * WARP,
@@ -358,15 +364,16 @@ cudaError_t launch_filter(Queue *queue, const TensorSeparable &job)
 
 } // namespace
 
-int tensor_strip_tiles(int channels, bool blurs)
+int tensor_strip_tiles(int channels)
 {
-    return strip_warps(blurs) * column_tiles(channels);
+    return WARPS * column_tiles(channels);
 }
 
-/* With fewer than two blocks on a multiprocessor, two kernels are as fast. */
+/* With fewer than two blocks on a multiprocessor, or for a far shrink, two kernels are as fast. */
 bool tensor_is_fused(const Queue *queue, const TensorSeparable *job)
 {
-    return fused_shared_bytes(*job) <= queue->shared_limit / 2 - KIB;
+    const size_t bytes = fused_shared_bytes(*job);
+    return bytes <= queue->shared_limit / 2 - KIB && (job->blurs || bytes <= 75 * KIB);
 }
 
 size_t tensor_between_bytes(const TensorSeparable *job)

@@ -5,37 +5,52 @@
 #include "batch/originals.h"
 #include "batch/scheduler.h"
 
-#define LARGE_FILE_BYTES (getenv("X_LARGE") ? (size_t)atoi(getenv("X_LARGE")) * KIB : 256 * KIB)
+#define LARGE_FILE_BYTES (256 * KIB)
+enum { JPEG_DENSITY = 6 };
+
+typedef struct LargeInput {
+    Input *input;
+    size_t bulk;
+} LargeInput;
 
 /*
- * Inputs are taken in order. But once there is a GPU, the large ones go first, by falling size: a
+ * Inputs are taken in order. But once there is a GPU, the large ones go first, by falling bulk: a
  * group's files then take about equally long, and the longest runs overlap with the rest.
  */
 typedef struct FileFeed {
     Feed feed;
     atomic_size_t next;
-    Input **large;
+    LargeInput *large;
     size_t large_count;
     atomic_size_t next_large;
 } FileFeed;
 
-static int by_falling_size(const void *first, const void *second)
+/* Grows with a file's pixels, as far as its name and size tell: a JPEG holds more in a byte. */
+static size_t bulk_of(const Input *input)
 {
-    const Input *a = *(Input *const *)first;
-    const Input *b = *(Input *const *)second;
-    return a->size != b->size ? (a->size < b->size ? 1 : -1) : (a > b) - (a < b);
+    const char *extension = path_extension(input->path);
+    const Format *format = *extension ? format_from_name(extension + 1) : NULL;
+    return input->size * (format && format->coded == CODED_JPEG ? (size_t)JPEG_DENSITY : 1);
+}
+
+static int by_falling_bulk(const void *first, const void *second)
+{
+    const LargeInput *a = first;
+    const LargeInput *b = second;
+    return a->bulk != b->bulk ? (a->bulk < b->bulk ? 1 : -1)
+                              : (a->input > b->input) - (a->input < b->input);
 }
 
 /* Without the memory for this, the run is only slower. */
 static void list_large_inputs(FileFeed *self)
 {
     const Run *run = self->feed.run;
-    self->large = (Input **)calloc(run->inputs.count, sizeof(Input *));
-    for (size_t i = 0; self->large && i < run->inputs.count; i++)
-        if (!run->inputs.all[i].foreign && run->inputs.all[i].size >= LARGE_FILE_BYTES)
-            self->large[self->large_count++] = &run->inputs.all[i];
-    if (self->large)
-        qsort((void *)self->large, self->large_count, sizeof(Input *), by_falling_size);
+    if (!(self->large = calloc(run->inputs.count, sizeof *self->large)))
+        return;
+    for (Input *input = run->inputs.all; input < run->inputs.all + run->inputs.count; input++)
+        if (!input->foreign && input->size >= LARGE_FILE_BYTES)
+            self->large[self->large_count++] = (LargeInput){input, bulk_of(input)};
+    qsort(self->large, self->large_count, sizeof *self->large, by_falling_bulk);
 }
 
 static Input *next_input(FileFeed *self)
@@ -45,7 +60,7 @@ static Input *next_input(FileFeed *self)
     size_t i = 0;
     if ((gpu == GPU_STARTING || gpu == GPU_READY) && self->next_large < self->large_count &&
         (i = self->next_large++) < self->large_count)
-        return self->large[i];
+        return self->large[i].input;
     return (i = self->next++) < run->inputs.count ? &run->inputs.all[i] : NULL;
 }
 
@@ -128,6 +143,6 @@ bool feed_files(Run *run)
     if (workers > 1)
         list_large_inputs(&self);
     schedule(&self.feed, size_max(workers, 1));
-    free((void *)self.large);
+    free(self.large);
     return self.next >= run->inputs.count || run_is_stopping(run);
 }

@@ -1,11 +1,12 @@
 #include "batch/groups.h"
 
-#include <stdlib.h>
-
 /* A resident reads large files itself, so they stay open. */
 enum { MOST_OPEN_FILES = 8 };
-/* A progressive JPEG keeps only a few threads of a device busy, so many must run at once. */
-#define PROGRESSIVE_GROUP_FACTOR (getenv("X_PF") ? (size_t)atoi(getenv("X_PF")) : 4)
+/* A serial file keeps only part of a multiprocessor busy, so more of those must run at once. */
+static size_t group_factor(CodedFormat format)
+{
+    return format == CODED_PROGRESSIVE_JPEG ? 4 : format == CODED_PNG ? 2 : 1;
+}
 
 bool group_add(JobGroup *group, Device *device, Job *job, size_t fair_share)
 {
@@ -13,10 +14,9 @@ bool group_add(JobGroup *group, Device *device, Job *job, size_t fair_share)
     if (group->count == 0)
         group->limit = size_min(size_min(backend->group_tasks, MOST_GROUP_JOBS), fair_share);
     const Shape *shape = &job->task.targets[0].plan->in;
-    bool is_progressive = job->task.coded.coding.format == CODED_PROGRESSIVE_JPEG;
     group->device = device;
     group->tasks[group->count++] = &job->task;
-    group->pixels += shape->width * shape->height / (is_progressive ? PROGRESSIVE_GROUP_FACTOR : 1);
+    group->pixels += shape->width * shape->height / group_factor(job->task.coded.coding.format);
     group->open_files += job->contents.file.fd >= 0;
     return group->count >= group->limit || group->open_files >= MOST_OPEN_FILES ||
            group->pixels >= backend->group_pixels;

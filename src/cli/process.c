@@ -14,11 +14,16 @@
 /* A GPU may be started once there are threads, when the environment can only be changed in place.
  */
 static char cuda_queues[] = "CUDA_DEVICE_MAX_CONNECTIONS=16";
+static char cuda_loading[] = "CUDA_MODULE_LOADING=EAGER";
 
 Backend *process_open_gpu(const GpuRequest *request, Error *error)
 {
     snprintf(strchr(cuda_queues, '=') + 1, sizeof "16", "%hu",
              (unsigned short)(request->queues % 32U));
+    /* To load a kernel on its first use, CUDA waits for all that run, which hurts if they are long.
+     */
+    snprintf(strchr(cuda_loading, '=') + 1, sizeof "EAGER", "%s",
+             request->queues == QUEUES_MOST ? "EAGER" : "LAZY");
     return gpu_open(&request->settings, error);
 }
 
@@ -40,7 +45,8 @@ bool process_prepare(void)
 {
     /* A line is one write, so that processes that share a log do not cut into each other's. */
     return occupy_standard_streams() && setvbuf(stderr, NULL, _IOLBF, BUFSIZ) == 0 &&
-           (getenv("CUDA_DEVICE_MAX_CONNECTIONS") || putenv(cuda_queues) == 0);
+           (getenv("CUDA_DEVICE_MAX_CONNECTIONS") || putenv(cuda_queues) == 0) &&
+           (getenv("CUDA_MODULE_LOADING") || putenv(cuda_loading) == 0);
 }
 
 static void clean_up_and_die(int number)

@@ -127,13 +127,17 @@ static void consider_gpu(Chooser *chooser, const Cost *cost, size_t weight, doub
     pthread_mutex_lock(&chooser->lock);
     cost_add(&chooser->begun, cost);
     chooser->begun_weight += weight;
+    /* The first few files come almost at once, and tell better than one how many queues will pay.
+     */
+    bool has_sample = ++chooser->begun_jobs >=
+                      size_min(chooser->engine->settings.threads, chooser->workload.inputs / 2);
     const Cost *begun = &chooser->begun;
     double left_ms = estimate_left_ms(chooser);
     chooser->left_ms = left_ms + own_ms;
     GpuQueues queues = cost_queues_for_work(begun, left_ms);
     double saved_share = 1 - cost_on_gpu(begun, 1) / cost_on_cpu(begun, 1);
     double gain_ms = fmax(left_ms - cost_of_gpu_start(queues), 0) * saved_share;
-    if (is_worth_waiting || gain_ms > GPU_EXIT_MS)
+    if (is_worth_waiting || (has_sample && gain_ms > GPU_EXIT_MS))
         engine_start_gpu(chooser->engine, queues);
     pthread_mutex_unlock(&chooser->lock);
 }

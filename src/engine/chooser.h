@@ -27,7 +27,7 @@ typedef struct Chooser {
     pthread_mutex_t lock;
     _Atomic(const Device *) announced[2]; /* the CPU and the GPU */
     Cost begun;                           /* this and the rest are kept until a GPU is started */
-    size_t begun_weight, done_weight, done_jobs;
+    size_t begun_jobs, begun_weight, done_weight, done_jobs;
     double busy_ms; /* of all threads, in the jobs that are done */
     double left_ms; /* the latest estimate for the CPU alone */
 } Chooser;
