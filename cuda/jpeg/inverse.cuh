@@ -1,18 +1,8 @@
 /* From a block's coefficients to its samples, with libjpeg-turbo's arithmetic. */
 #pragma once
 
+#include "core/jpeg_limits.h"
 #include "cuda/jpeg/jpeg.cuh"
-
-/* From here on libjpeg-turbo's vector code overflows 16 bits where its C code does not. */
-constexpr uint32_t VALUE_LIMIT = 1 << 14;
-/* From here on its C code wraps a sample where its vector code clamps it. */
-constexpr uint32_t SAMPLE_LIMIT = 1 << 9;
-
-/* Not 0 if `value` is outside plus or minus `limit`, a power of two. Results can be ORed. */
-__device__ inline uint32_t beyond(int value, uint32_t limit)
-{
-    return (value + limit) & ~(2 * limit - 1);
-}
 
 /* libjpeg-turbo's accurate inverse DCT of eight values `step` apart. */
 template <int SHIFT>

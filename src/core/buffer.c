@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/size.h"
 
@@ -33,4 +34,16 @@ void buffer_free(Buffer *buffer)
 {
     free(buffer->bytes);
     *buffer = (Buffer){0};
+}
+
+/* Touching small pages for the first time costs more than most filters do. */
+uint8_t *allocate_pages(size_t bytes)
+{
+    const size_t huge_page = 2 * MIB;
+    size_t alignment = bytes >= huge_page / 2 ? huge_page : 64;
+    bytes = size_round_up(bytes, alignment);
+    uint8_t *memory = aligned_alloc(alignment, bytes);
+    if (memory && alignment == huge_page)
+        (void)madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
 }

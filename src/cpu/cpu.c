@@ -3,12 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
+
+#include "core/buffer.h"
 #include "cpu/pipeline.h"
 #include "cpu/reference.h"
 
-#define HUGE_PAGE (2 * MIB)
+
 /* A workspace keeps no more than this for its next task, as the memory budget ignores idle ones. */
 #define KEPT_BYTES (48 * MIB)
 
@@ -48,21 +49,15 @@ static void close_workspace(Workspace *workspace)
     free(workspace);
 }
 
-/* Touching small pages for the first time costs more than most filters do. */
+
 static bool reserve_memory(CpuWorkspace *workspace, size_t bytes)
 {
     if (bytes <= workspace->bytes)
         return true;
     release_memory(workspace);
-    size_t alignment = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : VECTOR_BYTES;
-    bytes = size_round_up(bytes, alignment);
-    workspace->memory = aligned_alloc(alignment, bytes);
-    if (!workspace->memory)
-        return false;
-    workspace->bytes = bytes;
-    if (alignment == HUGE_PAGE)
-        (void)madvise(workspace->memory, bytes, MADV_HUGEPAGE);
-    return true;
+    workspace->memory = allocate_pages(bytes);
+    workspace->bytes = workspace->memory ? bytes : 0;
+    return workspace->memory;
 }
 
 static void stream(CpuWorkspace *workspace, Task *task)

@@ -1,7 +1,8 @@
 #include "codec/jpeg/entropy.h"
 
-#include <endian.h>
 #include <stdlib.h>
+
+#include "codec/jpeg/bits.h"
 
 enum {
     LOOKUP_SIZE = 1 << ENTROPY_LOOKUP_BITS,
@@ -12,14 +13,6 @@ enum {
     RUN_ENDS_BLOCK = 128, /* a flag in SymbolRun.coefficients */
     MAX_DC = 1 << 11,
 };
-
-/* At least 57 bits from that position, at the top. */
-static inline uint64_t bits_at(const uint8_t *bytes, size_t bit)
-{
-    uint64_t word = 0;
-    memcpy(&word, bytes + bit / 8, sizeof word);
-    return be64toh(word) << bit % 8;
-}
 
 /* ---- Tables ---- */
 
@@ -124,50 +117,17 @@ bool entropy_unstuff(Buffer *data, const uint8_t *bytes, size_t size, Error *err
     return true;
 }
 
-/* Keeps the next bits in a register, so that a step waits for its lookup and for no other load. */
-typedef struct BitReader {
-    const uint8_t *next;
-    uint64_t bits;
-    unsigned count;
-} BitReader;
-
-static inline void refill(BitReader *reader)
-{
-    reader->bits |= bits_at(reader->next, 0) >> reader->count;
-    reader->next += (63 - reader->count) / 8;
-    reader->count |= 56;
-}
-
-static inline void consume(BitReader *reader, unsigned count)
-{
-    reader->bits <<= count;
-    reader->count -= count;
-}
-
-static inline BitReader reader_at(const Buffer *data, size_t bit)
-{
-    BitReader reader = {.next = data->bytes + bit / 8};
-    refill(&reader);
-    consume(&reader, bit % 8);
-    return reader;
-}
-
-static inline size_t position(const BitReader *reader, const Buffer *data)
-{
-    return (size_t)(reader->next - data->bytes) * 8 - reader->count;
-}
-
 /* A refill gives 56 bits and a symbol takes at most 27, so the lookup need not wait for the refill.
  */
 static inline bool skim_dc(const SymbolCode *code, BitReader *reader, int *difference)
 {
     unsigned found = find_symbol(code, reader->bits);
-    refill(reader);
+    bits_refill(reader);
     unsigned size = found & 15;
     int value = (int)(reader->bits << (found >> 8) >> 32 >> (32 - size));
     int is_negative = 2 * value < 1 << size;
     *difference = value - (-is_negative & ((1 << size) - 1));
-    consume(reader, (found >> 8) + size);
+    bits_consume(reader, (found >> 8) + size);
     return found != 0;
 }
 
@@ -176,9 +136,9 @@ static inline bool skim_ac(const EntropyCode *code, int table, BitReader *reader
     const SymbolRun *runs = code->runs[table];
     for (unsigned k = 1; k < BLOCK_SIZE;) {
         SymbolRun run = runs[reader->bits >> (64 - ENTROPY_LOOKUP_BITS)];
-        refill(reader);
+        bits_refill(reader);
         if (k + run.coefficients % RUN_ENDS_BLOCK < BLOCK_SIZE) {
-            consume(reader, run.bits);
+            bits_consume(reader, run.bits);
             k += run.coefficients;
             continue;
         }
@@ -187,7 +147,7 @@ static inline bool skim_ac(const EntropyCode *code, int table, BitReader *reader
         k += coefficients_of(symbol);
         if (!found || k > BLOCK_SIZE || (symbol != END_OF_BLOCK && !coefficients_of(symbol)))
             return false;
-        consume(reader, (found >> 8) + (symbol & 15));
+        bits_consume(reader, (found >> 8) + (symbol & 15));
         if (symbol == END_OF_BLOCK)
             break;
     }
@@ -196,7 +156,7 @@ static inline bool skim_ac(const EntropyCode *code, int table, BitReader *reader
 
 bool entropy_skim(const EntropyCode *code, const Buffer *data, McuStart *place, size_t mcus)
 {
-    BitReader reader = reader_at(data, place->bit);
+    BitReader reader = bits_from(data->bytes, place->bit);
     for (; mcus > 0; mcus--) {
         for (size_t i = 0; i < code->block_count; i++) {
             int *dc = &place->dc[code->blocks[i].component];
@@ -205,11 +165,11 @@ bool entropy_skim(const EntropyCode *code, const Buffer *data, McuStart *place, 
                 !skim_ac(code, code->blocks[i].ac_table, &reader))
                 return false;
             *dc += difference;
-            if (abs(*dc) > MAX_DC || position(&reader, data) > 8 * data->size)
+            if (abs(*dc) > MAX_DC || bits_position(&reader, data->bytes) > 8 * data->size)
                 return false;
         }
     }
-    place->bit = position(&reader, data);
+    place->bit = bits_position(&reader, data->bytes);
     return true;
 }
 
@@ -218,11 +178,11 @@ bool entropy_skim(const EntropyCode *code, const Buffer *data, McuStart *place, 
 bool entropy_patch(const EntropyCode *code, const Buffer *data, const McuStart *place,
                    McuPatch *patch)
 {
-    BitReader reader = reader_at(data, place->bit);
+    BitReader reader = bits_from(data->bytes, place->bit);
     *patch = (McuPatch){.start = place->bit};
     for (size_t i = 0; i < code->block_count; i++) {
         const SymbolCode *dc = &code->dc[code->blocks[i].dc_table];
-        size_t from = position(&reader, data);
+        size_t from = bits_position(&reader, data->bytes);
         int difference = 0;
         skim_dc(dc, &reader, &difference);
         if ((size_t)code->blocks[i].component == patch->count) {
@@ -234,7 +194,7 @@ bool entropy_patch(const EntropyCode *code, const Buffer *data, const McuStart *
                 return false;
             uint32_t value = (uint32_t)(sum < 0 ? sum - 1 : sum) % (1U << size);
             patch->edits[patch->count].from = from;
-            patch->edits[patch->count].to = position(&reader, data);
+            patch->edits[patch->count].to = bits_position(&reader, data->bytes);
             patch->edits[patch->count].bits = bits << size | value;
             patch->edits[patch->count++].length = length + size;
         }

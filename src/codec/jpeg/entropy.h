@@ -1,7 +1,7 @@
 /*
  * Skims the coded data of a plain JPEG: follows its Huffman codes, several times faster than
- * decoding. That lets a scan be cut into parts, or joined from parts, for libjpeg-turbo to work on
- * side by side. Positions count bits in data whose stuffing has been removed.
+ * decoding. That lets a scan be joined from parts that libjpeg-turbo has made side by side.
+ * Positions count bits in data whose stuffing has been removed.
  */
 #pragma once
 

@@ -1,14 +1,14 @@
 /* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
 #include "codec/decoder.h"
 #include "codec/jpeg/progression.h"
-#include "codec/jpeg/read_bands.h"
+#include "codec/jpeg/fast/reader.h"
 #include "codec/jpeg/trailer.h"
 #include "codec/jpeg/turbo.h"
 
 typedef struct JpegReader {
     JpegHeader header;
     JpegTables tables;
-    BandReader *bands; /* or else: */
+    FastJpeg *fast; /* or else: */
     Decompressor *decompressor;
 } JpegReader;
 
@@ -48,7 +48,7 @@ static bool open_jpeg(Reader *reader, Error *error)
                            : header->is_plain_progressive ? CODED_PROGRESSIVE_JPEG
                                                           : CODED_NONE;
     reader->header.reader_bytes =
-        64 * shape_row_bytes(&shape) + band_reader_bytes(header, reader->input.size);
+        64 * shape_row_bytes(&shape) + fast_jpeg_bytes(header, reader->input.size);
     if (header->has_many_scans)
         reader->header.reader_bytes += coefficient_bytes(header);
     return true;
@@ -85,16 +85,16 @@ static bool start_whole(Reader *reader, Error *error)
 static bool start_jpeg(Reader *reader, Error *error)
 {
     JpegReader *self = reader->state;
-    self->bands = band_reader_open(reader, &self->header);
-    return self->bands || start_whole(reader, error);
+    self->fast = fast_jpeg_open(reader, &self->header);
+    return self->fast || start_whole(reader, error);
 }
 
-/* Where the bands give up, the file is decoded again from its start, for the verdict. */
-static bool leave_bands(Reader *reader, uint8_t *scratch, Error *error)
+/* Where the fast path gives up, the file is decoded again from its start, for the verdict. */
+static bool leave_fast_path(Reader *reader, uint8_t *scratch, Error *error)
 {
     JpegReader *self = reader->state;
-    band_reader_close(self->bands);
-    self->bands = NULL;
+    fast_jpeg_close(self->fast);
+    self->fast = NULL;
     bool ok = start_whole(reader, error);
     for (size_t y = 0; ok && y < reader->next_row; y++)
         ok = decompressor_read(self->decompressor, scratch, error);
@@ -104,16 +104,16 @@ static bool leave_bands(Reader *reader, uint8_t *scratch, Error *error)
 static bool read_jpeg_row(Reader *reader, uint8_t *row, Error *error)
 {
     JpegReader *self = reader->state;
-    if (self->bands && band_reader_read(self->bands, row))
+    if (self->fast && fast_jpeg_read(self->fast, row))
         return true;
-    return (!self->bands || leave_bands(reader, row, error)) &&
+    return (!self->fast || leave_fast_path(reader, row, error)) &&
            decompressor_read(self->decompressor, row, error);
 }
 
 static bool finish_jpeg(Reader *reader, Error *error)
 {
     const JpegReader *self = reader->state;
-    if (self->bands)
+    if (self->fast)
         return true;
     if (!decompressor_check(self->decompressor, error))
         return false;
@@ -132,7 +132,7 @@ static unsigned find_jpeg_losses(Reader *reader)
 static void close_jpeg(Reader *reader)
 {
     JpegReader *self = reader->state;
-    band_reader_close(self->bands);
+    fast_jpeg_close(self->fast);
     decompressor_close(self->decompressor);
 }
 
