@@ -4,11 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 #include "core/buffer.h"
 #include "cpu/pipeline.h"
 #include "cpu/reference.h"
-
 
 /* A workspace keeps no more than this for its next task, as the memory budget ignores idle ones. */
 #define KEPT_BYTES (48 * MIB)
@@ -48,7 +46,6 @@ static void close_workspace(Workspace *workspace)
         release_memory((CpuWorkspace *)workspace);
     free(workspace);
 }
-
 
 static bool reserve_memory(CpuWorkspace *workspace, size_t bytes)
 {

@@ -5,6 +5,7 @@ unit_tests = [
   'exif',
   'losses',
   'png_fast',
+  'jpeg_fast',
   'jpeg_scan',
   'splitter',
   'kernel_text',

@@ -1,7 +1,7 @@
 /* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
 #include "codec/decoder.h"
-#include "codec/jpeg/progression.h"
 #include "codec/jpeg/fast/reader.h"
+#include "codec/jpeg/progression.h"
 #include "codec/jpeg/trailer.h"
 #include "codec/jpeg/turbo.h"
 

@@ -42,9 +42,9 @@ struct Baseline {
     PlaneRequest request;
     McuCode code;
     size_t mcus, piece_bytes;
-    Interval uncut; /* bytes */
+    Interval uncut;  /* bytes */
     size_t cut_mcus; /* with restart markers */
-    McuMark next;   /* where the pieces that are joined end, in the bits of the one after them */
+    McuMark next;    /* where the pieces that are joined end, in the bits of the one after them */
     size_t joined_mcus, filled_mcus;
     McuSpan spans[2]; /* of the last of those, and yet to be transformed */
     WorkRing decoding, transforming;
@@ -71,10 +71,12 @@ static bool decode_intervals(Piece *piece, const uint8_t *at, const uint8_t *end
 {
     McuRun *run = &piece->guessed;
     while (run->count < piece->restarting_mcus) {
-        *mcu_run_end(run) = (McuMark){(uint32_t)(8 * piece->data.size), mcu_run_end(run)->coefficient, {0}};
+        *mcu_run_end(run) =
+            (McuMark){(uint32_t)(8 * piece->data.size), mcu_run_end(run)->coefficient, {0}};
         unstuff(piece, &at, end);
         at += at < end ? 2 : 0;
-        size_t most = size_min(run->count + piece->owner->request.header->restart_interval, piece->restarting_mcus);
+        size_t most = size_min(run->count + piece->owner->request.header->restart_interval,
+                               piece->restarting_mcus);
         size_t stop = 0;
         if (!mcu_run_decode(run, &piece->owner->code, bits_of(piece), SIZE_MAX, most, &stop) ||
             bits_of(piece).count - mcu_run_end(run)->bit >= 8)
@@ -88,8 +90,9 @@ static bool guess(Piece *piece)
 {
     McuRun *run = &piece->guessed;
     CodedBits bits = bits_of(piece);
-    for (size_t stop = 0; !mcu_run_decode(run, &piece->owner->code, bits, piece->own_bits, SIZE_MAX, &stop) &&
-                          mcu_run_end(run)->bit + 8 <= bits.count;)
+    for (size_t stop = 0;
+         !mcu_run_decode(run, &piece->owner->code, bits, piece->own_bits, SIZE_MAX, &stop) &&
+         mcu_run_end(run)->bit + 8 <= bits.count;)
         if (!mcu_run_begin(run, (McuMark){.bit = (uint32_t)size_min(stop, piece->own_bits)}))
             return false;
     return true;
@@ -104,7 +107,8 @@ static void decode_piece(Work *work)
     size_t ahead = size_min(LEAST_PIECE_BYTES, owner->uncut.end - piece->bytes.end);
     size_t size = interval_length(piece->bytes) + ahead + CODED_PADDING;
     piece->data.size = 0;
-    piece->is_sound = buffer_reserve(&piece->data, size) && mcu_run_begin(&piece->guessed, (McuMark){0});
+    piece->is_sound =
+        buffer_reserve(&piece->data, size) && mcu_run_begin(&piece->guessed, (McuMark){0});
     if (!piece->is_sound)
         return;
     memset(piece->data.bytes, 0, size);
@@ -123,7 +127,8 @@ static void transform_span(Work *work)
 {
     Transforming *job = (Transforming *)work;
     const Baseline *owner = job->owner;
-    job->is_sound = mcu_span_transform(&job->span, &owner->code, owner->request.planes, owner->request.header->mcu_columns);
+    job->is_sound = mcu_span_transform(&job->span, &owner->code, owner->request.planes,
+                                       owner->request.header->mcu_columns);
 }
 
 /* ---- Cutting and joining ---- */
@@ -199,7 +204,8 @@ static bool join_piece(Baseline *self)
     if (!piece || !piece->is_sound)
         return false;
     if (piece->restarting_mcus) {
-        self->spans[0] = (McuSpan){&piece->guessed, {0, piece->restarting_mcus}, self->joined_mcus, {0}};
+        self->spans[0] =
+            (McuSpan){&piece->guessed, {0, piece->restarting_mcus}, self->joined_mcus, {0}};
         self->joined_mcus += piece->restarting_mcus;
         return true;
     }
@@ -221,7 +227,8 @@ static bool start_transforms(Baseline *self, size_t room)
 {
     while (!ring_is_full(&self->transforming)) {
         McuSpan *span = &self->spans[interval_length(self->spans[0].mcus) == 0];
-        size_t count = size_min(interval_length(span->mcus), MOST_SPAN_MCUS - span->mcus.begin % LANES);
+        size_t count =
+            size_min(interval_length(span->mcus), MOST_SPAN_MCUS - span->mcus.begin % LANES);
         if (count == 0 && self->joined_mcus < self->mcus) {
             if (!join_piece(self))
                 return false;
@@ -251,7 +258,8 @@ static size_t first_unfilled(const Baseline *self)
     const WorkRing *ring = &self->transforming;
     if (ring_pending(ring) > 0)
         return self->transforms[ring->taken % ring->slots].span.first_in_image;
-    return self->joined_mcus - interval_length(self->spans[0].mcus) - interval_length(self->spans[1].mcus);
+    return self->joined_mcus - interval_length(self->spans[0].mcus) -
+           interval_length(self->spans[1].mcus);
 }
 
 static bool fill_planes(PlaneSource *source, size_t kept, size_t end)
@@ -293,12 +301,16 @@ PlaneSource *baseline_planes_open(const PlaneRequest *request)
         return NULL;
     self->request = *request;
     self->mcus = header->mcu_columns * header->mcu_rows;
-    
-    self->piece_bytes = size_max(size_min(interval_length(scan) * PIECE_MCUS / self->mcus, MOST_PIECE_BYTES), LEAST_PIECE_BYTES);
+
+    self->piece_bytes =
+        size_max(size_min(interval_length(scan) * PIECE_MCUS / self->mcus, MOST_PIECE_BYTES),
+                 LEAST_PIECE_BYTES);
     self->uncut = scan;
     self->decoding = self->transforming = ring;
     self->piece_count = piece_count;
-    self->source = (PlaneSource){3 + size_divide_up(ring.slots * MOST_SPAN_MCUS, header->mcu_columns), fill_planes, close_baseline};
+    self->source =
+        (PlaneSource){3 + size_divide_up(ring.slots * MOST_SPAN_MCUS, header->mcu_columns),
+                      fill_planes, close_baseline};
     mcu_code_init(&self->code, header);
     return &self->source;
 }

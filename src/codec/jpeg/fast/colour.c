@@ -3,8 +3,9 @@
 #include "core/clones.h"
 
 /* Each output is 3/4 of the nearer sample and 1/4 of the farther; the roundings alternate. */
-WITH_WIDE_CLONES static void widen(const uint8_t *restrict near, const uint8_t *restrict far, size_t count,
-                                   bool is_tall, uint16_t *restrict fourfold, uint8_t *restrict out)
+WITH_WIDE_CLONES static void widen(const uint8_t *restrict near, const uint8_t *restrict far,
+                                   size_t count, bool is_tall, uint16_t *restrict fourfold,
+                                   uint8_t *restrict out)
 {
     for (size_t x = 0; x < count; x++)
         fourfold[x + 1] = (uint16_t)(3 * near[x] + far[x]);
@@ -24,7 +25,9 @@ static const uint8_t *upsample(const Plane *luma, const Plane *plane, bool inter
     bool is_wide = (size_t)luma->blocks.x * luma->block_side > plane->block_side;
     bool is_tall = (size_t)luma->blocks.y * luma->block_side > plane->block_side;
     size_t near_y = y >> is_tall;
-    size_t far_y = !is_tall ? y : y % 2 ? size_min(near_y + 1, plane->height - 1) : near_y - (near_y > 0);
+    size_t far_y = !is_tall ? y
+                   : y % 2  ? size_min(near_y + 1, plane->height - 1)
+                            : near_y - (near_y > 0);
     const uint8_t *near = plane_row(plane, near_y);
     const uint8_t *far = plane_row(plane, far_y);
     size_t count = plane->width;
@@ -57,7 +60,8 @@ static inline int16_t scaled(int16_t value, int16_t factor)
 
 /* For all samples these give what the library's factors of 16 bits do. */
 WITH_WIDE_CLONES static void convert(const uint8_t *restrict luma, const uint8_t *restrict blues,
-                                     const uint8_t *restrict reds, size_t count, uint8_t *restrict out)
+                                     const uint8_t *restrict reds, size_t count,
+                                     uint8_t *restrict out)
 {
     for (size_t x = 0; x < count; x++) {
         int16_t blue = (int16_t)(blues[x] - 128);
@@ -84,7 +88,9 @@ size_t colour_scratch_bytes(const Plane planes[3])
 void colour_row(const Plane planes[3], bool interpolates, size_t y, uint8_t *scratch, uint8_t *out)
 {
     size_t step = scratch_row_bytes(planes);
-    const uint8_t *blues = upsample(planes, &planes[1], interpolates, y, (uint16_t *)scratch, scratch + step);
-    const uint8_t *reds = upsample(planes, &planes[2], interpolates, y, (uint16_t *)scratch, scratch + 2 * step);
+    const uint8_t *blues =
+        upsample(planes, &planes[1], interpolates, y, (uint16_t *)scratch, scratch + step);
+    const uint8_t *reds =
+        upsample(planes, &planes[2], interpolates, y, (uint16_t *)scratch, scratch + 2 * step);
     convert(plane_row(planes, y), blues, reds, planes->width, out);
 }

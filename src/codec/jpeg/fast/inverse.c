@@ -6,14 +6,10 @@
 #define INLINE static inline __attribute__((always_inline))
 
 static const uint8_t ZIGZAG[8][8] = {
-    {0, 1, 5, 6, 14, 15, 27, 28},
-    {2, 4, 7, 13, 16, 26, 29, 42},
-    {3, 8, 12, 17, 25, 30, 41, 43},
-    {9, 11, 18, 24, 31, 40, 44, 53},
-    {10, 19, 23, 32, 39, 45, 52, 54},
-    {20, 22, 33, 38, 46, 51, 55, 60},
-    {21, 34, 37, 47, 50, 56, 59, 61},
-    {35, 36, 48, 49, 57, 58, 62, 63},
+    {0, 1, 5, 6, 14, 15, 27, 28},     {2, 4, 7, 13, 16, 26, 29, 42},
+    {3, 8, 12, 17, 25, 30, 41, 43},   {9, 11, 18, 24, 31, 40, 44, 53},
+    {10, 19, 23, 32, 39, 45, 52, 54}, {20, 22, 33, 38, 46, 51, 55, 60},
+    {21, 34, 37, 47, 50, 56, 59, 61}, {35, 36, 48, 49, 57, 58, 62, 63},
 };
 
 /* From eight values to `side` of them, scaled by 2^13 and by more for a smaller side. */
@@ -68,7 +64,8 @@ INLINE uint32_t sample_of(int32_t value)
     return (uint32_t)(value < -128 ? -128 : value > 127 ? 127 : value) + 128;
 }
 
-INLINE bool inverse_sized(const BlockLanes *blocks, const Plane *plane, uint8_t *const *corners, size_t count, int side)
+INLINE bool inverse_sized(const BlockLanes *blocks, const Plane *plane, uint8_t *const *corners,
+                          size_t count, int side)
 {
     /* Each is offset by its limit, so one test of all their bits will do. */
     uint32_t values[LANES] = {0};
@@ -81,7 +78,8 @@ INLINE bool inverse_sized(const BlockLanes *blocks, const Plane *plane, uint8_t 
             int32_t out[8];
             for (int y = 0; y < 8; y++) {
                 int k = ZIGZAG[y][x];
-                in[y] = is_read(y, side) ? (uint32_t)(blocks->at[k][lane] * plane->quantiser[k]) : 0;
+                in[y] =
+                    is_read(y, side) ? (uint32_t)(blocks->at[k][lane] * plane->quantiser[k]) : 0;
                 values[lane] |= in[y] + VALUE_LIMIT;
             }
             transform(in, out, side, 11);
@@ -120,7 +118,8 @@ INLINE bool inverse_sized(const BlockLanes *blocks, const Plane *plane, uint8_t 
     return !extreme;
 }
 
-INLINE bool inverse_means(const BlockLanes *blocks, const Plane *plane, uint8_t *const *corners, size_t count)
+INLINE bool inverse_means(const BlockLanes *blocks, const Plane *plane, uint8_t *const *corners,
+                          size_t count)
 {
     uint32_t extreme = 0;
     for (size_t lane = 0; lane < count; lane++) {
@@ -131,7 +130,8 @@ INLINE bool inverse_means(const BlockLanes *blocks, const Plane *plane, uint8_t 
     return !extreme;
 }
 
-WITH_WIDE_CLONES bool inverse_blocks(BlockLanes *blocks, const Plane *plane, uint8_t *const *corners, size_t count)
+WITH_WIDE_CLONES bool inverse_blocks(BlockLanes *blocks, const Plane *plane,
+                                     uint8_t *const *corners, size_t count)
 {
     bool is_sound = plane->block_side == 8   ? inverse_sized(blocks, plane, corners, count, 8)
                     : plane->block_side == 4 ? inverse_sized(blocks, plane, corners, count, 4)
@@ -141,12 +141,14 @@ WITH_WIDE_CLONES bool inverse_blocks(BlockLanes *blocks, const Plane *plane, uin
     return is_sound;
 }
 
-void find_corners(const Plane *plane, BlockGrid grid, size_t first_cell, size_t count, uint8_t **corners)
+void find_corners(const Plane *plane, BlockGrid grid, size_t first_cell, size_t count,
+                  uint8_t **corners)
 {
     size_t side = plane->block_side;
     size_t column = first_cell % grid.columns;
     for (size_t i = 0, row = first_cell / grid.columns; i < count; row++, column = 0) {
-        uint8_t *first = plane_row(plane, (row * (size_t)grid.cell.y + grid.y) * side) + grid.x * side;
+        uint8_t *first =
+            plane_row(plane, (row * (size_t)grid.cell.y + grid.y) * side) + grid.x * side;
         for (; i < count && column < grid.columns; i++, column++)
             corners[i] = first + column * (size_t)grid.cell.x * side;
     }

@@ -6,8 +6,10 @@ void mcu_code_init(McuCode *code, const JpegHeader *header)
 {
     enum { MOST_DC_BITS = 11, MOST_AC_BITS = 10 };
     for (size_t i = 0; i < 2; i++) {
-        symbol_table_init(&code->tables[0][i], header->dc[i].counts, header->dc[i].symbols, (SymbolRules){.is_dc = true, .most_value_bits = MOST_DC_BITS});
-        symbol_table_init(&code->tables[1][i], header->ac[i].counts, header->ac[i].symbols, (SymbolRules){.most_value_bits = MOST_AC_BITS});
+        symbol_table_init(&code->tables[0][i], header->dc[i].counts, header->dc[i].symbols,
+                          (SymbolRules){.is_dc = true, .most_value_bits = MOST_DC_BITS});
+        symbol_table_init(&code->tables[1][i], header->ac[i].counts, header->ac[i].symbols,
+                          (SymbolRules){.most_value_bits = MOST_AC_BITS});
     }
     code->block_count = 0;
     for (int c = 0; c < header->component_count; c++) {
@@ -43,12 +45,15 @@ void mcu_run_free(McuRun *run)
 static inline bool make_room_for_mcu(McuRun *run)
 {
     size_t marks = (run->count + 2) * sizeof(McuMark);
-    size_t coefficients = (mcu_run_end(run)->coefficient + (size_t)MOST_MCU_BLOCKS * BLOCK_SIZE) * sizeof(uint32_t);
+    size_t coefficients =
+        (mcu_run_end(run)->coefficient + (size_t)MOST_MCU_BLOCKS * BLOCK_SIZE) * sizeof(uint32_t);
     return (marks <= run->marks.capacity && coefficients <= run->coefficients.capacity) ||
-           (buffer_reserve(&run->marks, marks) && buffer_reserve(&run->coefficients, size_max(coefficients, 64 * KIB)));
+           (buffer_reserve(&run->marks, marks) &&
+            buffer_reserve(&run->coefficients, size_max(coefficients, 64 * KIB)));
 }
 
-WITH_AVX2_CLONE bool mcu_run_decode(McuRun *run, const McuCode *code, CodedBits data, size_t end, size_t most, size_t *stop)
+WITH_AVX2_CLONE bool mcu_run_decode(McuRun *run, const McuCode *code, CodedBits data, size_t end,
+                                    size_t most, size_t *stop)
 {
     McuMark mark = *mcu_run_end(run);
     BitReader reader = bits_from(data.bytes, mark.bit);
@@ -95,7 +100,8 @@ static void scatter(const McuRun *run, Interval mcus, BlockLanes *blocks)
         ((int16_t *)blocks)[(uint16_t)*at - first_lane] = (int16_t)(*at >> 16);
 }
 
-bool mcu_span_transform(const McuSpan *span, const McuCode *code, const Plane *planes, size_t mcu_columns)
+bool mcu_span_transform(const McuSpan *span, const McuCode *code, const Plane *planes,
+                        size_t mcu_columns)
 {
     BlockLanes blocks[MOST_MCU_BLOCKS];
     memset(blocks, 0, sizeof blocks);
@@ -110,7 +116,8 @@ bool mcu_span_transform(const McuSpan *span, const McuCode *code, const Plane *p
                 blocks[i].at[0][lane] = (int16_t)(blocks[i].at[0][lane] + span->dc_offsets[c]);
             uint8_t *corners[LANES];
             BlockGrid grid = {mcu_columns, planes[c].blocks, code->blocks[i].x, code->blocks[i].y};
-find_corners(&planes[c], grid, span->first_in_image + group.begin - span->mcus.begin, count, corners);
+            find_corners(&planes[c], grid, span->first_in_image + group.begin - span->mcus.begin,
+                         count, corners);
             is_sound &= inverse_blocks(&blocks[i], &planes[c], corners, count);
         }
     }

@@ -54,7 +54,8 @@ typedef struct CodedBits {
  * Adds MCUs while they start before the bit `end`, until the run has `most`. At what no encoder
  * writes, or if memory is short, it gives false and sets `*stop` to a bit after that MCU's start.
  */
-bool mcu_run_decode(McuRun *run, const McuCode *code, CodedBits data, size_t end, size_t most, size_t *stop);
+bool mcu_run_decode(McuRun *run, const McuCode *code, CodedBits data, size_t end, size_t most,
+                    size_t *stop);
 
 /* Some MCUs of a run, and where they belong. */
 typedef struct McuSpan {
@@ -65,4 +66,5 @@ typedef struct McuSpan {
 } McuSpan;
 
 /* False as inverse_blocks() is. */
-bool mcu_span_transform(const McuSpan *span, const McuCode *code, const Plane *planes, size_t mcu_columns);
+bool mcu_span_transform(const McuSpan *span, const McuCode *code, const Plane *planes,
+                        size_t mcu_columns);

@@ -6,8 +6,8 @@
 #include "core/pool.h"
 
 typedef struct Plane {
-    Subsampling blocks;  /* in an MCU */
-    size_t block_side;   /* in samples; under 8 if the image is shrunk */
+    Subsampling blocks; /* in an MCU */
+    size_t block_side;  /* in samples; under 8 if the image is shrunk */
     size_t width, height;
     const uint16_t *quantiser;
     uint8_t *data;
@@ -58,7 +58,8 @@ typedef struct BlockGrid {
 } BlockGrid;
 
 /* Of the blocks of `count` cells. */
-void find_corners(const Plane *plane, BlockGrid grid, size_t first_cell, size_t count, uint8_t **corners);
+void find_corners(const Plane *plane, BlockGrid grid, size_t first_cell, size_t count,
+                  uint8_t **corners);
 /*
  * Writes the first `count` blocks to their corners, and clears the coefficients. False if a value
  * is so extreme that builds of libjpeg-turbo would differ.

@@ -1,7 +1,7 @@
 /*
- * Decodes all the scans of a progressive JPEG side by side, a band of rows at a time, so the image's
- * coefficients are never held whole. In each round a scan does the band that the scans which it
- * builds on did in the round before, and the band that all have done is transformed.
+ * Decodes all the scans of a progressive JPEG side by side, a band of rows at a time, so the
+ * image's coefficients are never held whole. In each round a scan does the band that the scans
+ * which it builds on did in the round before, and the band that all have done is transformed.
  */
 #include <stdlib.h>
 
@@ -40,7 +40,8 @@ struct Progressive {
 static size_t band_blocks(const Progressive *self, int component)
 {
     const JpegHeader *header = self->request.header;
-    return band_stride(header, component) * (size_t)header->components[component].down * self->band_mcu_rows;
+    return band_stride(header, component) * (size_t)header->components[component].down *
+           self->band_mcu_rows;
 }
 
 static BlockBand band_of(const Progressive *self, int component, size_t band)
@@ -64,7 +65,8 @@ static void decode_band(Work *work)
     BlockBand bands[3] = {0};
     for (int c = 0; c < self->request.header->component_count; c++)
         bands[c] = band_of(self, c, stage->band);
-    stage->is_sound = scan_decode(&stage->decoder, bands, stage->band * self->band_mcu_rows, end_mcu_row(self, stage->band));
+    stage->is_sound = scan_decode(&stage->decoder, bands, stage->band * self->band_mcu_rows,
+                                  end_mcu_row(self, stage->band));
 }
 
 /* Leaves the blocks empty, for a later band. */
@@ -93,13 +95,15 @@ static void transform_band(Work *work)
     for (size_t first = 0; first < blocks; first += LANES) {
         size_t count = size_min(LANES, blocks - first);
         uint8_t *corners[LANES];
-        find_corners(plane, (BlockGrid){stride, {1, 1}, 0, 0}, top * stride + first, count, corners);
+        find_corners(plane, (BlockGrid){stride, {1, 1}, 0, 0}, top * stride + first, count,
+                     corners);
         move_to_lanes(band, first, count, &lanes);
         stage->is_sound &= inverse_blocks(&lanes, plane, corners, count);
     }
 }
 
-/* The later scans are the longer ones, so they start first. A thread that is alone goes in order. */
+/* The later scans are the longer ones, so they start first. A thread that is alone goes in order.
+ */
 static void start_round(Progressive *self)
 {
     size_t round = self->started_rounds++;
@@ -162,7 +166,8 @@ static void plan_stages(Progressive *self)
         stage->work.run = decode_band;
         stage->scan = scan;
         for (size_t c = 0; c < 3; c++)
-            stage->delay = scan->part.components >> c & 1 ? size_max(stage->delay, next[c]) : stage->delay;
+            stage->delay =
+                scan->part.components >> c & 1 ? size_max(stage->delay, next[c]) : stage->delay;
         for (size_t c = 0; c < 3 && self->request.pool; c++)
             next[c] = scan->part.components >> c & 1 ? stage->delay + 1 : next[c];
         last_delay = size_max(last_delay, stage->delay + (self->request.pool != NULL));
@@ -183,7 +188,8 @@ static size_t divide_memory(Progressive *self, uint8_t *memory)
 {
     size_t used = 0;
     for (int c = 0; c < self->request.header->component_count; c++) {
-        size_t blocks = size_round_up(band_blocks(self, c) * size_min(self->held_bands, self->band_count), 32);
+        size_t blocks =
+            size_round_up(band_blocks(self, c) * size_min(self->held_bands, self->band_count), 32);
         BlockBand *band = &self->blocks[c];
         size_t cleared = blocks * (sizeof *band->known + sizeof *band->dc);
         if (memory) {
@@ -213,7 +219,8 @@ PlaneSource *progressive_planes_open(const PlaneRequest *request)
     self->request = *request;
     self->progression = progression;
     self->stage_count = stage_count;
-    self->band_mcu_rows = size_min(size_divide_up(BAND_MCUS, header->mcu_columns), header->mcu_rows);
+    self->band_mcu_rows =
+        size_min(size_divide_up(BAND_MCUS, header->mcu_columns), header->mcu_rows);
     self->band_count = size_divide_up(header->mcu_rows, self->band_mcu_rows);
     self->source = (PlaneSource){2 + 2 * self->band_mcu_rows, fill_planes, close_progressive};
     plan_stages(self);

@@ -35,11 +35,15 @@ static void describe_planes(FastJpeg *self, size_t shrink)
         bool is_doubled = c > 0 && shrink > 1 && luma.x == 2 && luma.y == 2;
         plane->blocks = c == 0 ? luma : (Subsampling){1, 1};
         plane->block_side = (is_doubled ? 16 : 8) / shrink;
-        plane->width = size_divide_up(header->width * (size_t)plane->blocks.x * plane->block_side, 8 * (size_t)luma.x);
-        plane->height = size_divide_up(header->height * (size_t)plane->blocks.y * plane->block_side, 8 * (size_t)luma.y);
+        plane->width = size_divide_up(header->width * (size_t)plane->blocks.x * plane->block_side,
+                                      8 * (size_t)luma.x);
+        plane->height = size_divide_up(header->height * (size_t)plane->blocks.y * plane->block_side,
+                                       8 * (size_t)luma.y);
         plane->quantiser = header->quantisers[header->components[c].quantiser];
         /* An odd number of cache lines, so that a block's rows do not compete for one set. */
-        plane->stride = size_round_up(header->mcu_columns * (size_t)plane->blocks.x * plane->block_side, 64) | 64;
+        plane->stride =
+            size_round_up(header->mcu_columns * (size_t)plane->blocks.x * plane->block_side, 64) |
+            64;
     }
 }
 
@@ -61,7 +65,8 @@ static bool allocate_planes(FastJpeg *self)
 FastJpeg *fast_jpeg_open(Reader *reader, const JpegHeader *header)
 {
     /* What the library makes of a damaged progressive file differs from its first row on. */
-    if (fast_jpeg_bytes(header, reader->input.size) == 0 || (!header->is_plain && reader->settings.tolerant))
+    if (fast_jpeg_bytes(header, reader->input.size) == 0 ||
+        (!header->is_plain && reader->settings.tolerant))
         return NULL;
     Error error;
     const uint8_t *file = reader_whole_file(reader, &error);
@@ -85,7 +90,8 @@ bool fast_jpeg_read(FastJpeg *self, uint8_t *row)
     /* Chroma may be interpolated from the MCUs above and below. */
     size_t mcu_row = y / ((size_t)luma->blocks.y * luma->block_side);
     size_t end = size_min(mcu_row + 2, self->header->mcu_rows);
-    if (end > self->filled_mcu_rows && !self->source->fill(self->source, mcu_row - (mcu_row > 0), end))
+    if (end > self->filled_mcu_rows &&
+        !self->source->fill(self->source, mcu_row - (mcu_row > 0), end))
         return false;
     self->filled_mcu_rows = end;
     if (self->header->component_count == 1)

@@ -6,7 +6,8 @@
 
 enum { MOST_VALUE_BITS = 14 };
 
-void scan_decoder_init(ScanDecoder *self, const PlaneRequest *request, const CodedScan *scan, uint8_t *room)
+void scan_decoder_init(ScanDecoder *self, const PlaneRequest *request, const CodedScan *scan,
+                       uint8_t *room)
 {
     ScanPart part = scan->part;
     const uint8_t *at = request->file + scan->offset;
@@ -16,10 +17,12 @@ void scan_decoder_init(ScanDecoder *self, const PlaneRequest *request, const Cod
     self->part = part;
     self->data = room;
     self->bits = 8 * size;
-    SymbolRules rules = {part.first == 0, true, part.is_refinement ? 1 : MOST_VALUE_BITS - part.low_bit};
+    SymbolRules rules = {part.first == 0, true,
+                         part.is_refinement ? 1 : MOST_VALUE_BITS - part.low_bit};
     for (size_t c = 0; c < 3; c++)
         if (scan->tables[c])
-            symbol_table_init(&self->tables[c], request->file + scan->tables[c], request->file + scan->tables[c] + 16, rules);
+            symbol_table_init(&self->tables[c], request->file + scan->tables[c],
+                              request->file + scan->tables[c] + 16, rules);
 }
 
 /* Up to 32 of them. Enough are left for the next lookup. */
@@ -42,7 +45,8 @@ INLINE uint64_t append_bits(uint64_t before, BitReader *reader, unsigned count)
 
 /* ---- A block ---- */
 
-INLINE bool first_ac(ScanDecoder *self, const SymbolTable *table, BitReader *reader, int16_t *ac, uint64_t *known)
+INLINE bool first_ac(ScanDecoder *self, const SymbolTable *table, BitReader *reader, int16_t *ac,
+                     uint64_t *known)
 {
     const ScanPart part = self->part;
     uint64_t found = 0;
@@ -83,7 +87,8 @@ INLINE uint64_t without_lowest(uint64_t bits, unsigned count)
 }
 
 /* Each coefficient that is not 0 already has a bit after the symbol that passes it. */
-INLINE bool refine_ac(ScanDecoder *self, const SymbolTable *table, BitReader *reader, int16_t *ac, uint64_t *known)
+INLINE bool refine_ac(ScanDecoder *self, const SymbolTable *table, BitReader *reader, int16_t *ac,
+                      uint64_t *known)
 {
     const ScanPart part = self->part;
     const int step = 1 << part.low_bit;
@@ -102,7 +107,8 @@ INLINE bool refine_ac(ScanDecoder *self, const SymbolTable *table, BitReader *re
             if (symbol.step == STEP_INVALID)
                 return false;
             self->ended_blocks = symbol.mask + raw;
-            corrections = append_bits(corrections, reader, (unsigned)__builtin_popcountll(before >> next));
+            corrections =
+                append_bits(corrections, reader, (unsigned)__builtin_popcountll(before >> next));
             break;
         }
         zeros = without_lowest(zeros, symbol.step - 1U);
@@ -138,15 +144,19 @@ INLINE bool decode_dc(ScanDecoder *self, int component, BitReader *reader, int16
 /* ---- Rows ---- */
 
 /* A scan of one component has no MCUs to fill. */
-INLINE bool decode_component(ScanDecoder *self, BitReader *reader, const BlockBand bands[3], size_t first_mcu_row, size_t end_mcu_row)
+INLINE bool decode_component(ScanDecoder *self, BitReader *reader, const BlockBand bands[3],
+                             size_t first_mcu_row, size_t end_mcu_row)
 {
     const JpegHeader *header = self->header;
     int c = __builtin_ctz(self->part.components);
     const JpegComponent *own = &header->components[c];
     const SymbolTable *table = &self->tables[c];
-    size_t columns = size_divide_up(header->width * (size_t)own->across, 8 * (size_t)header->subsampling.x);
-    size_t all_rows = size_divide_up(header->height * (size_t)own->down, 8 * (size_t)header->subsampling.y);
-    size_t rows = size_min(end_mcu_row * (size_t)own->down, all_rows) - first_mcu_row * (size_t)own->down;
+    size_t columns =
+        size_divide_up(header->width * (size_t)own->across, 8 * (size_t)header->subsampling.x);
+    size_t all_rows =
+        size_divide_up(header->height * (size_t)own->down, 8 * (size_t)header->subsampling.y);
+    size_t rows =
+        size_min(end_mcu_row * (size_t)own->down, all_rows) - first_mcu_row * (size_t)own->down;
     const BlockBand band = bands[c];
     for (size_t y = 0; y < rows; y++) {
         for (size_t i = y * band_stride(header, c), end = i + columns; i < end; i++) {
@@ -166,7 +176,8 @@ INLINE bool decode_component(ScanDecoder *self, BitReader *reader, const BlockBa
     return true;
 }
 
-INLINE bool decode_mcus(ScanDecoder *self, BitReader *reader, const BlockBand bands[3], size_t mcu_rows)
+INLINE bool decode_mcus(ScanDecoder *self, BitReader *reader, const BlockBand bands[3],
+                        size_t mcu_rows)
 {
     const JpegHeader *header = self->header;
     for (size_t row = 0; row < mcu_rows; row++) {
@@ -174,10 +185,12 @@ INLINE bool decode_mcus(ScanDecoder *self, BitReader *reader, const BlockBand ba
             bool is_sound = true;
             for (int c = 0; c < header->component_count; c++) {
                 size_t across = (size_t)header->components[c].across;
-                size_t down = self->part.components >> c & 1 ? (size_t)header->components[c].down : 0;
+                size_t down =
+                    self->part.components >> c & 1 ? (size_t)header->components[c].down : 0;
                 for (size_t y = row * down; y < (row + 1) * down; y++)
                     for (size_t x = column * across; x < (column + 1) * across; x++)
-                        is_sound &= decode_dc(self, c, reader, &bands[c].dc[y * band_stride(header, c) + x]);
+                        is_sound &= decode_dc(self, c, reader,
+                                              &bands[c].dc[y * band_stride(header, c) + x]);
             }
             if (!is_sound || bits_position(reader, self->data) > self->bits)
                 return false;
@@ -186,12 +199,14 @@ INLINE bool decode_mcus(ScanDecoder *self, BitReader *reader, const BlockBand ba
     return true;
 }
 
-WITH_AVX2_CLONE bool scan_decode(ScanDecoder *self, const BlockBand bands[3], size_t first_mcu_row, size_t end_mcu_row)
+WITH_AVX2_CLONE bool scan_decode(ScanDecoder *self, const BlockBand bands[3], size_t first_mcu_row,
+                                 size_t end_mcu_row)
 {
     BitReader reader = bits_from(self->data, self->bit);
     bool is_sound = __builtin_popcount(self->part.components) == 1
                         ? decode_component(self, &reader, bands, first_mcu_row, end_mcu_row)
                         : decode_mcus(self, &reader, bands, end_mcu_row - first_mcu_row);
     self->bit = bits_position(&reader, self->data);
-    return is_sound && (end_mcu_row < self->header->mcu_rows || (self->ended_blocks == 0 && self->bits - self->bit < 8));
+    return is_sound && (end_mcu_row < self->header->mcu_rows ||
+                        (self->ended_blocks == 0 && self->bits - self->bit < 8));
 }

@@ -21,9 +21,11 @@ typedef struct ScanDecoder {
 } ScanDecoder;
 
 /* `room` has the scan's size and CODED_PADDING. */
-void scan_decoder_init(ScanDecoder *self, const PlaneRequest *request, const CodedScan *scan, uint8_t *room);
+void scan_decoder_init(ScanDecoder *self, const PlaneRequest *request, const CodedScan *scan,
+                       uint8_t *room);
 /* False at what no encoder writes. After the last row, that includes data that is left. */
-bool scan_decode(ScanDecoder *self, const BlockBand bands[3], size_t first_mcu_row, size_t end_mcu_row);
+bool scan_decode(ScanDecoder *self, const BlockBand bands[3], size_t first_mcu_row,
+                 size_t end_mcu_row);
 
 /* Between the rows of a component's BlockBand. */
 static inline size_t band_stride(const JpegHeader *header, int component)

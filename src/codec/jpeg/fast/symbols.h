@@ -35,7 +35,8 @@ typedef struct SymbolTable {
 } SymbolTable;
 
 /* From a valid table. */
-void symbol_table_init(SymbolTable *table, const uint8_t counts[16], const uint8_t *symbols, SymbolRules rules);
+void symbol_table_init(SymbolTable *table, const uint8_t counts[16], const uint8_t *symbols,
+                       SymbolRules rules);
 Symbol find_long_symbol(const SymbolTable *table, uint64_t bits);
 
 /* Gives the symbol's value as it is stored. A lookup need not wait for the refill before it. */

@@ -1,0 +1,184 @@
+/* Our JPEG decoder against libjpeg-turbo, on files that the library wrote. */
+#include <stdio.h>
+
+#include <jpeglib.h>
+
+#include "codec/jpeg/fast/planes.h"
+#include "jpeg_twins.h"
+#include "unit.h"
+
+typedef struct Sample {
+    unsigned width, height;
+    Subsampling luma; /* zeros for grey */
+    int quality;
+    unsigned restart_interval;
+    bool is_progressive;
+} Sample;
+
+typedef struct File {
+    uint8_t *bytes;
+    unsigned long size;
+} File;
+
+static const Subsampling LAYOUTS[] = {{0, 0}, {1, 1}, {2, 1}, {1, 2}, {2, 2}};
+static Pool *pools[3];
+static uint32_t seed = 1;
+
+static uint32_t random_below(size_t limit)
+{
+    seed = seed * 1664525 + 1013904223;
+    return (uint32_t)((seed >> 8) * (uint64_t)limit >> 24);
+}
+
+/* Patches of flat colour, slopes, grain and full noise, so that blocks differ in length. */
+static uint8_t sample_at(size_t x, size_t y, size_t channel)
+{
+    size_t slope = x * (channel + 1) / 2 + y * (3 - channel);
+    size_t patch = (x / 150 + y / 90) % 4;
+    return (uint8_t)(patch == 0   ? 90 * channel
+                     : patch == 1 ? slope
+                     : patch == 2 ? slope + random_below(24)
+                                  : random_below(256));
+}
+
+static File written_by_library(Sample sample)
+{
+    File file = {0};
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    jpeg_create_compress(&jpeg);
+    jpeg_mem_dest(&jpeg, &file.bytes, &file.size);
+    size_t channels = sample.luma.x ? 3 : 1;
+    jpeg.image_width = sample.width;
+    jpeg.image_height = sample.height;
+    jpeg.input_components = (int)channels;
+    jpeg.in_color_space = sample.luma.x ? JCS_RGB : JCS_GRAYSCALE;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_quality(&jpeg, sample.quality, TRUE);
+    if (sample.luma.x) {
+        jpeg.comp_info[0].h_samp_factor = sample.luma.x;
+        jpeg.comp_info[0].v_samp_factor = sample.luma.y;
+    }
+    jpeg.restart_interval = sample.restart_interval;
+    jpeg.optimize_coding = sample.quality % 2;
+    if (sample.is_progressive)
+        jpeg_simple_progression(&jpeg);
+    jpeg_start_compress(&jpeg, TRUE);
+    uint8_t *row = malloc(sample.width * channels);
+    ASSERT(row);
+    for (size_t y = 0; y < sample.height; y++) {
+        for (size_t i = 0; i < sample.width * channels; i++)
+            row[i] = sample_at(i / channels, y, i % channels);
+        jpeg_write_scanlines(&jpeg, &row, 1);
+    }
+    free(row);
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+    return file;
+}
+
+static void expect_agreement(Sample sample)
+{
+    File file = written_by_library(sample);
+    for (int shrink = 1; shrink <= 8; shrink *= 2) {
+        Pool *pool = pools[random_below(COUNT_OF(pools))];
+        if (!EXPECT(compare_twins(file.bytes, file.size, shrink, pool) == TWINS_AGREE))
+            printf("# %ux%u, %dx%d, quality %d, interval %u, progressive %d, shrink %d\n",
+                   sample.width, sample.height, sample.luma.x, sample.luma.y, sample.quality,
+                   sample.restart_interval, sample.is_progressive, shrink);
+    }
+    free(file.bytes);
+}
+
+static void small_images_of_every_layout(void)
+{
+    for (size_t i = 0; i < 1000; i++)
+        expect_agreement((Sample){1 + random_below(40), 1 + random_below(40), LAYOUTS[i % 5],
+                                  1 + (int)random_below(100), 0, i % 2});
+}
+
+static void images_of_many_pieces(void)
+{
+    for (size_t i = 0; i < 10; i++) {
+        int quality = 40 + (int)random_below(61);
+        expect_agreement((Sample){900 + random_below(40), 700 + random_below(40), LAYOUTS[i % 5],
+                                  quality, 0, i % 2});
+        expect_agreement((Sample){9, 20000, LAYOUTS[i % 5], quality, 0, i % 2});
+        expect_agreement((Sample){20000, 17, LAYOUTS[i % 5], quality, 0, i % 2});
+    }
+}
+
+static void restart_intervals(void)
+{
+    static const unsigned intervals[] = {1, 7, 64, 500};
+    for (size_t i = 0; i < 20; i++)
+        expect_agreement((Sample){600 + random_below(40), 400 + random_below(40), LAYOUTS[i % 5],
+                                  60 + (int)random_below(30), intervals[i % 4], false});
+}
+
+static void a_damaged_file_is_read_alike_or_left_to_the_library(void)
+{
+    size_t counts[3] = {0};
+    for (size_t i = 0; i < 30; i++) {
+        File file = written_by_library(
+            (Sample){330, 200, LAYOUTS[i % 5], 85, i % 3 == 1 ? 21 : 0, i % 3 == 2});
+        for (int round = 0; round < 100; round++) {
+            uint8_t *byte = file.bytes + 2 + random_below(round % 4 ? file.size - 2 : 600);
+            uint8_t flip = (uint8_t)(1 << random_below(8));
+            *byte ^= flip;
+            counts[compare_twins(file.bytes, file.size, 1 << random_below(4), pools[round % 3])]++;
+            *byte ^= flip;
+        }
+        free(file.bytes);
+    }
+    EXPECT(counts[TWINS_DIFFER] == 0);
+    EXPECT(counts[TWINS_AGREE] > 100 && counts[FAST_GAVE_UP] > 100);
+}
+
+static int clamp_byte(int value)
+{
+    return value < 0 ? 0 : value > 255 ? 255 : value;
+}
+
+/* JFIF's equations, with factors rounded to 16 bits as the library has them. */
+static void every_chroma_pair_gives_the_librarys_colour(void)
+{
+    uint8_t samples[3][256];
+    Plane planes[3];
+    for (size_t c = 0; c < 3; c++)
+        planes[c] = (Plane){{1, 1}, 8, 256, 1, .data = samples[c], .held_rows = 1};
+    _Alignas(64) uint8_t scratch[1024];
+    REQUIRE(colour_scratch_bytes(planes) <= sizeof scratch);
+    size_t wrong = 0;
+    for (int i = 0; i < 3 * 256; i++) {
+        int luma = i / 256 * 255 / 2;
+        int blue = i % 256 - 128;
+        for (int x = 0; x < 256; x++) {
+            samples[0][x] = (uint8_t)luma;
+            samples[1][x] = (uint8_t)(blue + 128);
+            samples[2][x] = (uint8_t)x;
+        }
+        uint8_t rgb[256][3];
+        colour_row(planes, true, 0, scratch, (uint8_t *)rgb);
+        for (int red = -128; red < 128; red++) {
+            int offsets[] = {91881 * red, -22554 * blue - 46802 * red, 116130 * blue};
+            for (size_t c = 0; c < 3; c++)
+                wrong += rgb[red + 128][c] != clamp_byte(luma + ((offsets[c] + 32768) >> 16));
+        }
+    }
+    EXPECT(wrong == 0);
+}
+
+int main(void)
+{
+    pools[1] = pool_create(2);
+    pools[2] = pool_create(7);
+    RUN(small_images_of_every_layout);
+    RUN(images_of_many_pieces);
+    RUN(restart_intervals);
+    RUN(a_damaged_file_is_read_alike_or_left_to_the_library);
+    RUN(every_chroma_pair_gives_the_librarys_colour);
+    pool_destroy(pools[1]);
+    pool_destroy(pools[2]);
+    return unit_end();
+}
