@@ -84,6 +84,7 @@ static unsigned traits_of(const Pass *pass)
            (kind == PASS_BLUR && pass->blur.sharpens ? TRAIT_SHARPENS : 0) |
            (kind == PASS_DENSE && pass->dense.second ? TRAIT_TWO_KERNELS : 0) |
            (kind == PASS_DENSE && pass->dense.precise ? TRAIT_PRECISE : 0) |
+           (kind == PASS_DENSE && dense_suits_fourier(pass) ? TRAIT_FOURIER : 0) |
            (kind == PASS_DEPTH && pass->depth.curve.table ? TRAIT_CURVE : 0) |
            (kind == PASS_REMAP && pass->remap.transposed ? TRAIT_TRANSPOSED : 0) |
            (kind == PASS_REMAP && remap_fills(pass) ? TRAIT_FILLS : 0) |

@@ -53,6 +53,7 @@ enum {
     TRAIT_FILLS = 1 << 10,
     TRAIT_FLATTENS = 1 << 11,
     TRAIT_PRECISE = 1 << 12,
+    TRAIT_FOURIER = 1 << 13,
 };
 
 extern const Family FAMILIES[];

@@ -256,6 +256,17 @@ static void draw_kernel(Case *drawn, Random *random)
     sometimes_unweighted(drawn, random);
 }
 
+static void draw_large_kernel(Case *drawn, Random *random)
+{
+    Kernel *kernel = add_kernel(drawn, random);
+    kernel->width = (int)random_scale(random, 8, MAX_KERNEL_SIDE + 1);
+    kernel->height = (int)size_min(random_size(random, FOURIER_MIN_AREA, CASE_MAX_WEIGHTS) /
+                                       (size_t)kernel->width,
+                                   MAX_KERNEL_SIDE);
+    fill_kernel(kernel, random);
+    sometimes_unweighted(drawn, random);
+}
+
 static void draw_magnitude(Case *drawn, Random *random)
 {
     Kernel *kernel = add_kernel(drawn, random);
@@ -559,6 +570,9 @@ const Family FAMILIES[] = {
     {"kernel NaN", PIXELS_SPECIAL, draw_kernel, PASS_DENSE, TRAIT_FLOAT, 0},
     {"kernel magnitude", PIXELS_ANY, draw_magnitude, PASS_DENSE, TRAIT_TWO_KERNELS, 0},
     {"kernel precise", PIXELS_ANY, draw_cancelling_kernel, PASS_DENSE, TRAIT_PRECISE, 0},
+    {"kernel large, 8-bit", PIXELS_8, draw_large_kernel, PASS_DENSE, TRAIT_FOURIER | TRAIT_FIXED,
+     0},
+    {"kernel large", PIXELS_ANY, draw_large_kernel, PASS_DENSE, TRAIT_FOURIER | TRAIT_PRECISE, 0},
     {"median 3x3", PIXELS_ANY, draw_least_median, PASS_MEDIAN, 0, 0},
     {"median 8-bit, small", PIXELS_8, draw_small_median, PASS_MEDIAN, 0, 0},
     {"median 8-bit, large", PIXELS_8, draw_large_median, PASS_MEDIAN, 0, 0},

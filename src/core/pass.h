@@ -181,6 +181,9 @@ typedef struct BoxPass {
  * A kernel whose terms cancel too far for float is `precise`. Its sums are doubles: one chain of
  * fma() from 0 over all taps, row by row, with a weighted colour read as (double)colour * alpha.
  * Colour ends in precise_finish(), and an alpha that is summed is cast to float.
+ *
+ * So is a large kernel on integer samples. Its weights are rounded to multiples of a power of two,
+ * which makes every sum exact, in any order and by any method.
  */
 typedef struct DensePass {
     int width, height;
@@ -195,6 +198,7 @@ typedef struct DensePass {
     float gain, bias;
     double *precise, *precise_second; /* NULL, or used in place of `real` and `second` */
     double precise_gain, precise_bias;
+    double whole_scale; /* if the sums are exact, this makes the precise weights whole; else 0 */
 } DensePass;
 
 /*
@@ -358,6 +362,23 @@ typedef struct Pass {
         MeasurePass measure;
     };
 } Pass;
+
+/* From this many weights on, Fourier transforms are faster than a CPU's direct sums. */
+enum { FOURIER_MIN_AREA = 1024 };
+
+static inline bool dense_suits_fourier(const Pass *pass)
+{
+    const DensePass *dense = &pass->dense;
+    return dense->width * dense->height >= FOURIER_MIN_AREA &&
+           (pass->fixed_point || dense->whole_scale > 0);
+}
+
+/* The most that a weight multiplies, if the samples are integers. */
+static inline double dense_largest_input(const Pass *pass)
+{
+    double white = sample_white(pass->in.type);
+    return pass->alpha == ALPHA_WEIGHTED ? white * white : white;
+}
 
 static inline Shape overlay_shape(const Pass *pass)
 {

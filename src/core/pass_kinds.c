@@ -369,6 +369,8 @@ static void slice_dense(PassSlice *slice, Interval rows)
 static double dense_taps(const Pass *pass)
 {
     const DensePass *dense = &pass->dense;
+    if (dense_suits_fourier(pass))
+        return pass->fixed_point ? 400 : 200;
     return every_neighbour(pass) * (dense->precise ? 4 : 1) *
            (dense->second || dense->precise_second ? 2 : 1);
 }

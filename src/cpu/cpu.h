@@ -4,7 +4,12 @@
 #include "core/backend.h"
 
 /* From the plain C reference to the widest instructions. */
-typedef enum Simd { SIMD_NONE, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 } Simd;
+typedef enum Simd {
+    SIMD_NONE,
+    SIMD_PORTABLE,
+    SIMD_VECTOR, /* AVX2, or NEON with dot products */
+    SIMD_WIDE,   /* AVX-512 */
+} Simd;
 
 /* The best that this processor and this build have; all before it work too. */
 Simd cpu_best_simd(void);

@@ -11,6 +11,7 @@ cpu_sources = files(
   'sweeps/border.c',
   'sweeps/box.c',
   'sweeps/convolution.c',
+  'sweeps/fourier.c',
   'sweeps/lerp.c',
   'sweeps/measure.c',
   'sweeps/order.c',
@@ -24,7 +25,7 @@ cpu_sources = files(
 # Only these files are compiled with wider instructions, and the processor is asked before they run.
 common_kernels = files(
   'kernels/bilateral.c', 'kernels/channels.c', 'kernels/median.c', 'kernels/order.c',
-  'kernels/box.c', 'kernels/samples.c', 'kernels/tone.c',
+  'kernels/box.c', 'kernels/fourier.c', 'kernels/samples.c', 'kernels/tone.c',
 )
 portable_kernels = files(
   'kernels/portable/resample.c', 'kernels/portable/rotate.c', 'kernels/portable/sums.c',
@@ -42,6 +43,11 @@ if host_machine.cpu_family() == 'x86_64'
       ['-mfma', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi', '-mavx512vnni'],
     ],
   }
+elif host_machine.cpu_family() == 'aarch64'
+  arm_kernels = files(
+    'kernels/arm/pixels.c', 'kernels/arm/resample.c', 'kernels/arm/rotate.c', 'kernels/arm/sums.c',
+  )
+  kernel_sets += {'neon': [arm_kernels, ['-march=armv8.2-a+dotprod']]}
 endif
 
 cpu_kernels = []

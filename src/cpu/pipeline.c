@@ -98,8 +98,10 @@ static size_t sweeps_of_pass(Sweep *sweeps)
     case PASS_LERP:
         return sweeps_of_lerp(sweeps);
     case PASS_BLUR:
-    case PASS_DENSE:
         return sweeps_of_convolution(sweeps);
+    case PASS_DENSE:
+        return (dense_suits_fourier(sweeps->pass) ? sweeps_of_fourier
+                                                  : sweeps_of_convolution)(sweeps);
     case PASS_BOX:
         return sweeps_of_box(sweeps);
     case PASS_MEDIAN:

@@ -62,6 +62,8 @@ bool add_nearest(Builder *builder, size_t width, size_t height);
 bool enter_working_depth(Builder *builder);
 /* The working depth, but never in linear light. */
 bool enter_encoded_depth(Builder *builder);
+/* The values stay, but for rounding and clamping. */
+bool change_sample_type(Builder *builder, SampleType type);
 /* The current sample for an sRGB-encoded level from 0 to 1. */
 float sample_of_level(const Builder *builder, double level, bool is_alpha);
 bool add_channels(Builder *builder, int channels, bool flattens);
@@ -97,6 +99,8 @@ bool add_rotation(Builder *builder, double degrees, bool straightens);
 bool add_gaussian(Builder *builder, double sigma);
 bool add_sharpen(Builder *builder, double sigma, double amount);
 bool add_box(Builder *builder, int side);
+
+/* kernel.c */
 bool add_kernel(Builder *builder, const Kernel *kernel);
 
 /* nonlinear.c */

@@ -3,6 +3,7 @@ plan_sources = files(
   'cache.c',
   'convolution.c',
   'geometry.c',
+  'kernel.c',
   'limits.c',
   'measure.c',
   'nonlinear.c',

@@ -62,6 +62,11 @@ static bool add_depth(Builder *builder, SampleType type, float white, bool linea
     return true;
 }
 
+bool change_sample_type(Builder *builder, SampleType type)
+{
+    return add_depth(builder, type, builder->white, builder->linear);
+}
+
 static float output_white(const PlanRequest *request)
 {
     bool as_input = request->out_type == SAMPLE_F32 && request->keeps_units;

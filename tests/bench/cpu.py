@@ -136,6 +136,13 @@ class Races:
             race, "fit", self.photo, ["thumbnail", "1024"], ["-resize", "1024x1024"]
         )
 
+    def progressive(self) -> Race:
+        source = self.folder / "progressive.jpg"
+        Image.open(self.photo).save(source, quality="keep", progressive=True, icc_profile=None)
+        rows = {"photo as a progressive JPEG, to 1024": ["-r", "1024x1024", "-m", "fit"]}
+        race = self.race(rows, [str(source), str(self.jpeg)], self.fitted(), [self.jpeg])
+        return self.add_peers(race, "fit", source, ["thumbnail", "1024"], ["-resize", "1024x1024"])
+
     def blur(self) -> Race:
         expected = self.pixels.filter(ImageFilter.GaussianBlur(2))
         rows = {"photo, `-g 2`, to JPEG": ["-g", "2"]}
@@ -298,7 +305,7 @@ def parse_arguments(description: str | None, names: list[str]) -> argparse.Names
 
 def main() -> None:
     arguments = parse_arguments(
-        __doc__, ["small", "fit", "png-in", "blur", "png-out", "batch", "memory"]
+        __doc__, ["small", "fit", "progressive", "png-in", "blur", "png-out", "batch", "memory"]
     )
     quick = arguments.quick
     scratch = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -308,6 +315,7 @@ def main() -> None:
         rounds: dict[str, tuple[Callable[[], Race], int]] = {
             "small": (races.small, 7 if quick else 41),
             "fit": (races.fit, 3 if quick else 21),
+            "progressive": (races.progressive, 3 if quick else 21),
             "png-in": (races.png_in, 3 if quick else 11),
             "blur": (races.blur, 3 if quick else 11),
             "png-out": (races.png_out, 1 if quick else 5),

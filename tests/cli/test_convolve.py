@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pytest
 from arrays import assert_close, assert_equal, filtered, filtered_all, flat, grey, noise
-from scipy import ndimage
+from scipy import ndimage, signal
 
 SOBEL_X = [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]
 NAMED = {
@@ -144,6 +144,62 @@ def test_the_largest_kernel(gpufilter, tmp_path):
     kernel /= kernel.sum()
     options = "-K kernel.txt --border wrap"
     check(gpufilter, options, lambda image: oracle.correlate(image, kernel, "wrap"), images)
+
+
+def correlate_by_fft(image, kernel, border):
+    reach = [(side // 2, (side - 1) // 2) for side in kernel.shape]
+    padded = np.pad(image.astype(float), [*reach, (0, 0)], oracle.PAD_MODES[border])
+    return signal.fftconvolve(padded, kernel[::-1, ::-1, None], "valid", axes=(0, 1))
+
+
+def large_kernel(name):
+    random = np.random.default_rng(2)
+    x = np.linspace(-3, 3, 101)
+    bell = np.exp(-x * x / 2)
+    return {
+        "flat": random.random((255, 254)),
+        "signed": random.normal(size=(40, 33)),
+        "peaked": 1 / (1e-4 + x[:, None] ** 2 + x**2),
+        "slope": np.outer(bell[::2], x * bell),
+        "bell": np.outer(bell, bell[20:]),
+    }[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "border"),
+    zip(["flat", "signed", "peaked", "slope", "bell"], oracle.PAD_MODES, strict=True),
+)
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_large_kernels_over_many_tiles(each_device, tmp_path, name, border, dtype):
+    kernel = large_kernel(name)
+    np.savetxt(tmp_path / "kernel.txt", kernel, "%.9g")
+    divisor = np.abs(kernel).sum() * 0.9
+    image = noise(600, 300, 4, dtype)
+    image[100:200, 150:] //= 100
+
+    def convolved(samples):
+        return correlate_by_fft(samples, kernel, border)
+
+    def finished(sums):
+        return np.abs(sums / divisor) + 3
+
+    options = f"-K kernel.txt --border {border} --divisor {divisor} --abs --bias 3"
+    plain, with_alpha = filtered_all(each_device, [image[..., :3], image], options)
+    assert_close(plain, finished(convolved(image[..., :3])))
+    if kernel.min() < 0:
+        expected = np.dstack([finished(convolved(image[..., :3])), image[..., 3]])
+    else:
+        expected = oracle.weighted(convolved, image)
+        expected[..., :3] = finished(expected[..., :3] * kernel.sum())
+        expected[..., 3] /= kernel.sum()
+    assert_close(with_alpha, expected)
+
+
+@pytest.mark.parametrize("pixel", [(255, 254, 1), (200, 7, 90, 1)])
+def test_a_large_blur_leaves_a_flat_image_as_it_was(gpufilter, tmp_path, pixel):
+    np.savetxt(tmp_path / "kernel.txt", large_kernel("peaked"))
+    image = flat(200, 120, pixel)
+    assert_equal(filtered(gpufilter, image, "-K kernel.txt"), image)
 
 
 @pytest.mark.parametrize("name", NAMED)

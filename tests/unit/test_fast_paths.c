@@ -33,6 +33,11 @@
     X(convert_channels_u8, "channels", const uint8_t *a, const Pass *b, uint8_t *c)                \
     X(sum_precise, "kernel precise", const Pass *a, const double *b, Lines c, Interval d,          \
       double *e)                                                                                   \
+    X(to_spectrum, "kernel large", const FourierTile *a, Complexes *b, Complexes *c)               \
+    X(correlate_rows, "kernel large", const FourierTile *a, const Complexes *b,                    \
+      const Complexes *c, Complexes *d)                                                            \
+    X(finish_columns, "kernel large", const FourierTile *a, const Complexes *b, size_t c,          \
+      Complexes *d)                                                                                \
     X(floats_to_keys, "median NaN", void *a, size_t b)                                             \
     X(keys_to_floats, "morphology NaN", void *a, size_t b)                                         \
     X(extreme, "morphology", const Pass *a, Lines b, size_t c, Interval d, uint8_t *e)             \
@@ -104,20 +109,20 @@ static void portable_kernels_run(void)
     check_level(SIMD_PORTABLE);
 }
 
-static void avx2_kernels_run(void)
+static void vector_kernels_run(void)
 {
-    check_level(SIMD_AVX2);
+    check_level(SIMD_VECTOR);
 }
 
-static void avx512_kernels_run(void)
+static void wide_kernels_run(void)
 {
-    check_level(SIMD_AVX512);
+    check_level(SIMD_WIDE);
 }
 
 int main(void)
 {
     RUN(portable_kernels_run);
-    RUN(avx2_kernels_run);
-    RUN(avx512_kernels_run);
+    RUN(vector_kernels_run);
+    RUN(wide_kernels_run);
     return unit_end();
 }

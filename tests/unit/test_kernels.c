@@ -67,24 +67,24 @@ static void cpu_portable_threads(void)
     check_cpu(SIMD_PORTABLE, 2);
 }
 
-static void cpu_avx2(void)
+static void cpu_vector(void)
 {
-    check_cpu(SIMD_AVX2, 1);
+    check_cpu(SIMD_VECTOR, 1);
 }
 
-static void cpu_avx2_threads(void)
+static void cpu_vector_threads(void)
 {
-    check_cpu(SIMD_AVX2, 3);
+    check_cpu(SIMD_VECTOR, 3);
 }
 
-static void cpu_avx512(void)
+static void cpu_wide(void)
 {
-    check_cpu(SIMD_AVX512, 1);
+    check_cpu(SIMD_WIDE, 1);
 }
 
-static void cpu_avx512_threads(void)
+static void cpu_wide_threads(void)
 {
-    check_cpu(SIMD_AVX512, 7);
+    check_cpu(SIMD_WIDE, 7);
 }
 
 static void check_gpu(GpuSettings gpu, uint64_t seed)
@@ -131,10 +131,10 @@ int main(void)
 {
     RUN_IF_CHOSEN(cpu_portable);
     RUN_IF_CHOSEN(cpu_portable_threads);
-    RUN_IF_CHOSEN(cpu_avx2);
-    RUN_IF_CHOSEN(cpu_avx2_threads);
-    RUN_IF_CHOSEN(cpu_avx512);
-    RUN_IF_CHOSEN(cpu_avx512_threads);
+    RUN_IF_CHOSEN(cpu_vector);
+    RUN_IF_CHOSEN(cpu_vector_threads);
+    RUN_IF_CHOSEN(cpu_wide);
+    RUN_IF_CHOSEN(cpu_wide_threads);
     RUN_IF_CHOSEN(gpu_default);
     RUN_IF_CHOSEN(gpu_plain_kernels);
     RUN_IF_CHOSEN(gpu_in_bands);

@@ -87,6 +87,22 @@ typedef struct SlantedRun {
     size_t pixels;
 } SlantedRun;
 
+enum { FOURIER_LANES = 8, FOURIER_MOST_SIDE = 512 };
+
+typedef struct Complexes {
+    double re[FOURIER_LANES], im[FOURIER_LANES];
+} Complexes;
+
+typedef struct Root {
+    double cosine, sine;
+} Root;
+
+/* Stored as columns or as rows, in strips of FOURIER_LANES that lie side by side in the lanes. */
+typedef struct FourierTile {
+    size_t width, height; /* powers of two */
+    const Root *roots;    /* the first half of FOURIER_MOST_SIDE around the circle */
+} FourierTile;
+
 /* A `count` is of samples, unless it is said otherwise. */
 typedef struct Kernels {
     const char *name;
@@ -117,6 +133,14 @@ typedef struct Kernels {
     void (*convert_channels)(const void *in, const Pass *pass, void *out);
     void (*sum_precise)(const Pass *pass, const double *weights, Lines lines, Interval samples,
                         double *out);
+
+    /* From columns, which it spoils, to rows. */
+    void (*to_spectrum)(const FourierTile *tile, Complexes *columns, Complexes *spectrum);
+    /* These two go back from two spectra to their correlation, times the tile's area. */
+    void (*correlate_rows)(const FourierTile *tile, const Complexes *samples,
+                           const Complexes *weights, Complexes *rows);
+    void (*finish_columns)(const FourierTile *tile, const Complexes *rows, size_t x,
+                           Complexes *out);
 
     /* A row of a box's column sums: out = held + entering, and then held = out - leaving. */
     void (*box_down)(const Pass *pass, const uint8_t *entering, const uint8_t *leaving, void *held,

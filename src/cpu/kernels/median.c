@@ -4,6 +4,8 @@
 
 #ifdef __AVX2__
 #include <immintrin.h>
+#elif defined(__ARM_FEATURE_DOTPROD)
+#include <arm_neon.h>
 #endif
 
 /*
@@ -37,6 +39,10 @@ static inline size_t bin_of_rank(const BinCounts *counts, int rank)
 #ifdef __AVX2__
     __m256i above = _mm256_cmpgt_epi16((__m256i)*counts, _mm256_set1_epi16((int16_t)rank));
     return (size_t)__builtin_ctz((unsigned)_mm256_movemask_epi8(above)) / 2;
+#elif defined(__ARM_FEATURE_DOTPROD)
+    const int16_t *halves = (const int16_t *)counts;
+    int16x8_t limit = vdupq_n_s16((int16_t)rank);
+    return (size_t)-vaddvq_s16((vld1q_s16(halves) <= limit) + (vld1q_s16(halves + 8) <= limit));
 #else
     size_t bin = 0;
     for (size_t i = 0; i < BINS; i++)

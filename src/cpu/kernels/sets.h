@@ -40,10 +40,10 @@
 typedef void EnterKernels(Kernels *kernels);
 
 #define IN_X86_SETS(name) name##_avx2, name##_avx512
-#define IN_ALL_SETS(name) name##_portable, IN_X86_SETS(name)
+#define IN_ALL_SETS(name) name##_portable, name##_neon, IN_X86_SETS(name)
 
 EnterKernels IN_ALL_SETS(enter_samples), IN_ALL_SETS(enter_channels), IN_ALL_SETS(enter_resample);
 EnterKernels IN_ALL_SETS(enter_sums), IN_ALL_SETS(enter_order), IN_ALL_SETS(enter_median);
 EnterKernels IN_ALL_SETS(enter_bilateral), IN_ALL_SETS(enter_rotate), IN_ALL_SETS(enter_tone);
-EnterKernels IN_ALL_SETS(enter_box);
-EnterKernels IN_X86_SETS(enter_pixels), IN_X86_SETS(enter_floats);
+EnterKernels IN_ALL_SETS(enter_box), IN_ALL_SETS(enter_fourier);
+EnterKernels IN_X86_SETS(enter_pixels), IN_X86_SETS(enter_floats), enter_pixels_neon;

@@ -23,6 +23,26 @@ static void look_up_bytes(const uint16_t *levels, const uint8_t *in, uint8_t *ou
         store_ints(out + i, result);
     }
 }
+#elif defined(__ARM_FEATURE_DOTPROD)
+#include <arm_neon.h>
+
+/* A lookup leaves a byte alone whose index is beyond its quarter of the table. */
+static void look_up_bytes(const uint16_t *levels, const uint8_t *in, uint8_t *out, size_t count)
+{
+    uint8_t bytes[256];
+    for (size_t i = 0; i < 256; i++)
+        bytes[i] = (uint8_t)levels[i];
+    const uint8x16x4_t first = vld1q_u8_x4(bytes);
+    const uint8x16x4_t second = vld1q_u8_x4(bytes + 64);
+    const uint8x16x4_t third = vld1q_u8_x4(bytes + 128);
+    const uint8x16x4_t fourth = vld1q_u8_x4(bytes + 192);
+    for (size_t i = 0; i < count; i += 16) {
+        uint8x16_t indices = vld1q_u8(in + i);
+        uint8x16_t result = vqtbx4q_u8(vqtbl4q_u8(first, indices), second, indices - 64);
+        vst1q_u8(out + i,
+                 vqtbx4q_u8(vqtbx4q_u8(result, third, indices - 128), fourth, indices - 192));
+    }
+}
 #else
 static void look_up_bytes(const uint16_t *levels, const uint8_t *in, uint8_t *restrict out,
                           size_t count)

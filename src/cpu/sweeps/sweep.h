@@ -51,6 +51,11 @@ struct Sweep {
         IntegerSum integers;
         FloatSum floats;
         struct {
+            FourierTile tile;
+            size_t limbs;
+            double limb_base; /* a power of two */
+        } fourier;
+        struct {
             int step_x, step_y; /* 1 or -1 if that leads from each entry to the next, else 0 */
         } remap;
     };
@@ -63,6 +68,7 @@ size_t sweeps_of_remap(Sweep *sweeps);
 size_t sweeps_of_resample(Sweep *sweeps);
 size_t sweeps_of_lerp(Sweep *sweeps);
 size_t sweeps_of_convolution(Sweep *sweeps);
+size_t sweeps_of_fourier(Sweep *sweeps);
 size_t sweeps_of_box(Sweep *sweeps);
 size_t sweeps_of_median(Sweep *sweeps);
 size_t sweeps_of_morphology(Sweep *sweeps);

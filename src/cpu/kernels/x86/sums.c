@@ -1,4 +1,6 @@
 /* Weighted sums of lines. The sums of one step stay in registers while the taps go by. */
+#include <math.h>
+
 #include "cpu/kernels/x86/vector.h"
 
 enum { SUM_VECTORS = 8, SHORT_VECTORS = SUM_VECTORS / 2, STEP = SUM_VECTORS * LANES };
@@ -65,20 +67,36 @@ static void sum_i16(const IntegerSum *sum, Lines lines, Interval samples, void *
     }
 }
 
+/* Where each tap is a run of its own, its product is rounded before it is added. */
+SPECIALISED void add_taps(Floats sums[SUM_VECTORS], bool fuses, const FloatSum *sum, Interval taps,
+                          Lines lines, size_t x)
+{
+    for (size_t k = taps.begin; k < taps.end; k++) {
+        Tap tap = sum->taps[k];
+        const float *values = (const float *)(lines[tap.line] + tap.offset) + x;
+        Floats weight = V(set1_ps)(sum->weights[k]);
+        UNROLLED
+        for (size_t i = 0; i < SUM_VECTORS; i++) {
+            Floats value = V(loadu_ps)(values + i * LANES);
+            sums[i] = fuses ? V(fmadd_ps)(weight, value, sums[i])
+                            : V(add_ps)(sums[i], V(mul_ps)(weight, value));
+        }
+    }
+}
+
 static void sum_f32(const FloatSum *sum, Lines lines, Interval samples, float *out)
 {
     const FloatSum local = *sum;
+    const bool is_column = local.run == 1 && !signbit(local.start);
+    const size_t run = is_column ? local.count : local.run;
     for (size_t x = samples.begin; x < samples.end; x += STEP, out += STEP) {
-        for (size_t first = 0; first < local.count; first += local.run) {
+        for (size_t first = 0; first < local.count; first += run) {
             Floats sums[SUM_VECTORS] = {0};
-            for (size_t k = first, end = size_min(first + local.run, local.count); k < end; k++) {
-                Tap tap = local.taps[k];
-                const float *values = (const float *)(lines[tap.line] + tap.offset) + x;
-                Floats weight = V(set1_ps)(local.weights[k]);
-                UNROLLED
-                for (size_t i = 0; i < SUM_VECTORS; i++)
-                    sums[i] = V(fmadd_ps)(weight, V(loadu_ps)(values + i * LANES), sums[i]);
-            }
+            Interval taps = {first, size_min(first + run, local.count)};
+            if (is_column)
+                add_taps(sums, false, &local, taps, lines, x);
+            else
+                add_taps(sums, true, &local, taps, lines, x);
             UNROLLED
             for (size_t i = 0; i < SUM_VECTORS; i++) {
                 Floats total = first == 0 ? V(set1_ps)(local.start) : V(loadu_ps)(out + i * LANES);
