@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(DOWN_THREADS)
         const bool is_alpha = i == 3 || (channels == 2 && i == 1);
         return samples.at[i] * (is_weighted && !is_alpha ? alpha : 1U);
     };
-    constexpr int BATCH = 16;
+    constexpr int BATCH = 32;
     auto load = [&](Words(&rows)[BATCH], int first) {
         if (first >= 0 && first + BATCH <= (int)job.in.shape.height) {
 #pragma unroll

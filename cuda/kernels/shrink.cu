@@ -159,7 +159,7 @@ __global__ void __launch_bounds__(SHRINK_ROWS, 2)
         arrivals.put(chunk);
         __syncwarp();
         arrivals.fetch(job, left += SHRINK_CHUNK);
-#pragma unroll 1
+#pragma unroll 2
         for (int first = 0; first < SHRINK_CHUNK; first += COLUMNS) {
             ShrinkInput inputs[COLUMNS];
             PixelWords<Stored> pixels[COLUMNS];

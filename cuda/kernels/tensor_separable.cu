@@ -10,10 +10,6 @@
 namespace
 {
 
-#ifndef XB1
-#define XB1 5
-#define XREG 1
-#endif
 constexpr int STAGES = 2;
 
 constexpr int WARPS = 4;
@@ -51,7 +47,7 @@ __device__ void share_fragments(uint4 *to, const TensorAxis &axis)
 
 /* STEPS and Y_STEPS are those of the axes, or 0 for any number. */
 template <typename Filter, int CHANNELS, int STEPS, int Y_STEPS>
-__global__ void __launch_bounds__(WARPS *WARP, STEPS == 1 ? (Filter::BLURS ? XB1 : 4) : 3)
+__global__ void __launch_bounds__(WARPS *WARP, STEPS == 1 ? 4 : 3)
     fused_kernel(const __grid_constant__ TensorSeparable job, int pitch, int segment_tiles)
 {
     constexpr int WORDS = BAND_WORDS<Filter>;
@@ -151,7 +147,7 @@ __global__ void __launch_bounds__(WARPS *WARP, STEPS == 1 ? (Filter::BLURS ? XB1
                 bands_of);
             writer.store(job.out, y_tile++);
         };
-        if constexpr (Filter::BLURS && STEPS == 1 && XREG) {
+        if constexpr (Filter::BLURS && STEPS == 1) {
             if (top >= due)
                 make_tile([&](int) {
                     return [&](int i) {

@@ -39,8 +39,9 @@ static double gpu_sample_ps(const Pass *pass)
         return side <= 7 ? 0.14 * side * side * fmax(bytes / 2, 1)
                          : 20 * bytes + 0.014 * (side + 31) * (side + 31);
     case PASS_DENSE: /* it sums directly what the CPU transforms */
-        return !dense_suits_fourier(pass) ? 0
-                                          : side * around.height * (pass->fixed_point ? 0.1 : 0.2);
+        return !dense_suits_fourier(pass)
+                   ? 0
+                   : side * around.height * (pass->fixed_point ? 0.03 : 0.25);
     case PASS_BOX:
         return pass->fixed_point ? 4 : 10;
     case PASS_MORPHOLOGY:
