@@ -269,7 +269,7 @@ static void estimate_cost(Job *job)
         } else if (is_first) {
             double ms = 1e-6 * (samples_of(&plan->in) * header->format->decode_sample_ns +
                                 (double)job->contents.file.size * header->format->decode_byte_ns);
-            ms *= header->coded == CODED_PROGRESSIVE_JPEG ? 3 : 1;
+            ms *= header->coded == CODED_PROGRESSIVE_JPEG ? 2 : 1;
             cost_add_source(&job->cost, &plan->in, ms, has_codecs && header->coded != CODED_NONE);
             job->cost.has_long_launches = header->coded & CODED_SERIAL;
         }

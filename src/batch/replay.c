@@ -22,7 +22,7 @@ RowSource *replay_record(Replay *replay, RowSource *decoder, const Shape *shape)
 {
     Error unused;
     replay_free(replay);
-    *replay = (Replay){.source = {read_rows}, .decoder = decoder};
+    *replay = (Replay){.source = {.read = read_rows}, .decoder = decoder};
     return image_allocate(&replay->image, shape, &unused) ? &replay->source : decoder;
 }
 

@@ -60,6 +60,8 @@ const uint8_t *reader_whole_file(Reader *reader, Error *error)
 {
     if (reader->input.fd < 0)
         return reader->input.bytes;
+    if (!reader->whole.bytes && (reader->whole.bytes = allocate_pages(reader->input.size)))
+        reader->whole.capacity = reader->input.size;
     if (reader->whole.size == 0 && !reader_load(reader, 0, &reader->whole, error))
         return NULL;
     reader->cursor.offset = 0;

@@ -15,6 +15,8 @@ typedef struct Decoder {
     bool (*find_coded)(Reader *reader, CodedSource *source);
     bool (*start)(Reader *reader, Error *error);
     bool (*read_row)(Reader *reader, uint8_t *row, Error *error);
+    /* Optional: RowSource's finish(). It heeds `reader->source.defers`. */
+    void (*finish_row)(const Reader *reader, size_t y, uint8_t *row, uint8_t *scratch);
     bool (*finish)(Reader *reader, Error *error); /* optional: checks what follows the last row */
     unsigned (*find_losses)(Reader *reader);      /* optional: those that take a search to find */
     void (*close)(Reader *reader);                /* optional */

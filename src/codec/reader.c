@@ -186,6 +186,12 @@ static bool read_rows(RowSource *source, uint8_t *rows, size_t stride, size_t co
     return decoder->finish(reader, error) || reader_tolerates(reader, error);
 }
 
+static void finish_row(const RowSource *source, size_t y, uint8_t *row, uint8_t *scratch)
+{
+    const Reader *reader = (const Reader *)source;
+    reader->decoder->finish_row(reader, y, row, scratch);
+}
+
 /* Only a profile that was to be applied makes a missing library an error. */
 static bool do_without_transform(Reader *reader, Error *error)
 {
@@ -254,6 +260,8 @@ RowSource *reader_rows(Reader *reader, const DecodeSettings *settings, Error *er
         !(settings->as_indices ? prepare_indices : prepare_transform)(reader, error))
         return NULL;
     reader->source.read = read_rows;
+    if (reader->decoder->finish_row && !reader_converts_colour(reader))
+        reader->source.finish = finish_row;
     return &reader->source;
 }
 

@@ -274,8 +274,15 @@ typedef struct TonePass {
     size_t map_count;
     /* What the table amounts to, if it is that simple. */
     bool only_inverts;
-    uint16_t least_white; /* of a threshold; else 0 */
+    uint16_t least_white;    /* of a threshold; else 0 */
+    double slope, intercept; /* for tone_on_line(); else a slope of 0 */
 } TonePass;
+
+static inline uint16_t tone_on_line(double slope, double intercept, uint16_t level)
+{
+    int32_t value = (int32_t)(level * slope + intercept);
+    return (uint16_t)(value < 0 ? 0 : value > UINT16_MAX ? UINT16_MAX : value);
+}
 
 /*
  * Lays `pixels` over a rectangle that lies inside the image, and may be empty in a slice. They are

@@ -563,7 +563,7 @@ static bool read_slice(RowSource *source, uint8_t *rows, size_t stride, size_t c
 PassSlice pass_slice(const Pass *whole, const Image *image, Interval rows, void *table)
 {
     ASSERT(rows.begin < rows.end && rows.end <= whole->out.height);
-    PassSlice slice = {{read_slice}, *whole, table, image, .first_row = (int)rows.begin};
+    PassSlice slice = {{.read = read_slice}, *whole, table, image, .first_row = (int)rows.begin};
     slice.pass.in.height = slice.pass.out.height = interval_length(rows);
     descriptor_of(whole)->slice(&slice, rows);
     return slice;

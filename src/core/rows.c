@@ -37,7 +37,7 @@ static bool write_rows(RowSink *sink, const uint8_t *rows, size_t stride, size_t
 
 ImageSource image_source(const Image *image)
 {
-    return (ImageSource){.source = {read_rows}, .image = image};
+    return (ImageSource){.source = {.read = read_rows}, .image = image};
 }
 
 ImageSink image_sink(const Image *image)

@@ -4,10 +4,19 @@
 
 #include "core/image.h"
 
+enum { MOST_DEFERRED_ROWS = 256, FINISH_SLACK = 256 };
+
 typedef struct RowSource RowSource;
 struct RowSource {
     /* Fills the next `count` rows. The call that gives the last row checks the rest of the file. */
     bool (*read)(RowSource *source, uint8_t *rows, size_t stride, size_t count, Error *error);
+    /*
+     * Optional: the part of reading that many threads can share. A caller that sets `defers` before
+     * it reads must call this on each row, before it reads MOST_DEFERRED_ROWS further. `scratch`
+     * has room for a row and FINISH_SLACK bytes, and is aligned.
+     */
+    void (*finish)(const RowSource *source, size_t y, uint8_t *row, uint8_t *scratch);
+    bool defers;
 };
 
 typedef struct RowSink RowSink;

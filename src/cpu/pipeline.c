@@ -16,6 +16,7 @@ enum {
     CODEC_COST = 32,  /* multiply-adds that take as long as decoding or encoding a byte */
     SOURCE_ROWS = 16, /* a row of JPEG blocks, and the lanes of a resize */
     BANDS_PER_THREAD = 8,
+    DEFERRING_THREADS = 4, /* with fewer, the source does not set the pace */
     GUARD_BYTES = VECTOR_BYTES,
 };
 
@@ -269,6 +270,9 @@ bool pipeline_lay_out(Pipeline *pipeline, const Task *task, const Tuning *tuning
         add_output(pipeline, &task->targets[i], &tuning->kernels);
 
     pipeline->threads = threads_for(pipeline, task, tuning);
+    pipeline->may_defer = pipeline->threads >= DEFERRING_THREADS;
+    if (pipeline->may_defer)
+        pipeline->scratch_bytes = padded(read.row_bytes + FINISH_SLACK);
     Node *end = pipeline->nodes + pipeline->node_count;
     for (Node *node = pipeline->nodes; node < end; node++) {
         node->band_rows = band_rows_for(node, pipeline->threads, tuning);

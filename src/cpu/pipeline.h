@@ -37,6 +37,7 @@ typedef struct Pipeline {
     Node *nodes; /* each after its input */
     size_t node_count;
     size_t threads;
+    bool may_defer;       /* one thread reads the source's rows, and any finishes them */
     size_t scratch_bytes; /* for each thread */
     uint8_t *scratch;
     size_t bytes; /* of rings, tables and scratch together */

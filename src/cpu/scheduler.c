@@ -2,6 +2,7 @@
  * Runs a pipeline. A thread takes whichever band can be made, and leaves when there is none, so no
  * thread ever waits here and the pool stays free for the codecs' own work.
  */
+#include <math.h>
 #include <pthread.h>
 
 #include "core/clock.h"
@@ -15,8 +16,9 @@ typedef struct BandScheduler {
     const Pipeline *pipeline;
     Task *task;
     pthread_mutex_t lock;
-    bool help_asked;
+    bool help_asked, defers;
     uint64_t free_scratch;
+    Node reading; /* where the source defers: reads ahead of the source's node, into its ring */
 } BandScheduler;
 
 typedef struct ClaimedBand {
@@ -38,13 +40,18 @@ static size_t oldest_needed(const Node *node)
     return size_max(oldest, node->rows.begin);
 }
 
+static bool is_parallel(const BandScheduler *scheduler, const Node *node)
+{
+    return node->kind == NODE_SWEEP || (scheduler->defers && node == scheduler->pipeline->nodes);
+}
+
 static bool is_ready(const BandScheduler *scheduler, const Node *node)
 {
     if (node->claimed >= node->rows.end)
         return false;
-    if (node->kind == NODE_SWEEP ? !scheduler->free_scratch ||
-                                       node->claimed - node->done >= MAX_RUNNING * node->band_rows
-                                 : node->running > 0)
+    if (is_parallel(scheduler, node) ? !scheduler->free_scratch || node->claimed - node->done >=
+                                                                       MAX_RUNNING * node->band_rows
+                                     : node->running > 0)
         return false;
     bool is_first = node->done == node->rows.begin;
     if (node->running > 0 && (node->sweep.is_serial || (node->sweep.first_band_alone && is_first)))
@@ -52,19 +59,26 @@ static bool is_ready(const BandScheduler *scheduler, const Node *node)
     Interval rows = node_band(node, node->claimed);
     if (node->input && node_window(node, rows).end > node->input->done)
         return false;
+    const Node *source = scheduler->pipeline->nodes;
+    if (node == &scheduler->reading)
+        return rows.end <= size_min(oldest_needed(source) + source->ring.capacity,
+                                    source->done + MOST_DEFERRED_ROWS);
+    if (node == source && scheduler->defers)
+        return rows.end <= scheduler->reading.done;
     if (node->kind != NODE_SINK)
         return rows.end <= oldest_needed(node) + node->ring.capacity;
     /* No output becomes whole before the source has proved sound. */
-    const Node *source = scheduler->pipeline->nodes;
     return rows.end < node->rows.end || source->done == source->rows.end;
 }
 
 /* The codecs are serial and so come first; then whatever lies nearest to a sink. */
-static Node *find_ready(const BandScheduler *scheduler)
+static Node *find_ready(BandScheduler *scheduler)
 {
     Node *nodes = scheduler->pipeline->nodes;
     if (scheduler->task->status != TASK_DONE)
         return NULL;
+    if (is_ready(scheduler, &scheduler->reading))
+        return &scheduler->reading;
     if (is_ready(scheduler, nodes))
         return nodes;
     for (Node *node = nodes + scheduler->pipeline->node_count - 1; node > nodes; node--)
@@ -77,7 +91,7 @@ static ClaimedBand claim_band(BandScheduler *scheduler, Node *node)
 {
     ClaimedBand band = {.node = node, .rows = node_band(node, node->claimed)};
     node->claimed = band.rows.end;
-    if (node->kind == NODE_SWEEP) {
+    if (is_parallel(scheduler, node)) {
         band.scratch = (size_t)__builtin_ctzll(scheduler->free_scratch);
         scheduler->free_scratch ^= UINT64_C(1) << band.scratch;
     }
@@ -90,18 +104,22 @@ static bool make_band(const BandScheduler *scheduler, const ClaimedBand *band)
 {
     const Pipeline *pipeline = scheduler->pipeline;
     const Node *node = band->node;
-    if (node->kind == NODE_SWEEP) {
+    Task *task = scheduler->task;
+    if (is_parallel(scheduler, node)) {
         ASSERT(band->scratch < pipeline->threads && interval_length(band->rows) <= MAX_BAND_ROWS);
         uint8_t *scratch = pipeline->scratch + band->scratch * pipeline->scratch_bytes;
-        node->sweep.run(&node->sweep, &(SweepBand){&node->input->ring, &node->ring, band->rows,
-                                                   scratch, node->input->sweep.table});
+        if (node->kind == NODE_SWEEP)
+            node->sweep.run(&node->sweep, &(SweepBand){&node->input->ring, &node->ring, band->rows,
+                                                       scratch, node->input->sweep.table});
+        else
+            for (size_t y = band->rows.begin; y < band->rows.end; y++)
+                task->source->finish(task->source, y, ring_row(&node->ring, y), scratch);
         return true;
     }
     const RowRing *ring = node->kind == NODE_SOURCE ? &node->ring : &node->input->ring;
     uint8_t *rows = ring_row(ring, band->rows.begin);
     size_t count = band->rows.end - band->rows.begin;
     ASSERT(band->rows.begin % ring->capacity + count <= ring->capacity);
-    Task *task = scheduler->task;
     Target *output = node->output;
     calls_into_codecs++;
     bool ok = node->kind == NODE_SOURCE
@@ -127,7 +145,7 @@ static void finish_band(BandScheduler *scheduler, const ClaimedBand *band)
     Node *node = band->node;
     if (--node->running == 0 && scheduler->task->timed)
         node->busy_ms += clock_ms();
-    if (node->kind == NODE_SWEEP)
+    if (is_parallel(scheduler, node))
         scheduler->free_scratch |= UINT64_C(1) << band->scratch;
     node->done_early |= UINT64_C(1) << (band->rows.begin - node->done) / node->band_rows;
     for (; node->done_early & 1; node->done_early >>= 1)
@@ -169,12 +187,12 @@ static void make_bands(Work *work)
     unlock(scheduler);
 }
 
-static void report_times(const Pipeline *pipeline)
+static void report_times(const Pipeline *pipeline, double decode_ms)
 {
     for (const Node *node = pipeline->nodes + 1; node < pipeline->nodes + pipeline->node_count;
          node++) {
         Target *output = node->output;
-        output->ms[STAGE_DECODE] = pipeline->nodes->busy_ms;
+        output->ms[STAGE_DECODE] = decode_ms;
         output->ms[node->kind == NODE_SINK ? STAGE_ENCODE : STAGE_FILTER] += node->busy_ms;
         if (node->kind == NODE_SWEEP && output->pass_ms)
             output->pass_ms[node->sweep.pass - output->plan->passes] += node->busy_ms;
@@ -187,11 +205,17 @@ void pipeline_run(const Pipeline *pipeline, Task *task)
         .work = {.run = make_bands},
         .pipeline = pipeline,
         .task = task,
+        .defers = pipeline->may_defer && task->source->finish,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .free_scratch = UINT64_MAX >> (MAX_RUNNING - size_min(pipeline->threads, MAX_RUNNING)),
     };
+    _Static_assert((int)MAX_BAND_ROWS <= (int)MOST_DEFERRED_ROWS, "a band could never be read");
+    if (scheduler.defers) {
+        scheduler.reading = *pipeline->nodes;
+        task->source->defers = true;
+    }
     task->status = TASK_DONE;
     pool_run(pipeline->threads > 1 ? task->pool : NULL, &scheduler.work);
     pthread_mutex_destroy(&scheduler.lock);
-    report_times(pipeline);
+    report_times(pipeline, fmax(scheduler.reading.busy_ms, pipeline->nodes->busy_ms));
 }

@@ -66,6 +66,19 @@ static void describe_levels(TonePass *tone, size_t count)
     tone->least_white = thresholds ? (uint16_t)zeros : 0;
 }
 
+/* A table of 16 bits outgrows the cache, so a straight line is faster, if it gives the same. */
+static void describe_line(TonePass *tone, size_t count, const ToneRule *rule)
+{
+    double slope = rule->white / rule->range;
+    /* A little over a half, which keeps exact halves from falling short. */
+    double intercept = 0.5 + 0x1p-20 - rule->black * slope;
+    bool is_line = count > UINT16_MAX && fabs(slope) * UINT16_MAX + fabs(intercept) < INT32_MAX;
+    for (size_t i = 0; is_line && i < count; i++)
+        is_line = tone->levels[i] == tone_on_line(slope, intercept, (uint16_t)i);
+    tone->slope = is_line ? slope : 0;
+    tone->intercept = intercept;
+}
+
 static bool add_rule(Builder *builder, ToneRule rule)
 {
     Pass *pass = builder_last(builder, PASS_TONE);
@@ -83,6 +96,7 @@ static bool add_rule(Builder *builder, ToneRule rule)
     for (size_t i = 0; i < level_count(builder); i++)
         tone->levels[i] = new_level(&rule, tone->levels[i], builder->white);
     describe_levels(tone, level_count(builder));
+    describe_line(tone, level_count(builder), &rule);
     return true;
 }
 

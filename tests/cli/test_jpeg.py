@@ -60,7 +60,7 @@ def test_rarer_codings(gpufilter, options):
 
 @pytest.fixture(scope="module")
 def large():
-    """Enough for several bands, with sides that end within an MCU."""
+    """Enough for several pieces, with sides that end within an MCU."""
     return scene(1501, 1003)
 
 
@@ -78,10 +78,11 @@ def assert_threads_change_nothing(program, file):
         {"subsampling": 1, "quality": 100},
         {"subsampling": 2},
         {"optimize": True},
+        {"progressive": True},
     ],
     ids=str,
 )
-def test_decoding_in_bands(gpufilter, large, options):
+def test_decoding_on_many_threads(gpufilter, large, options):
     assert_threads_change_nothing(gpufilter, oracle.saved(large, "jpeg", **options))
 
 
@@ -89,12 +90,12 @@ def test_decoding_in_bands(gpufilter, large, options):
     "options",
     ["-sample 1x2", "-restart 1", "-restart 7B", "-restart 997B", "-restart 3 -sample 2x1"],
 )
-def test_decoding_in_bands_with_restarts_or_tall_chroma(gpufilter, large, options):
+def test_decoding_on_many_threads_with_restarts_or_tall_chroma(gpufilter, large, options):
     assert_threads_change_nothing(gpufilter, cjpeg(large, options))
 
 
-def test_decoding_where_the_tables_allow_no_cut(gpufilter):
-    """Brightness rises so slowly that the DC table has no code for starting afresh."""
+def test_decoding_where_a_guess_never_falls_into_step(gpufilter):
+    """Nearly all blocks have the same few bits, so a wrong start reads as well as the right one."""
     ramp = np.linspace(128, 250, 3000).astype(np.uint8).repeat(2000).reshape(3000, 2000, 1)
     file = oracle.saved(ramp, "jpeg", optimize=True, quality=95)
     assert_equal(pixels(gpufilter, file, "-j 4"), oracle.decoded(file))

@@ -86,7 +86,7 @@ static bool open_rig(Rig *rig, Recipe recipe, size_t side, size_t threads)
     recipe.max_pixels = DEFAULT_MAX_PIXELS;
     recipe.interp = INTERP_LANCZOS;
     PlanRequest request = {{side, side, 3, SAMPLE_U8}, TURN_NONE, 1, .out_channels = 3};
-    rig->source = (End){.source = {read_grey}, .rig = rig, .row_bytes = 3 * side};
+    rig->source = (End){.source = {.read = read_grey}, .rig = rig, .row_bytes = 3 * side};
     rig->task = (Task){.source = &rig->source.source, .targets = rig->outputs};
     rig->task.target_count = recipe_output_count(&recipe);
     for (size_t i = 0; i < rig->task.target_count; i++) {

@@ -1,4 +1,6 @@
 /* Reads JPEG. Opening a file costs no call to libjpeg-turbo. */
+#include <stdatomic.h>
+
 #include "codec/decoder.h"
 #include "codec/jpeg/fast/reader.h"
 #include "codec/jpeg/progression.h"
@@ -8,8 +10,9 @@
 typedef struct JpegReader {
     JpegHeader header;
     JpegTables tables;
-    FastJpeg *fast; /* or else: */
-    Decompressor *decompressor;
+    FastJpeg *fast;
+    Decompressor *decompressor; /* for the rows from `first_slow_row` on */
+    atomic_size_t first_slow_row;
 } JpegReader;
 
 /* A file of many scans is held whole, as 16-bit coefficients. */
@@ -86,6 +89,7 @@ static bool start_jpeg(Reader *reader, Error *error)
 {
     JpegReader *self = reader->state;
     self->fast = fast_jpeg_open(reader, &self->header);
+    self->first_slow_row = self->fast ? SIZE_MAX : 0;
     return self->fast || start_whole(reader, error);
 }
 
@@ -93,27 +97,36 @@ static bool start_jpeg(Reader *reader, Error *error)
 static bool leave_fast_path(Reader *reader, uint8_t *scratch, Error *error)
 {
     JpegReader *self = reader->state;
-    fast_jpeg_close(self->fast);
-    self->fast = NULL;
+    self->first_slow_row = reader->next_row;
     bool ok = start_whole(reader, error);
     for (size_t y = 0; ok && y < reader->next_row; y++)
         ok = decompressor_read(self->decompressor, scratch, error);
     return ok;
 }
 
+static void finish_jpeg_row(const Reader *reader, size_t y, uint8_t *row, uint8_t *scratch)
+{
+    const JpegReader *self = reader->state;
+    if (y < self->first_slow_row)
+        fast_jpeg_make_row(self->fast, y, row, scratch);
+}
+
 static bool read_jpeg_row(Reader *reader, uint8_t *row, Error *error)
 {
     JpegReader *self = reader->state;
-    if (self->fast && fast_jpeg_read(self->fast, row))
-        return true;
-    return (!self->fast || leave_fast_path(reader, row, error)) &&
-           decompressor_read(self->decompressor, row, error);
+    if (reader->next_row < self->first_slow_row) {
+        if (fast_jpeg_read(self->fast, reader->source.defers ? NULL : row))
+            return true;
+        if (!leave_fast_path(reader, row, error))
+            return false;
+    }
+    return decompressor_read(self->decompressor, row, error);
 }
 
 static bool finish_jpeg(Reader *reader, Error *error)
 {
     const JpegReader *self = reader->state;
-    if (self->fast)
+    if (!self->decompressor)
         return true;
     if (!decompressor_check(self->decompressor, error))
         return false;
@@ -143,6 +156,7 @@ const Decoder jpeg_decoder = {
     .find_coded = find_scan,
     .start = start_jpeg,
     .read_row = read_jpeg_row,
+    .finish_row = finish_jpeg_row,
     .finish = finish_jpeg,
     .find_losses = find_jpeg_losses,
     .close = close_jpeg,

@@ -81,6 +81,13 @@ static void threshold_bytes(const uint8_t *restrict in, uint8_t least, uint8_t *
         out[i] = in[i] >= least ? UINT8_MAX : 0;
 }
 
+static void follow_line(const uint16_t *restrict in, double slope, double intercept,
+                        uint16_t *restrict out, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = tone_on_line(slope, intercept, in[i]);
+}
+
 SPECIALISED void change_tone(SampleType type, const Pass *pass, const void *restrict in,
                              void *restrict out)
 {
@@ -95,6 +102,8 @@ SPECIALISED void change_tone(SampleType type, const Pass *pass, const void *rest
         look_up_bytes(levels, in, out, count);
     else if (type == SAMPLE_F32)
         map_floats(&pass->tone, in, out, count);
+    else if (pass->tone.slope != 0)
+        follow_line(in, pass->tone.slope, pass->tone.intercept, out, count);
     else
         for (size_t i = 0; i < count; i++)
             ((uint16_t *)out)[i] = levels[((const uint16_t *)in)[i]];

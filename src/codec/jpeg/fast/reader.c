@@ -15,6 +15,7 @@ struct FastJpeg {
     PlaneSource *source;
     uint8_t *memory; /* scratch, then the planes */
     size_t next_row, filled_mcu_rows;
+    size_t deferred_mcu_rows; /* that stay in the planes after they are read */
 };
 
 size_t fast_jpeg_bytes(const JpegHeader *header, size_t file_size)
@@ -47,9 +48,15 @@ static void describe_planes(FastJpeg *self, size_t shrink)
     }
 }
 
+static size_t mcu_height(const FastJpeg *self)
+{
+    return (size_t)self->planes->blocks.y * self->planes->block_side;
+}
+
 static bool allocate_planes(FastJpeg *self)
 {
-    size_t mcu_rows = size_min(self->source->held_mcu_rows, self->header->mcu_rows);
+    size_t mcu_rows =
+        size_min(self->source->held_mcu_rows + self->deferred_mcu_rows, self->header->mcu_rows);
     size_t starts[4] = {colour_scratch_bytes(self->planes)};
     for (size_t c = 0; c < 3; c++) {
         Plane *plane = &self->planes[c];
@@ -75,6 +82,8 @@ FastJpeg *fast_jpeg_open(Reader *reader, const JpegHeader *header)
         return NULL;
     self->header = header;
     describe_planes(self, (size_t)reader->decode.shrink);
+    if (reader->source.defers)
+        self->deferred_mcu_rows = size_divide_up(MOST_DEFERRED_ROWS, mcu_height(self));
     PlaneRequest request = {header, file, reader->input.size, self->planes, reader->decode.pool};
     self->source = (header->is_plain ? baseline_planes_open : progressive_planes_open)(&request);
     if (self->source && allocate_planes(self))
@@ -85,20 +94,26 @@ FastJpeg *fast_jpeg_open(Reader *reader, const JpegHeader *header)
 
 bool fast_jpeg_read(FastJpeg *self, uint8_t *row)
 {
-    const Plane *luma = self->planes;
     size_t y = self->next_row++;
     /* Chroma may be interpolated from the MCUs above and below. */
-    size_t mcu_row = y / ((size_t)luma->blocks.y * luma->block_side);
+    size_t mcu_row = y / mcu_height(self);
     size_t end = size_min(mcu_row + 2, self->header->mcu_rows);
     if (end > self->filled_mcu_rows &&
         !self->source->fill(self->source, mcu_row - (mcu_row > 0), end))
         return false;
     self->filled_mcu_rows = end;
+    if (row)
+        fast_jpeg_make_row(self, y, row, self->memory);
+    return true;
+}
+
+void fast_jpeg_make_row(const FastJpeg *self, size_t y, uint8_t *row, uint8_t *scratch)
+{
+    const Plane *luma = self->planes;
     if (self->header->component_count == 1)
         memcpy(row, plane_row(luma, y), luma->width);
     else
-        colour_row(self->planes, luma->block_side > 1, y, self->memory, row);
-    return true;
+        colour_row(self->planes, luma->block_side > 1, y, scratch, row);
 }
 
 void fast_jpeg_close(FastJpeg *self)
