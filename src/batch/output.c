@@ -35,14 +35,14 @@ static bool write_piece(Target *target, const CodedPiece *piece, Error *error)
     output->is_coded = true;
     if (!output->fit)
         return write_coded(&output->write, piece, error);
-    WriteRequest fitted = device_fit_request(output->fit, &output->write);
+    WriteRequest fitted = coded_fit_request(output->fit, &output->write);
     return write_coded(&fitted, piece, error);
 }
 
 static bool try_size(Target *target, size_t bytes)
 {
     Output *output = (Output *)target->sink;
-    return device_fit_note(output->fit, &output->write, bytes, &target->coding);
+    return coded_fit_note(output->fit, &output->write, bytes, &target->coding);
 }
 
 void output_begin(Output *output)
@@ -163,7 +163,7 @@ bool output_attach(Output *output, Target *target, const Backend *backend, bool 
         return true;
     if (!(output->fit = malloc(sizeof *output->fit)))
         return FAIL_MEMORY(error);
-    device_fit_begin(output->fit, &output->write, &target->coding);
+    coded_fit_begin(output->fit, &output->write, &target->coding);
     target->try_size = try_size;
     return true;
 }

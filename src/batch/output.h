@@ -23,7 +23,7 @@ typedef struct Output {
     WriteRequest write;
     const WriteRequest *whole; /* if it makes one frame of a file */
     WriteOutcome outcome;
-    DeviceFit *fit; /* or NULL */
+    CodedFit *fit; /* or NULL */
     Error warning;
     Writer *writer;
     bool is_coded; /* by the backend, with no writer */

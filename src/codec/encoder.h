@@ -15,6 +15,8 @@ typedef struct Encoder {
     bool takes_pixels;
     bool (*finish)(Writer *writer, Error *error); /* optional */
     void (*close)(Writer *writer);                /* optional */
+    /* Optional: whether it searches for the quality of fit.h by itself. */
+    bool (*fits_itself)(const WriteRequest *request);
     /* If the format has `coded`: writer_coding() and write_coded() of codec.h. */
     bool (*choose_coding)(const WriteRequest *request, Coding *coding);
     bool (*write_coded)(const WriteRequest *request, const CodedPiece *piece, Error *error);

@@ -37,18 +37,18 @@ FitOutcome fit_note(FitSearch *search, size_t size);
 /* For FIT_IMPOSSIBLE. Returns false. */
 bool fit_fail(const FitSearch *search, Error *error);
 
-/* The same search, with a device that encodes. See try_size() of core/backend.h. */
-typedef struct DeviceFit {
+/* The same search over JPEG scans. For a device, see try_size() of core/backend.h. */
+typedef struct CodedFit {
     FitSearch search;
     size_t frame_bytes[2]; /* what the whole file and the sample have besides their coded data */
     WriteSettings settings;
-} DeviceFit;
+} CodedFit;
 
-/* These two set the coding to try. If no quality fits it is CODED_NONE, and the CPU says so. */
-void device_fit_begin(DeviceFit *fit, const WriteRequest *request, Coding *coding);
-bool device_fit_note(DeviceFit *fit, const WriteRequest *request, size_t bytes, Coding *coding);
+/* These two set the coding to try. If no quality fits it is CODED_NONE. */
+void coded_fit_begin(CodedFit *fit, const WriteRequest *request, Coding *coding);
+bool coded_fit_note(CodedFit *fit, const WriteRequest *request, size_t bytes, Coding *coding);
 /* The request that the coded data is then written with. */
-WriteRequest device_fit_request(const DeviceFit *fit, const WriteRequest *request);
+WriteRequest coded_fit_request(const CodedFit *fit, const WriteRequest *request);
 
 /* Holds an image, or the frames of an animation, and encodes it with its format's own encoder. */
 extern const struct Encoder fitting_encoder, fitting_frame_encoder;

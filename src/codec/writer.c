@@ -112,7 +112,8 @@ static const Encoder *encoder_for(const WriteRequest *request)
 {
     static const Encoder bare_pixels = {.write_row = writer_put_row};
     const Format *format = request->format;
-    if (fit_is_searched(request))
+    if (fit_is_searched(request) &&
+        !(format->encoder->fits_itself && format->encoder->fits_itself(request)))
         return request->frames ? &fitting_frame_encoder : &fitting_encoder;
     if (request->frames)
         return format->frame_encoder;

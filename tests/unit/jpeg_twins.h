@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "codec/decoder.h"
-#include "codec/jpeg/fast/reader.h"
+#include "codec/jpeg/fast_read/reader.h"
 #include "codec/jpeg/turbo.h"
 
 typedef enum Twins { FAST_GAVE_UP, TWINS_AGREE, TWINS_DIFFER } Twins;

@@ -1,9 +1,10 @@
-/* Our JPEG decoder against libjpeg-turbo, on files that the library wrote. */
+/* Our JPEG decoder and encoder against libjpeg-turbo. */
 #include <stdio.h>
 
 #include <jpeglib.h>
 
-#include "codec/jpeg/fast/planes.h"
+#include "codec/jpeg/fast_read/planes.h"
+#include "codec/jpeg/fast_write/scan.h"
 #include "jpeg_twins.h"
 #include "unit.h"
 
@@ -30,18 +31,21 @@ static uint32_t random_below(size_t limit)
     return (uint32_t)((seed >> 8) * (uint64_t)limit >> 24);
 }
 
-/* Patches of flat colour, slopes, grain and full noise, so that blocks differ in length. */
-static uint8_t sample_at(size_t x, size_t y, size_t channel)
+/* Patches of flat colour, slopes, grain, noise and extremes, so that blocks differ in length. */
+static void draw_row(uint8_t *row, Sample sample, size_t y)
 {
-    size_t slope = x * (channel + 1) / 2 + y * (3 - channel);
-    size_t patch = (x / 150 + y / 90) % 4;
-    return (uint8_t)(patch == 0   ? 90 * channel
-                     : patch == 1 ? slope
-                     : patch == 2 ? slope + random_below(24)
-                                  : random_below(256));
+    size_t channels = sample.luma.x ? 3 : 1;
+    for (size_t i = 0; i < sample.width * channels; i++) {
+        size_t x = i / channels;
+        size_t channel = i % channels;
+        size_t slope = x * (channel + 1) / 2 + y * (3 - channel);
+        size_t noise = (uint32_t)((i * 2654435761U ^ y * 40503) * 2246822519U) >> 24;
+        size_t kinds[] = {90 * channel, slope, slope + noise / 10, noise, noise / 128 * 255};
+        row[i] = (uint8_t)kinds[(x / 150 + y / 90 + sample.width) % COUNT_OF(kinds)];
+    }
 }
 
-static File written_by_library(Sample sample)
+static File written_by_library(Sample sample, bool optimizes)
 {
     File file = {0};
     struct jpeg_error_mgr errors;
@@ -60,15 +64,14 @@ static File written_by_library(Sample sample)
         jpeg.comp_info[0].v_samp_factor = sample.luma.y;
     }
     jpeg.restart_interval = sample.restart_interval;
-    jpeg.optimize_coding = sample.quality % 2;
+    jpeg.optimize_coding = optimizes;
     if (sample.is_progressive)
         jpeg_simple_progression(&jpeg);
     jpeg_start_compress(&jpeg, TRUE);
     uint8_t *row = malloc(sample.width * channels);
     ASSERT(row);
     for (size_t y = 0; y < sample.height; y++) {
-        for (size_t i = 0; i < sample.width * channels; i++)
-            row[i] = sample_at(i / channels, y, i % channels);
+        draw_row(row, sample, y);
         jpeg_write_scanlines(&jpeg, &row, 1);
     }
     free(row);
@@ -79,7 +82,7 @@ static File written_by_library(Sample sample)
 
 static void expect_agreement(Sample sample)
 {
-    File file = written_by_library(sample);
+    File file = written_by_library(sample, sample.quality % 2);
     for (int shrink = 1; shrink <= 8; shrink *= 2) {
         Pool *pool = pools[random_below(COUNT_OF(pools))];
         if (!EXPECT(compare_twins(file.bytes, file.size, shrink, pool) == TWINS_AGREE))
@@ -121,7 +124,7 @@ static void a_damaged_file_is_read_alike_or_left_to_the_library(void)
     size_t counts[3] = {0};
     for (size_t i = 0; i < 30; i++) {
         File file = written_by_library(
-            (Sample){330, 200, LAYOUTS[i % 5], 85, i % 3 == 1 ? 21 : 0, i % 3 == 2});
+            (Sample){330, 200, LAYOUTS[i % 5], 85, i % 3 == 1 ? 21 : 0, i % 3 == 2}, true);
         for (int round = 0; round < 100; round++) {
             uint8_t *byte = file.bytes + 2 + random_below(round % 4 ? file.size - 2 : 600);
             uint8_t flip = (uint8_t)(1 << random_below(8));
@@ -133,6 +136,50 @@ static void a_damaged_file_is_read_alike_or_left_to_the_library(void)
     }
     EXPECT(counts[TWINS_DIFFER] == 0);
     EXPECT(counts[TWINS_AGREE] > 100 && counts[FAST_GAVE_UP] > 100);
+}
+
+/* The transform is done at another quality if the scan `holds` its coefficients. */
+static void expect_the_librarys_scan(Sample sample, bool holds)
+{
+    Error error;
+    File file = written_by_library(sample, false);
+    Cursor cursor = cursor_over(file.bytes, file.size);
+    JpegHeader header;
+    ASSERT(jpeg_parse_header(&cursor, &header, NULL, &error));
+    JpegCoding coding = jpeg_coding(&header).jpeg;
+    JpegCoding first = coding;
+    if (holds)
+        memset(first.components[0].quantiser, 99, BLOCK_SIZE);
+    Shape shape = {sample.width, sample.height, header.component_count, SAMPLE_U8};
+    FastScan *scan = fast_scan_open(&shape, &first, holds, pools[random_below(COUNT_OF(pools))]);
+    uint8_t *row = malloc(shape_row_bytes(&shape));
+    ASSERT(scan && row);
+    Buffer made = {0};
+    for (size_t y = 0; y < shape.height; y++) {
+        draw_row(row, sample, y);
+        EXPECT(fast_scan_write(scan, row, &made));
+    }
+    EXPECT(!holds || fast_scan_encode(scan, &coding, &made));
+    if (!EXPECT(made.bytes && header.scan_offset + made.size + 2 == file.size &&
+                memcmp(made.bytes, file.bytes + header.scan_offset, made.size) == 0))
+        printf("# %ux%u, %dx%d, quality %d\n", sample.width, sample.height, sample.luma.x,
+               sample.luma.y, sample.quality);
+    buffer_free(&made);
+    fast_scan_close(scan);
+    free(row);
+    free(file.bytes);
+}
+
+static void our_scans_are_the_librarys(void)
+{
+    static const Subsampling written[] = {{0, 0}, {1, 1}, {2, 1}, {2, 2}};
+    static const unsigned most_sides[][2] = {{1300, 900}, {20, 30000}, {30000, 40}, {50, 50}};
+    for (size_t i = 0; i < 2000; i++) {
+        const unsigned *most = most_sides[size_min(i / 8, 3)];
+        Sample sample = {1 + random_below(most[0]), 1 + random_below(most[1]), written[i % 4],
+                         .quality = i % 7 ? 1 + (int)random_below(100) : 100};
+        expect_the_librarys_scan(sample, i / 4 % 2);
+    }
 }
 
 static int clamp_byte(int value)
@@ -177,6 +224,7 @@ int main(void)
     RUN(images_of_many_pieces);
     RUN(restart_intervals);
     RUN(a_damaged_file_is_read_alike_or_left_to_the_library);
+    RUN(our_scans_are_the_librarys);
     RUN(every_chroma_pair_gives_the_librarys_colour);
     pool_destroy(pools[1]);
     pool_destroy(pools[2]);

@@ -268,15 +268,6 @@ bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, E
     return jpeg_metadata_finish(&found, error);
 }
 
-bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height, Error *error)
-{
-    size_t start = out->size;
-    if (!bytes_append(out, header->essentials, header->essentials_size, error))
-        return false;
-    store_be16(out->bytes + start + header->height_offset, (uint32_t)height);
-    return true;
-}
-
 Coding jpeg_coding(const JpegHeader *header)
 {
     Coding coding = {CODED_JPEG, .jpeg = {.subsampling = header->subsampling,

@@ -60,8 +60,6 @@ typedef struct JpegHeader {
 
 /* Reads up to the first scan. `metadata` may be NULL. The size is not yet checked. */
 bool jpeg_parse_header(Cursor *cursor, JpegHeader *header, Metadata *metadata, Error *error);
-/* The essentials of a plain header, with another height. */
-bool jpeg_append_essentials(Buffer *out, const JpegHeader *header, size_t height, Error *error);
 /* What a device needs of a plain header. */
 Coding jpeg_coding(const JpegHeader *header);
 /* Of the table that starts a DHT segment's `size` bytes, with its name; 0 unless it is valid. */

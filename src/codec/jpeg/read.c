@@ -2,7 +2,7 @@
 #include <stdatomic.h>
 
 #include "codec/decoder.h"
-#include "codec/jpeg/fast/reader.h"
+#include "codec/jpeg/fast_read/reader.h"
 #include "codec/jpeg/progression.h"
 #include "codec/jpeg/trailer.h"
 #include "codec/jpeg/turbo.h"

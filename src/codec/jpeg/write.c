@@ -1,48 +1,66 @@
 /* Writes JPEG. */
 #include "codec/encoder.h"
+#include "codec/fit.h"
+#include "codec/jpeg/fast_write/scan.h"
+#include "codec/jpeg/markers.h"
 #include "codec/jpeg/metadata.h"
 #include "codec/jpeg/turbo.h"
-#include "codec/jpeg/write_bands.h"
 #include "codec/jpeg/write_coded.h"
 
-/* Encoding in bands is a fifth more work, which pays only if a thread would otherwise be idle. */
-enum { THREADS_FOR_BANDS = 3 };
-
 typedef struct JpegWriter {
-    BandWriter *bands; /* or else: */
+    FastScan *scan; /* or else: */
     Compressor *compressor;
     Buffer coded;
     size_t skip; /* of `coded`: its start marker is written before the metadata */
 } JpegWriter;
+
+static bool is_baseline(const WriteRequest *request, Coding *coding)
+{
+    return !needs_two_passes(request->settings) && jpeg_choose_coding(request, coding);
+}
+
+/* One set of coefficients serves all qualities, unless they differ in their subsampling. */
+static bool fits_itself(const WriteRequest *request)
+{
+    WriteSettings lowest = *request->settings;
+    lowest.quality = LEAST_FIT_QUALITY;
+    Coding coding;
+    return is_baseline(request, &coding) &&
+           coding.jpeg.subsampling.x == compressor_subsampling(&request->shape, &lowest).x;
+}
 
 static size_t jpeg_memory(const WriteRequest *request)
 {
     const Shape *shape = &request->shape;
     if (needs_two_passes(request->settings))
         return 3 * shape_bytes(shape);
-    return 64 * shape_row_bytes(shape) + band_writer_bytes(shape);
+    return 64 * shape_row_bytes(shape) + fast_scan_bytes(shape, fit_is_searched(request));
 }
 
 static bool start_jpeg(Writer *writer, Error *error)
 {
     JpegWriter *self = writer->state;
-    if (!jpeg_append_start(&writer->pending, &writer->request, &writer->metadata, error))
-        return false;
-    self->skip = START_MARKER_SIZE;
     const WriteRequest *request = &writer->request;
-    if (pool_threads(request->pool) >= THREADS_FOR_BANDS &&
-        compressor_is_plain(request->settings) && band_writer_bytes(&request->shape) > 0)
-        self->bands = band_writer_open(request, &self->coded, error);
-    else
+    if (!jpeg_append_start(&writer->pending, request, &writer->metadata, error))
+        return false;
+    Coding coding;
+    if (!is_baseline(request, &coding)) {
+        self->skip = START_MARKER_SIZE;
         self->compressor = compressor_open(&request->shape, request->settings, &self->coded, error);
-    return self->bands || self->compressor;
+        return self->compressor;
+    }
+    bool fits = fit_is_searched(request);
+    self->scan = fast_scan_open(&request->shape, &coding.jpeg, fits, request->pool);
+    return self->scan ? fits || jpeg_append_frame(&writer->pending, request, error)
+                      : FAIL_MEMORY(error);
 }
 
 static bool write_jpeg_row(Writer *writer, const uint8_t *row, Error *error)
 {
     JpegWriter *self = writer->state;
-    if (self->bands ? !band_writer_write(self->bands, row, error)
-                    : !compressor_write(self->compressor, row, error))
+    if (self->scan && !fast_scan_write(self->scan, row, &self->coded))
+        return FAIL_MEMORY(error);
+    if (!self->scan && !compressor_write(self->compressor, row, error))
         return false;
     if (self->coded.size == 0)
         return true;
@@ -52,10 +70,53 @@ static bool write_jpeg_row(Writer *writer, const uint8_t *row, Error *error)
     return ok;
 }
 
+/* Leaves in `coded` the scan of the quality that is found. */
+static bool search_quality(JpegWriter *self, CodedFit *fit, const WriteRequest *request,
+                           Error *error)
+{
+    Coding coding;
+    coded_fit_begin(fit, request, &coding);
+    Buffer trial = {0};
+    bool ok = coding.format != CODED_NONE;
+    for (bool goes_on = ok; goes_on;) {
+        trial.size = 0;
+        ok = fast_scan_encode(self->scan, &coding.jpeg, &trial);
+        size_t size = trial.size;
+        if (!coding.jpeg.is_sample && size + fit->frame_bytes[0] <= fit->search.limit) {
+            Buffer spare = self->coded;
+            self->coded = trial;
+            trial = spare;
+        }
+        goes_on = ok && coded_fit_note(fit, request, size, &coding);
+    }
+    buffer_free(&trial);
+    return ok ? coding.format != CODED_NONE || fit_fail(&fit->search, error) : FAIL_MEMORY(error);
+}
+
+static bool write_fitted_scan(Writer *writer, Error *error)
+{
+    JpegWriter *self = writer->state;
+    CodedFit fit;
+    if (!search_quality(self, &fit, &writer->request, error))
+        return false;
+    WriteRequest fitted = coded_fit_request(&fit, &writer->request);
+    return jpeg_append_frame(&writer->pending, &fitted, error) &&
+           writer_put(writer, self->coded.bytes, self->coded.size, error);
+}
+
+static bool finish_jpeg(Writer *writer, Error *error)
+{
+    static const uint8_t end_marker[] = {0xff, MARKER_EOI};
+    const JpegWriter *self = writer->state;
+    return !self->scan ||
+           ((!fit_is_searched(&writer->request) || write_fitted_scan(writer, error)) &&
+            writer_put(writer, end_marker, sizeof end_marker, error));
+}
+
 static void close_jpeg(Writer *writer)
 {
     JpegWriter *self = writer->state;
-    band_writer_close(self->bands);
+    fast_scan_close(self->scan);
     compressor_close(self->compressor);
     buffer_free(&self->coded);
 }
@@ -65,7 +126,9 @@ const Encoder jpeg_encoder = {
     .memory = jpeg_memory,
     .start = start_jpeg,
     .write_row = write_jpeg_row,
+    .finish = finish_jpeg,
     .close = close_jpeg,
+    .fits_itself = fits_itself,
     .choose_coding = jpeg_choose_coding,
     .write_coded = jpeg_write_coded,
 };

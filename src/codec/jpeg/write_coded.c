@@ -63,7 +63,7 @@ bool jpeg_choose_coding(const WriteRequest *request, Coding *coding)
     return true;
 }
 
-static bool write_headers(const WriteRequest *request, Error *error)
+bool jpeg_append_frame(Buffer *out, const WriteRequest *request, Error *error)
 {
     JpegHeader header;
     if (!model_header(request, &header, error))
@@ -75,18 +75,20 @@ static bool write_headers(const WriteRequest *request, Error *error)
         header.essentials_size = frame + 2 + load_be16(header.essentials + frame + 2);
     if (request->settings->progressive)
         header.essentials[frame + 1] = MARKER_SOF2;
+    store_be16(header.essentials + header.height_offset, (uint32_t)request->shape.height);
+    return bytes_append(out, header.essentials + START_MARKER_SIZE,
+                        header.essentials_size - START_MARKER_SIZE, error);
+}
+
+static bool write_headers(const WriteRequest *request, Error *error)
+{
     Metadata metadata;
-    Buffer start = {0};
-    Buffer essentials = {0};
-    ByteSink *sink = request->bytes;
+    Buffer headers = {0};
     bool ok = metadata_for_output(&metadata, request, error) &&
-              jpeg_append_start(&start, request, &metadata, error) &&
-              jpeg_append_essentials(&essentials, &header, request->shape.height, error) &&
-              sink->write(sink, start.bytes, start.size, error) &&
-              sink->write(sink, essentials.bytes + START_MARKER_SIZE,
-                          essentials.size - START_MARKER_SIZE, error);
-    buffer_free(&start);
-    buffer_free(&essentials);
+              jpeg_append_start(&headers, request, &metadata, error) &&
+              jpeg_append_frame(&headers, request, error) &&
+              request->bytes->write(request->bytes, headers.bytes, headers.size, error);
+    buffer_free(&headers);
     metadata_free(&metadata);
     return ok;
 }

@@ -1,9 +1,9 @@
-#include "codec/jpeg/fast/reader.h"
+#include "codec/jpeg/fast_read/reader.h"
 
 #include <stdlib.h>
 
 #include "codec/decoder.h"
-#include "codec/jpeg/fast/planes.h"
+#include "codec/jpeg/fast_read/planes.h"
 
 #define MAX_FILE_BYTES (32 * MIB) /* it is held whole */
 /* Of coefficients and samples on their way, however many threads there are. */

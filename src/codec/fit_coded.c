@@ -1,4 +1,4 @@
-/* The search of fit.h, where a device does the trials. */
+/* The search of fit.h, where the trials are of coded data alone. */
 #include "codec/fit.h"
 #include "codec/metadata/output.h"
 
@@ -13,22 +13,22 @@ static bool count_bytes(ByteSink *sink, const void *bytes, size_t size, Error *e
     return true;
 }
 
-WriteRequest device_fit_request(const DeviceFit *fit, const WriteRequest *request)
+WriteRequest coded_fit_request(const CodedFit *fit, const WriteRequest *request)
 {
     WriteRequest fitted = *request;
     fitted.settings = &fit->settings;
     return fitted;
 }
 
-static void set_coding(DeviceFit *fit, const WriteRequest *request, Coding *coding)
+static void set_coding(CodedFit *fit, const WriteRequest *request, Coding *coding)
 {
     fit->settings.quality = fit->search.trial.quality;
-    WriteRequest fitted = device_fit_request(fit, request);
+    WriteRequest fitted = coded_fit_request(fit, request);
     writer_coding(&fitted, CODED_JPEG, coding);
     coding->jpeg.is_sample = fit->search.trial.is_sample;
 }
 
-void device_fit_begin(DeviceFit *fit, const WriteRequest *request, Coding *coding)
+void coded_fit_begin(CodedFit *fit, const WriteRequest *request, Coding *coding)
 {
     fit->settings = *request->settings;
     WriteRequest empty = *request;
@@ -51,14 +51,14 @@ void device_fit_begin(DeviceFit *fit, const WriteRequest *request, Coding *codin
         coding->format = CODED_NONE;
 }
 
-bool device_fit_note(DeviceFit *fit, const WriteRequest *request, size_t bytes, Coding *coding)
+bool coded_fit_note(CodedFit *fit, const WriteRequest *request, size_t bytes, Coding *coding)
 {
     FitSearch *search = &fit->search;
     FitOutcome outcome = fit_note(search, bytes + fit->frame_bytes[search->trial.is_sample]);
     set_coding(fit, request, coding);
     if (outcome == FIT_IMPOSSIBLE)
         coding->format = CODED_NONE;
-    if (outcome == FIT_FOUND) {
+    if (outcome == FIT_FOUND && request->outcome) {
         request->outcome->quality = search->trial.quality;
         request->outcome->bytes = search->sizes[0][search->trial.quality];
     }

@@ -1,7 +1,7 @@
 /* The scans of a progressive JPEG, each of which goes on from where it was for some more rows. */
 #pragma once
 
-#include "codec/jpeg/fast/planes.h"
+#include "codec/jpeg/fast_read/planes.h"
 
 /* A component's blocks in some rows of MCUs. */
 typedef struct BlockBand {

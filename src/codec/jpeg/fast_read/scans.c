@@ -1,4 +1,4 @@
-#include "codec/jpeg/fast/scans.h"
+#include "codec/jpeg/fast_read/scans.h"
 
 #include "core/clones.h"
 

@@ -1,16 +1,7 @@
 /* libjpeg-turbo's accurate inverse DCT, and its reduced ones. Each loop over lanes is a vector. */
-#include "codec/jpeg/fast/planes.h"
+#include "codec/jpeg/fast_read/planes.h"
 #include "core/clones.h"
 #include "core/jpeg_limits.h"
-
-#define INLINE static inline __attribute__((always_inline))
-
-static const uint8_t ZIGZAG[8][8] = {
-    {0, 1, 5, 6, 14, 15, 27, 28},     {2, 4, 7, 13, 16, 26, 29, 42},
-    {3, 8, 12, 17, 25, 30, 41, 43},   {9, 11, 18, 24, 31, 40, 44, 53},
-    {10, 19, 23, 32, 39, 45, 52, 54}, {20, 22, 33, 38, 46, 51, 55, 60},
-    {21, 34, 37, 47, 50, 56, 59, 61}, {35, 36, 48, 49, 57, 58, 62, 63},
-};
 
 /* From eight values to `side` of them, scaled by 2^13 and by more for a smaller side. */
 INLINE void transform(const uint32_t in[8], int32_t out[8], int side, int shift)
@@ -22,22 +13,14 @@ INLINE void transform(const uint32_t in[8], int32_t out[8], int side, int shift)
     if (side == 8) {
         uint32_t sum = ((in[0] + in[4]) << 13) + half;
         uint32_t difference = ((in[0] - in[4]) << 13) + half;
-        uint32_t both = (in[2] + in[6]) * 4433;
-        uint32_t outer = both + in[2] * 6270;
-        uint32_t inner = both - in[6] * 15137;
+        uint32_t outer = 0;
+        uint32_t inner = 0;
+        rotate_even(in[2], in[6], &outer, &inner);
         even[0] = sum + outer;
         even[1] = difference + inner;
         even[2] = difference - inner;
         even[3] = sum - outer;
-        uint32_t common = (in[7] + in[3] + in[5] + in[1]) * 9633;
-        uint32_t a = (in[7] + in[1]) * -7373U;
-        uint32_t b = (in[5] + in[3]) * -20995U;
-        uint32_t c = (in[7] + in[3]) * -16069U + common;
-        uint32_t d = (in[5] + in[1]) * -3196U + common;
-        odd[0] = in[1] * 12299 + a + d;
-        odd[1] = in[3] * 25172 + b + c;
-        odd[2] = in[5] * 16819 + b + d;
-        odd[3] = in[7] * 2446 + a + c;
+        rotate_odd((uint32_t[]){in[1], in[3], in[5], in[7]}, odd);
     } else if (side == 4) {
         uint32_t wave = in[2] * 15137 - in[6] * 6270;
         even[0] = (in[0] << 14) + half + wave;

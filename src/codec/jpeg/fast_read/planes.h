@@ -1,7 +1,7 @@
 /* The samples of a JPEG's components, for some rows of MCUs, and what fills and reads them. */
 #pragma once
 
-#include "codec/jpeg/fast/symbols.h"
+#include "codec/jpeg/fast_read/symbols.h"
 #include "codec/jpeg/markers.h"
 #include "core/pool.h"
 
@@ -42,13 +42,6 @@ typedef struct PlaneRequest {
 /* Both give NULL for a file in doubt, and if memory is short. */
 PlaneSource *baseline_planes_open(const PlaneRequest *request);
 PlaneSource *progressive_planes_open(const PlaneRequest *request);
-
-/* Blocks are transformed LANES at a time, each in its own lane of the vectors. */
-enum { LANES = 16 };
-
-typedef struct BlockLanes {
-    _Alignas(64) int16_t at[BLOCK_SIZE][LANES]; /* in zigzag order */
-} BlockLanes;
 
 /* One block, the one at `x` and `y`, in each cell of a grid. */
 typedef struct BlockGrid {

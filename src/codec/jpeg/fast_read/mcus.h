@@ -1,7 +1,7 @@
 /* Runs of a baseline scan's MCUs, between decoding their coefficients and transforming them. */
 #pragma once
 
-#include "codec/jpeg/fast/planes.h"
+#include "codec/jpeg/fast_read/planes.h"
 #include "core/pass.h"
 
 enum { MOST_MCU_BLOCKS = 6 };

@@ -1,5 +1,5 @@
 /* From a JPEG's planes to RGB, with libjpeg-turbo's upsampling and rounding. */
-#include "codec/jpeg/fast/planes.h"
+#include "codec/jpeg/fast_read/planes.h"
 #include "core/clones.h"
 
 /* Each output is 3/4 of the nearer sample and 1/4 of the farther; the roundings alternate. */

@@ -1,4 +1,4 @@
-#include "codec/jpeg/fast/mcus.h"
+#include "codec/jpeg/fast_read/mcus.h"
 
 #include "core/clones.h"
 

@@ -1,11 +1,12 @@
 /* Huffman tables in the form that decodes fastest. */
 #pragma once
 
-#include "codec/jpeg/bits.h"
+#include "codec/jpeg/fast_read/bits.h"
+#include "codec/jpeg/lanes.h"
 #include "core/coded.h"
 
 enum {
-    BLOCK_SIZE = 64,
+
     SYMBOL_LOOKUP_BITS = 10,
     /* More than any MCU takes, and what a BitReader looks ahead. */
     CODED_PADDING = 2048,

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "codec/jpeg/fast/scans.h"
+#include "codec/jpeg/fast_read/scans.h"
 #include "codec/jpeg/progression.h"
 
 enum { BAND_MCUS = 1024 };

@@ -1,4 +1,4 @@
-#include "codec/jpeg/fast/symbols.h"
+#include "codec/jpeg/fast_read/symbols.h"
 
 static const Symbol INVALID = {1, STEP_INVALID, 0};
 

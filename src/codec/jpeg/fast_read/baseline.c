@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "codec/jpeg/fast/mcus.h"
+#include "codec/jpeg/fast_read/mcus.h"
 #include "codec/ring.h"
 
 enum {

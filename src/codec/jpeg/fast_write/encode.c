@@ -1,0 +1,144 @@
+/* Quantises coefficients, and gives them Huffman codes. */
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codec/jpeg/fast_write/stripes.h"
+#include "core/clones.h"
+
+enum { END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0, MOST_MCU_BYTES = 6 * BLOCK_SIZE * 4 };
+
+static void list_codes(const HuffmanTable *table, uint32_t *entries, size_t count)
+{
+    const uint8_t *symbol = table->symbols;
+    for (uint32_t length = 1, code = 0; length <= 16; length++, code *= 2)
+        for (size_t i = 0; i < table->counts[length - 1]; i++, code++, symbol++)
+            entries[*symbol % count] = code << *symbol % 16 << 5 | (length + *symbol % 16);
+}
+
+/* A division is two products of 16 bits, of which the upper halves count. */
+void block_code_init(BlockCode *code, const ComponentTables *tables)
+{
+    list_codes(&tables->dc, code->dc, COUNT_OF(code->dc));
+    list_codes(&tables->ac, code->ac, COUNT_OF(code->ac));
+    for (size_t k = 0; k < BLOCK_SIZE; k++) {
+        unsigned divisor = 8U * tables->quantiser[k];
+        int bits = 32 - __builtin_clz(divisor - 1);
+        code->halves[k] = (uint16_t)(divisor / 2);
+        code->reciprocals[k] = (uint16_t)size_divide_up(1U << (15 + bits), divisor);
+        code->scales[k] = (uint16_t)(1U << (17 - bits));
+    }
+}
+
+typedef struct Quantised {
+    BlockLanes values;
+    uint16_t nonzero[BLOCK_SIZE / 16][LANES]; /* a bit for each */
+} Quantised;
+
+WITH_WIDE_CLONES static void quantise_lanes(const BlockLanes *restrict in,
+                                            const BlockCode *restrict code, Quantised *restrict out)
+{
+    for (size_t word = 0; word < BLOCK_SIZE / 16; word++) {
+        uint16_t nonzero[LANES] = {0};
+        for (size_t k = 16 * word + 16; k-- > 16 * word;) {
+#pragma GCC unroll 1
+            for (size_t lane = 0; lane < LANES; lane++) {
+                int16_t value = in->at[k][lane];
+                uint16_t size = (uint16_t)((value < 0 ? -value : value) + code->halves[k]);
+                size = (uint16_t)((uint32_t)size * code->reciprocals[k] >> 16);
+                size = (uint16_t)((uint32_t)size * code->scales[k] >> 16);
+                out->values.at[k][lane] = (int16_t)(value < 0 ? -size : size);
+                nonzero[lane] = (uint16_t)(2 * nonzero[lane] + (size != 0));
+            }
+        }
+        memcpy(out->nonzero[word], nonzero, sizeof nonzero);
+    }
+}
+
+typedef struct BitWriter {
+    uint8_t *out;
+    uint64_t bits;
+    size_t count;
+} BitWriter;
+
+INLINE void put(BitWriter *writer, uint32_t entry, uint32_t value)
+{
+    writer->bits = writer->bits << entry % 32 | entry >> 5 | value;
+    writer->count += entry % 32;
+    uint64_t word = htobe64(writer->bits << (-writer->count & 63));
+    memcpy(writer->out, &word, sizeof word);
+    writer->out += writer->count / 8;
+    writer->count %= 8;
+}
+
+INLINE void put_value(BitWriter *writer, const uint32_t *entries, int value)
+{
+    int size = 31 - __builtin_clz(2 * (unsigned)abs(value) + 1);
+    put(writer, entries[size], (uint32_t)(value - (value < 0)) & ((1U << size) - 1));
+}
+
+INLINE void put_block(BitWriter *writer, const BlockCode *code, const Quantised *blocks,
+                      size_t lane, int *last_dc)
+{
+    put_value(writer, code->dc, blocks->values.at[0][lane] - *last_dc);
+    *last_dc = blocks->values.at[0][lane];
+    uint64_t nonzero = 0;
+    for (size_t word = 0; word < BLOCK_SIZE / 16; word++)
+        nonzero |= (uint64_t)blocks->nonzero[word][lane] << 16 * word;
+    size_t next = 1;
+    for (nonzero &= ~UINT64_C(1); nonzero; nonzero &= nonzero - 1) {
+        size_t k = (size_t)__builtin_ctzll(nonzero);
+        size_t zeros = k - next;
+        for (; __builtin_expect(zeros >= 16, false); zeros -= 16)
+            put(writer, code->ac[SIXTEEN_ZEROS], 0);
+        put_value(writer, code->ac + 16 * zeros, blocks->values.at[k][lane]);
+        next = k + 1;
+    }
+    if (next < BLOCK_SIZE)
+        put(writer, code->ac[END_OF_BLOCK], 0);
+}
+
+/* Bit i: luma block i of the MCU lies wholly outside the image, and so repeats the DC value before.
+ */
+static unsigned blank_blocks(const StripeLayout *layout, size_t stripe, size_t mcu)
+{
+    size_t last_width = (layout->shape.width - 1) % 16 + 1;
+    bool lacks_right = layout->luma.x == 2 && last_width <= 8 &&
+                       (mcu + 1 == layout->mcu_columns || mcu + 1 == 2 * layout->mcu_columns);
+    bool lacks_below = layout->luma.y == 2 && stripe_height(layout, stripe) <= 8;
+    return (lacks_right ? 0xa : 0) | (lacks_below ? 0xc : 0);
+}
+
+WITH_AVX2_CLONE bool stripe_encode(const StripeLayout *layout, size_t stripe,
+                                   const BlockLanes *blocks, Interval mcus,
+                                   const BlockCode codes[3], ScanBits *bits)
+{
+    Buffer *bytes = &bits->whole_bytes;
+    Quantised quantised[3];
+    for (size_t mcu = mcus.begin; mcu < mcus.end; mcu++) {
+        if (bytes->size + MOST_MCU_BYTES > bytes->capacity &&
+            !buffer_reserve(bytes, bytes->size + MOST_MCU_BYTES))
+            return false;
+        BitWriter writer = {bytes->bytes + bytes->size, bits->rest, bits->rest_count};
+        for (size_t c = 0; c < (size_t)layout->shape.channels; c++) {
+            size_t count = c == 0 ? (size_t)(layout->luma.x * layout->luma.y) : 1;
+            size_t lane = mcu * count % LANES;
+            if (lane == 0 || mcu == mcus.begin)
+                quantise_lanes(blocks + layout->starts[c] + mcu * count / LANES, &codes[c],
+                               &quantised[c]);
+            unsigned blank = c == 0 ? blank_blocks(layout, stripe, mcu) : 0;
+            for (size_t i = 0; i < count; i++) {
+                if (blank >> i & 1) {
+                    put(&writer, codes[c].dc[0], 0);
+                    put(&writer, codes[c].ac[END_OF_BLOCK], 0);
+                } else {
+                    put_block(&writer, &codes[c], &quantised[c], lane + i, &bits->last_dc[c]);
+                }
+            }
+        }
+        bytes->size = (size_t)(writer.out - bytes->bytes);
+        bits->rest = writer.bits;
+        bits->rest_count = writer.count;
+    }
+    return true;
+}

@@ -1,0 +1,271 @@
+#include "codec/jpeg/fast_write/scan.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codec/jpeg/fast_write/stripes.h"
+#include "codec/ring.h"
+
+#define BAND_BYTES (192 * KIB)
+
+/* Some stripes for one thread, which has them as rows, or else takes the held coefficients. */
+typedef struct ScanBand {
+    Work work;
+    const FastScan *owner;
+    size_t first, count, step; /* stripes */
+    bool transforms, encodes, is_done;
+    uint8_t *memory; /* scratch, rows, and unless they are held, coefficients */
+    ScanBits bits;
+    size_t first_mcu_bits;
+} ScanBand;
+
+struct FastScan {
+    StripeLayout layout;
+    size_t band_stripes, next_row;
+    BlockLanes *held;
+    BlockCode codes[3];
+    ScanBits seam; /* a band's first MCU, which follows from the DC values of the band before */
+    uint64_t unwritten; /* the last bits that were joined */
+    size_t unwritten_count;
+    WorkRing ring;
+    ScanBand bands[RING_SLOTS];
+};
+
+static size_t band_row_bytes(const FastScan *self)
+{
+    return size_round_up(self->band_stripes * STRIPE_ROWS * shape_row_bytes(&self->layout.shape),
+                         sizeof(BlockLanes));
+}
+
+static uint8_t *band_rows(const ScanBand *band)
+{
+    return band->memory + stripe_scratch_bytes(&band->owner->layout);
+}
+
+static BlockLanes *band_blocks(const ScanBand *band, size_t index)
+{
+    const FastScan *self = band->owner;
+    size_t each = self->layout.starts[3];
+    if (self->held)
+        return self->held + (band->first + index * band->step) * each;
+    return (BlockLanes *)(band_rows(band) + band_row_bytes(self)) + index * each;
+}
+
+static void empty_bits(ScanBits *bits)
+{
+    bits->whole_bytes.size = bits->rest_count = 0;
+}
+
+static void make_band(Work *work)
+{
+    ScanBand *band = (ScanBand *)work;
+    const StripeLayout *layout = &band->owner->layout;
+    const BlockCode *codes = band->owner->codes;
+    empty_bits(&band->bits);
+    memset(band->bits.last_dc, 0, sizeof band->bits.last_dc);
+    band->is_done = true;
+    for (size_t i = 0; band->is_done && i < band->count; i++) {
+        size_t stripe = band->first + i * band->step;
+        BlockLanes *blocks = band_blocks(band, i);
+        if (band->transforms)
+            stripe_transform(layout, stripe,
+                             band_rows(band) + i * STRIPE_ROWS * shape_row_bytes(&layout->shape),
+                             band->memory, blocks);
+        if (!band->encodes)
+            continue;
+        Interval mcus = {i == 0, stripe_mcus(layout, stripe)};
+        if (i == 0) {
+            band->is_done =
+                stripe_encode(layout, stripe, blocks, (Interval){0, 1}, codes, &band->bits);
+            band->first_mcu_bits = scan_bits_count(&band->bits);
+        }
+        band->is_done &= stripe_encode(layout, stripe, blocks, mcus, codes, &band->bits);
+    }
+}
+
+/* ---- Joining ---- */
+
+/* Writes the whole bytes among the bits, of which there are at most 63, with stuffing. */
+static inline uint8_t *stuff(uint8_t *out, uint64_t bits, size_t count)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word = bits << (-count & 63);
+    if (!((~word - ones) & word & ones << 7)) {
+        word = htobe64(word);
+        memcpy(out, &word, sizeof word);
+        return out + count / 8;
+    }
+    for (; count >= 8; count -= 8, word <<= 8) {
+        *out++ = (uint8_t)(word >> 56);
+        if (word >> 56 == 0xff)
+            *out++ = 0;
+    }
+    return out;
+}
+
+static bool join_bits(FastScan *self, const ScanBits *bits, size_t from, Buffer *out)
+{
+    size_t end = scan_bits_count(bits);
+    if (!buffer_reserve(out, out->size + (end - from) / 4 + 4 * sizeof(uint64_t)))
+        return false;
+    uint8_t *at = out->bytes + out->size;
+    uint64_t unwritten = self->unwritten;
+    size_t count = self->unwritten_count;
+    while (from < end) {
+        uint64_t word = 0;
+        memcpy(&word, bits->whole_bytes.bytes + from / 8, sizeof word);
+        size_t taken = size_min(end - from, 56);
+        unwritten = unwritten << taken | be64toh(word) << from % 8 >> (64 - taken);
+        at = stuff(at, unwritten, count + taken);
+        count = (count + taken) % 8;
+        from += taken;
+    }
+    out->size = (size_t)(at - out->bytes);
+    self->unwritten = unwritten;
+    self->unwritten_count = count;
+    return true;
+}
+
+static bool join_oldest(FastScan *self, Buffer *out)
+{
+    const ScanBand *band = (ScanBand *)ring_take(&self->ring);
+    if (!band->is_done || !band->encodes)
+        return band->is_done;
+    empty_bits(&self->seam);
+    bool ok = stripe_encode(&self->layout, band->first, band_blocks(band, 0), (Interval){0, 1},
+                            self->codes, &self->seam) &&
+              join_bits(self, &self->seam, 0, out) &&
+              join_bits(self, &band->bits, band->first_mcu_bits, out);
+    memcpy(self->seam.last_dc, band->bits.last_dc, sizeof self->seam.last_dc);
+    return ok;
+}
+
+/* The last byte is filled with ones. */
+static bool join_rest(FastScan *self, Buffer *out)
+{
+    while (ring_pending(&self->ring) > 0)
+        if (!join_oldest(self, out))
+            return false;
+    if (self->unwritten_count == 0)
+        return true;
+    size_t missing = 8 - self->unwritten_count;
+    uint8_t last[2] = {(uint8_t) ~(~self->unwritten << missing), 0};
+    return buffer_append(out, last, last[0] == 0xff ? 2 : 1);
+}
+
+/* ---- Bands ---- */
+
+static void begin_scan(FastScan *self, const JpegCoding *coding)
+{
+    for (int c = 0; c < self->layout.shape.channels; c++)
+        block_code_init(&self->codes[c], &coding->components[c]);
+    memset(self->seam.last_dc, 0, sizeof self->seam.last_dc);
+    self->unwritten_count = 0;
+}
+
+/* NULL if the one that had its slot could not be joined. */
+static ScanBand *next_band(FastScan *self, Buffer *out)
+{
+    if (ring_is_full(&self->ring) && !join_oldest(self, out))
+        return NULL;
+    ScanBand *band = &self->bands[ring_next_slot(&self->ring)];
+    band->work.run = make_band;
+    band->owner = self;
+    return band;
+}
+
+static size_t stripe_count(const Shape *shape)
+{
+    return size_divide_up(shape->height, STRIPE_ROWS);
+}
+
+static size_t stripes_per_band(const Shape *shape)
+{
+    return size_min(size_divide_up(BAND_BYTES, STRIPE_ROWS * shape_row_bytes(shape)),
+                    stripe_count(shape));
+}
+
+size_t fast_scan_bytes(const Shape *shape, bool holds)
+{
+    size_t stripe_bytes = stripe_layout(shape, (Subsampling){1, 1}).starts[3] * sizeof(BlockLanes);
+    size_t in_bands = size_min(RING_SLOTS * stripes_per_band(shape), stripe_count(shape));
+    return (3 * in_bands + (holds ? 2 * stripe_count(shape) : 0)) * stripe_bytes;
+}
+
+FastScan *fast_scan_open(const Shape *shape, const JpegCoding *coding, bool holds, Pool *pool)
+{
+    FastScan *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->layout = stripe_layout(shape, coding->subsampling);
+    self->band_stripes = stripes_per_band(shape);
+    self->ring = ring_on(stripe_count(shape) > 2 * self->band_stripes ? pool : NULL);
+    begin_scan(self, coding);
+    size_t held_bytes = stripe_count(shape) * self->layout.starts[3] * sizeof(BlockLanes);
+    if (!holds || (self->held = (BlockLanes *)allocate_pages(held_bytes)))
+        return self;
+    free(self);
+    return NULL;
+}
+
+bool fast_scan_write(FastScan *self, const uint8_t *row, Buffer *out)
+{
+    const Shape *shape = &self->layout.shape;
+    ScanBand *band = next_band(self, out);
+    size_t block_bytes =
+        self->held ? 0 : self->band_stripes * self->layout.starts[3] * sizeof(BlockLanes);
+    if (!band ||
+        (!band->memory && !(band->memory = aligned_alloc(_Alignof(BlockLanes),
+                                                         stripe_scratch_bytes(&self->layout) +
+                                                             band_row_bytes(self) + block_bytes))))
+        return false;
+    size_t y = self->next_row++;
+    size_t index = y % (self->band_stripes * STRIPE_ROWS);
+    memcpy(band_rows(band) + index * shape_row_bytes(shape), row, shape_row_bytes(shape));
+    bool is_last = self->next_row == shape->height;
+    if (!is_last && index + 1 < self->band_stripes * STRIPE_ROWS)
+        return true;
+    band->first = (y - index) / STRIPE_ROWS;
+    band->count = index / STRIPE_ROWS + 1;
+    band->step = 1;
+    band->transforms = true;
+    band->encodes = !self->held;
+    ring_submit(&self->ring, &band->work);
+    return !is_last || join_rest(self, out);
+}
+
+bool fast_scan_encode(FastScan *self, const JpegCoding *coding, Buffer *out)
+{
+    const Shape *shape = &self->layout.shape;
+    ASSERT(self->held && self->next_row == shape->height);
+    begin_scan(self, coding);
+    size_t count =
+        coding->is_sample ? sample_height(shape->height) / STRIPE_ROWS : stripe_count(shape);
+    for (size_t done = 0; done < count; done += self->band_stripes) {
+        ScanBand *band = next_band(self, out);
+        if (!band)
+            return false;
+        band->first = coding->is_sample ? sample_row(done * STRIPE_ROWS) / STRIPE_ROWS : done;
+        band->count = size_min(self->band_stripes, count - done);
+        band->step = coding->is_sample ? SAMPLE_STEP : 1;
+        band->transforms = false;
+        band->encodes = true;
+        ring_submit(&self->ring, &band->work);
+    }
+    return join_rest(self, out);
+}
+
+void fast_scan_close(FastScan *self)
+{
+    if (!self)
+        return;
+    ring_abandon(&self->ring);
+    for (size_t i = 0; i < self->ring.slots; i++) {
+        free(self->bands[i].memory);
+        buffer_free(&self->bands[i].bits.whole_bytes);
+    }
+    buffer_free(&self->seam.whole_bytes);
+    free(self->held);
+    free(self);
+}
