@@ -264,6 +264,13 @@ typedef struct ToneMap {
     float black, range, exponent, white;
 } ToneMap;
 
+/* A sample, less `black` and within `range`, times a slope, and rounded. None has a range of 0. */
+typedef struct ToneLine {
+    uint16_t black, range;
+    uint16_t whole;
+    uint32_t fraction; /* of which 8-bit samples need only the upper half */
+} ToneLine;
+
 /*
  * Changes each colour sample by itself, and copies alpha. An integer is looked up in `levels`. A
  * float goes through each of `maps` in turn. Every float ends in store_f32().
@@ -274,15 +281,9 @@ typedef struct TonePass {
     size_t map_count;
     /* What the table amounts to, if it is that simple. */
     bool only_inverts;
-    uint16_t least_white;    /* of a threshold; else 0 */
-    double slope, intercept; /* for tone_on_line(); else a slope of 0 */
+    uint16_t least_white; /* of a threshold; else 0 */
+    ToneLine line;
 } TonePass;
-
-static inline uint16_t tone_on_line(double slope, double intercept, uint16_t level)
-{
-    int32_t value = (int32_t)(level * slope + intercept);
-    return (uint16_t)(value < 0 ? 0 : value > UINT16_MAX ? UINT16_MAX : value);
-}
 
 /*
  * Lays `pixels` over a rectangle that lies inside the image, and may be empty in a slice. They are

@@ -66,17 +66,24 @@ static void describe_levels(TonePass *tone, size_t count)
     tone->least_white = thresholds ? (uint16_t)zeros : 0;
 }
 
-/* A table of 16 bits outgrows the cache, so a straight line is faster, if it gives the same. */
-static void describe_line(TonePass *tone, size_t count, const ToneRule *rule)
+/* Where the table is a plain stretch, a CPU computes it faster than it looks it up. */
+static ToneLine line_of(const uint16_t *levels, size_t count, const ToneRule *rule)
 {
-    double slope = rule->white / rule->range;
-    /* A little over a half, which keeps exact halves from falling short. */
-    double intercept = 0.5 + 0x1p-20 - rule->black * slope;
-    bool is_line = count > UINT16_MAX && fabs(slope) * UINT16_MAX + fabs(intercept) < INT32_MAX;
-    for (size_t i = 0; is_line && i < count; i++)
-        is_line = tone->levels[i] == tone_on_line(slope, intercept, (uint16_t)i);
-    tone->slope = is_line ? slope : 0;
-    tone->intercept = intercept;
+    size_t most = count - 1;
+    if (!(rule->black >= 0 && rule->range >= 1 && rule->black + rule->range <= (double)most))
+        return (ToneLine){0};
+    ToneLine line = {.black = (uint16_t)rule->black, .range = (uint16_t)rule->range};
+    /* An even range has exact halves, which must not fall short. */
+    int bits = most == UINT8_MAX ? 16 : 32;
+    uint64_t slope = ((uint64_t)most << bits) + (line.range % 2 ? line.range / 2 : line.range - 1);
+    slope = slope / line.range << (32 - bits);
+    line.whole = (uint16_t)(slope >> 32);
+    line.fraction = (uint32_t)slope;
+    for (size_t i = 0; i < count; i++)
+        if (levels[i] !=
+            (size_min(i - size_min(i, line.black), line.range) * slope + (1U << 31)) >> 32)
+            return (ToneLine){0};
+    return line;
 }
 
 static bool add_rule(Builder *builder, ToneRule rule)
@@ -96,7 +103,7 @@ static bool add_rule(Builder *builder, ToneRule rule)
     for (size_t i = 0; i < level_count(builder); i++)
         tone->levels[i] = new_level(&rule, tone->levels[i], builder->white);
     describe_levels(tone, level_count(builder));
-    describe_line(tone, level_count(builder), &rule);
+    tone->line = line_of(tone->levels, level_count(builder), &rule);
     return true;
 }
 

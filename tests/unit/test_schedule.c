@@ -145,6 +145,41 @@ static void groups_are_bounded_by_pixels_and_by_a_fair_share(void)
     EXPECT(rig_run() == OUTCOME_DONE && has_outputs(40) && rig.gpu.largest_group <= 10);
 }
 
+static void workers_fill_one_group_of_serial_files(void)
+{
+    for (size_t held = 3; held <= 300; held *= 10) {
+        rig_begin(DEVICE_GPU, 4);
+        rig_add(200, format_from_name("png"));
+        take_groups(16, SIZE_MAX);
+        rig.gpu.backend.takes = CODED_PNG;
+        rig.gpu.host_bytes = rig.engine.memory / 2 / held;
+        EXPECT(rig_run() == OUTCOME_DONE && has_outputs(200));
+        EXPECT(rig.gpu.most_running <= held && (held < 300 || rig.gpu.largest_group == 16));
+    }
+}
+
+/* Small images wait for the large one, and say so in `most_seen` if it does not come. */
+static void wait_for_the_large_image(Task *const *tasks, size_t count)
+{
+    static atomic_bool has_come;
+    if (tasks[0]->targets[0].plan->in.width > SIDE)
+        has_come = true;
+    for (int ms = 0; !has_come && most_seen == 0; ms++) {
+        usleep(1000);
+        raise_to(&most_seen, ms > 10000);
+    }
+}
+
+static void a_gpu_gets_the_large_files_first(void)
+{
+    rig_begin(DEVICE_GPU, 2);
+    rig_add(20, format_from_name("pgm"));
+    rig_add_file(format_from_name("pgm"), 600, 1);
+    rig.gpu.inspect = wait_for_the_large_image;
+    most_seen = 0;
+    EXPECT(rig_run() == OUTCOME_DONE && rig.done == 21 && most_seen == 0);
+}
+
 static void gathering_never_deadlocks_with_the_budget(void)
 {
     for (size_t mebibytes = 50; mebibytes < 1000; mebibytes *= 2) {
@@ -319,6 +354,8 @@ int main(void)
     RUN(a_huge_file_gets_the_threads_that_the_others_leave);
     RUN(groups_fill_up_and_hold_no_descriptors);
     RUN(groups_are_bounded_by_pixels_and_by_a_fair_share);
+    RUN(workers_fill_one_group_of_serial_files);
+    RUN(a_gpu_gets_the_large_files_first);
     RUN(gathering_never_deadlocks_with_the_budget);
     RUN(a_gpu_that_was_asked_for_never_falls_back);
     RUN(auto_leaves_the_gpu_alone_for_little_work);

@@ -43,13 +43,15 @@ static bool start_jpeg(Writer *writer, Error *error)
     const WriteRequest *request = &writer->request;
     if (!jpeg_append_start(&writer->pending, request, &writer->metadata, error))
         return false;
+    bool fits = fit_is_searched(request);
+    /* On one thread the library is as fast. */
+    bool is_shared = request->pool && shape_bytes(&request->shape) >= MIB;
     Coding coding;
-    if (!is_baseline(request, &coding)) {
+    if (!(fits || is_shared) || !is_baseline(request, &coding)) {
         self->skip = START_MARKER_SIZE;
         self->compressor = compressor_open(&request->shape, request->settings, &self->coded, error);
         return self->compressor;
     }
-    bool fits = fit_is_searched(request);
     self->scan = fast_scan_open(&request->shape, &coding.jpeg, fits, request->pool);
     return self->scan ? fits || jpeg_append_frame(&writer->pending, request, error)
                       : FAIL_MEMORY(error);

@@ -5,6 +5,35 @@
 #ifdef __AVX2__
 #include "cpu/kernels/x86/vector.h"
 
+SPECIALISED Ints on_line(SampleType type, ToneLine line, Ints levels)
+{
+    levels = V(min_epu16)(V(subs_epu16)(levels, V(set1_epi16)((int16_t)line.black)),
+                          V(set1_epi16)((int16_t)line.range));
+    Ints upper = V(set1_epi16)((int16_t)(line.fraction >> 16));
+    Ints whole = V(add_epi16)(V(mullo_epi16)(levels, V(set1_epi16)((int16_t)line.whole)),
+                              V(mulhi_epu16)(levels, upper));
+    Ints rest = V(mullo_epi16)(levels, upper);
+    if (type == SAMPLE_U8)
+        return V(add_epi16)(whole, V(srli_epi16)(rest, 15));
+    Ints more = V(mulhi_epu16)(levels, V(set1_epi16)((int16_t)line.fraction));
+    Ints mean = V(add_epi16)(rest & more, V(srli_epi16)(rest ^ more, 1));
+    return V(add_epi16)(whole, V(avg_epu16)(V(srli_epi16)(mean, 14), (Ints){0}));
+}
+
+SPECIALISED void follow_line(SampleType type, ToneLine line, const uint8_t *in, uint8_t *out,
+                             size_t count)
+{
+    for (size_t i = 0; i < count << type; i += sizeof(Ints)) {
+        Ints levels = load_ints(in + i);
+        if (type == SAMPLE_U8)
+            levels = on_line(type, line, levels & V(set1_epi16)(0xff)) |
+                     V(slli_epi16)(on_line(type, line, V(srli_epi16)(levels, 8)), 8);
+        else
+            levels = on_line(type, line, levels);
+        store_ints(out + i, levels);
+    }
+}
+
 /* Sixteen shuffles, of which only the one for a byte's high four bits gives other than 0. */
 static void look_up_bytes(const uint16_t *levels, const uint8_t *in, uint8_t *out, size_t count)
 {
@@ -81,13 +110,6 @@ static void threshold_bytes(const uint8_t *restrict in, uint8_t least, uint8_t *
         out[i] = in[i] >= least ? UINT8_MAX : 0;
 }
 
-static void follow_line(const uint16_t *restrict in, double slope, double intercept,
-                        uint16_t *restrict out, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        out[i] = tone_on_line(slope, intercept, in[i]);
-}
-
 SPECIALISED void change_tone(SampleType type, const Pass *pass, const void *restrict in,
                              void *restrict out)
 {
@@ -98,12 +120,15 @@ SPECIALISED void change_tone(SampleType type, const Pass *pass, const void *rest
         invert_bits(in, out, count << type);
     else if (type == SAMPLE_U8 && pass->tone.least_white > 0)
         threshold_bytes(in, (uint8_t)pass->tone.least_white, out, count);
+#ifdef __AVX2__
+    else if (pass->tone.line.range > 0)
+        follow_line(type, pass->tone.line, in, out, count);
+#endif
     else if (type == SAMPLE_U8)
         look_up_bytes(levels, in, out, count);
     else if (type == SAMPLE_F32)
         map_floats(&pass->tone, in, out, count);
-    else if (pass->tone.slope != 0)
-        follow_line(in, pass->tone.slope, pass->tone.intercept, out, count);
+
     else
         for (size_t i = 0; i < count; i++)
             ((uint16_t *)out)[i] = levels[((const uint16_t *)in)[i]];

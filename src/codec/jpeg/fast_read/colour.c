@@ -46,19 +46,19 @@ static const uint8_t *upsample(const Plane *luma, const Plane *plane, bool inter
     return out;
 }
 
-static inline uint8_t clamped(int16_t value)
+INLINE uint8_t clamped(int value)
 {
-    int16_t positive = value > 0 ? value : 0;
-    return (uint8_t)(positive < 255 ? positive : 255);
+    int16_t capped = (int16_t)((int16_t)value < 255 ? (int16_t)value : 255);
+    return (uint8_t)(capped & ~(capped >> 15));
 }
 
-/* A product in 2^-15, rounded. Processors have an instruction for it. */
-static inline int16_t scaled(int16_t value, int16_t factor)
+/* A rounded product whose factor is split into 256ths and the rest, so that all fits 16 bits. */
+INLINE int16_t scaled(int coarse, int fine, int bits)
 {
-    return (int16_t)((((value * factor) >> 14) + 1) >> 1);
+    return (int16_t)((int16_t)(coarse + (1 << (bits - 1)) + ((int16_t)fine >> 8)) >> bits);
 }
 
-/* For all samples these give what the library's factors of 16 bits do. */
+/* The library's factors are 91881, -22554 and -46802, and 116130, in 2^-16. */
 WITH_WIDE_CLONES static void convert(const uint8_t *restrict luma, const uint8_t *restrict blues,
                                      const uint8_t *restrict reds, size_t count,
                                      uint8_t *restrict out)
@@ -66,12 +66,10 @@ WITH_WIDE_CLONES static void convert(const uint8_t *restrict luma, const uint8_t
     for (size_t x = 0; x < count; x++) {
         int16_t blue = (int16_t)(blues[x] - 128);
         int16_t red = (int16_t)(reds[x] - 128);
-        /* Green's -11277 and -23401, split into 256ths and the rest so that all fits 16 bits. */
-        int16_t fine = (int16_t)(-13 * blue - 105 * red);
-        int16_t coarse = (int16_t)(-44 * blue - 91 * red + 64 + (fine >> 8));
-        out[3 * x] = clamped((int16_t)(luma[x] + red + scaled(red, 13173)));
-        out[3 * x + 1] = clamped((int16_t)(luma[x] + (coarse >> 7)));
-        out[3 * x + 2] = clamped((int16_t)(luma[x] + 2 * blue + scaled(blue, -7471)));
+        out[3 * x] = clamped(luma[x] + red + scaled(103 * red, -23 * red, 8));
+        out[3 * x + 1] =
+            clamped(luma[x] + scaled(-44 * blue - 91 * red, -13 * blue - 105 * red, 7));
+        out[3 * x + 2] = clamped(luma[x] + 2 * blue + scaled(-58 * blue, -94 * blue, 8));
     }
 }
 

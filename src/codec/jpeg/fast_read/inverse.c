@@ -54,15 +54,23 @@ INLINE bool inverse_sized(const BlockLanes *blocks, const Plane *plane, uint8_t 
     uint32_t values[LANES] = {0};
     uint32_t samples[LANES] = {0};
     int32_t between[8][8][LANES];
-#pragma GCC unroll 8
+#pragma GCC unroll 1
     for (int x = 0; x < 8; x++) {
-        for (int lane = 0; is_read(x, side) && lane < LANES; lane++) {
+        if (!is_read(x, side))
+            continue;
+        uint32_t column[8][LANES];
+        for (int y = 0; y < 8; y++) {
+            const int16_t *quantised = blocks->at[ZIGZAG[y][x]];
+            int32_t factor = plane->quantiser[ZIGZAG[y][x]];
+#pragma GCC unroll 1
+            for (int lane = 0; lane < LANES; lane++)
+                column[y][lane] = is_read(y, side) ? (uint32_t)(quantised[lane] * factor) : 0;
+        }
+        for (int lane = 0; lane < LANES; lane++) {
             uint32_t in[8];
             int32_t out[8];
             for (int y = 0; y < 8; y++) {
-                int k = ZIGZAG[y][x];
-                in[y] =
-                    is_read(y, side) ? (uint32_t)(blocks->at[k][lane] * plane->quantiser[k]) : 0;
+                in[y] = column[y][lane];
                 values[lane] |= in[y] + VALUE_LIMIT;
             }
             transform(in, out, side, 11);

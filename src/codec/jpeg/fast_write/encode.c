@@ -35,19 +35,28 @@ typedef struct Quantised {
     uint16_t nonzero[BLOCK_SIZE / 16][LANES]; /* a bit for each */
 } Quantised;
 
+INLINE uint16_t upper_half(uint16_t a, uint16_t b)
+{
+    return (uint16_t)((uint32_t)a * b >> 16);
+}
+
+/* Compilers find the instruction for an upper half only with each in a loop of its own. */
 WITH_WIDE_CLONES static void quantise_lanes(const BlockLanes *restrict in,
                                             const BlockCode *restrict code, Quantised *restrict out)
 {
     for (size_t word = 0; word < BLOCK_SIZE / 16; word++) {
         uint16_t nonzero[LANES] = {0};
         for (size_t k = 16 * word + 16; k-- > 16 * word;) {
+            uint16_t sizes[LANES];
+#pragma GCC unroll 1
+            for (size_t lane = 0; lane < LANES; lane++)
+                sizes[lane] = upper_half((uint16_t)(abs(in->at[k][lane]) + code->halves[k]),
+                                         code->reciprocals[k]);
 #pragma GCC unroll 1
             for (size_t lane = 0; lane < LANES; lane++) {
-                int16_t value = in->at[k][lane];
-                uint16_t size = (uint16_t)((value < 0 ? -value : value) + code->halves[k]);
-                size = (uint16_t)((uint32_t)size * code->reciprocals[k] >> 16);
-                size = (uint16_t)((uint32_t)size * code->scales[k] >> 16);
-                out->values.at[k][lane] = (int16_t)(value < 0 ? -size : size);
+                uint16_t size = upper_half(sizes[lane], code->scales[k]);
+                uint16_t sign = (uint16_t)(in->at[k][lane] >> 15);
+                out->values.at[k][lane] = (int16_t)((size ^ sign) - sign);
                 nonzero[lane] = (uint16_t)(2 * nonzero[lane] + (size != 0));
             }
         }

@@ -89,12 +89,39 @@ static inline Ints luma(Ints red_blue, Ints greens)
     return V(srli_epi32)(add_products(sum, greens, V(set1_epi16)(38470 / 2)), 16);
 }
 
+/* The commblankst change, which fills whole vectors of the result. */
+static void colour_to_grey(const uint8_t *in, const Packing *source, size_t from, uint8_t *out,
+                           size_t width)
+{
+    const Ints blanks = V(set1_epi16)(INT16_MIN); /* which make a shuffle give 0 */
+    const Ints pick_red_blue = V(shuffle_epi8)(source->spread, lane_shuffle(0, -1, 2, -1)) | blanks;
+    const Ints pick_greens = V(shuffle_epi8)(source->spread, lane_shuffle(1, -1, 1, -1)) | blanks;
+    uint32_t order[LANES];
+    for (uint32_t i = 0; i < LANES; i++)
+        order[i] = i % PARTS * 4 + i / PARTS;
+    const Ints in_order = load_ints(order);
+    for (size_t x = 0; x < width; x += sizeof(Ints)) {
+        Ints greys[4];
+        UNROLLED
+        for (size_t k = 0; k < 4; k++) {
+            Ints pixels = pick_lanes(load_ints(in + (x + k * LANES) * from), source->split);
+            greys[k] =
+                luma(V(shuffle_epi8)(pixels, pick_red_blue), V(shuffle_epi8)(pixels, pick_greens));
+        }
+        store_ints(out + x, pick_lanes(clamp_to_bytes(greys), in_order));
+    }
+}
+
 /* Grey takes the same way as colour: its luma is itself. */
 static void convert_channels_u8(const uint8_t *in, const Pass *pass, uint8_t *out)
 {
     const size_t from = (size_t)pass->in.channels;
     const size_t to = (size_t)pass->out.channels;
     const Packing source = packing_for(from);
+    if (from >= 3 && to == 1 && !pass->channels.flattens) {
+        colour_to_grey(in, &source, from, out, pass->in.width);
+        return;
+    }
     const Packing target = packing_for(to);
     const int colour = from >= 3;
     const int alpha = from % 2 == 0 ? (int)from - 1 : -1;

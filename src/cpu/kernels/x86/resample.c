@@ -83,11 +83,6 @@ SPECIALISED Ints round_sums(const Sums *sums)
     return V(srai_epi32)(total, RESAMPLE_SHIFT);
 }
 
-static inline Ints clamp_to_bytes(const Ints v[4])
-{
-    return V(packus_epi16)(V(packs_epi32)(v[0], v[1]), V(packs_epi32)(v[2], v[3]));
-}
-
 /* Gathers four pixels' samples of one channel in each 4 bytes. */
 static inline Ints order_by_channel(size_t channels)
 {

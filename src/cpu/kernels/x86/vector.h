@@ -147,6 +147,12 @@ static inline Floats where_above(Floats a, Floats b, Floats yes, Floats no)
 
 #endif
 
+/* Each part of the result has that part's four lanes of each of the four. */
+static inline Ints clamp_to_bytes(const Ints v[4])
+{
+    return V(packus_epi16)(V(packs_epi32)(v[0], v[1]), V(packs_epi32)(v[2], v[3]));
+}
+
 /* Transposes the 4x4 lanes of each part. */
 static inline void transpose_parts(Ints v[4])
 {
