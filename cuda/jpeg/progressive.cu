@@ -80,6 +80,13 @@ struct Follower {
     int ends; /* blocks of a run that are left */
     bool sound;
 
+    __device__ void read_ends(const PlainSymbol &symbol, uint32_t window)
+    {
+        sound &= symbol.length > 0;
+        ends = (1 << symbol.run) + symbol.raw(window, symbol.run);
+        reader.skip(symbol.length + symbol.run);
+    }
+
     /* These give the coefficients that become other than 0. */
     __device__ uint64_t first_block(const PlainCode &code)
     {
@@ -88,9 +95,7 @@ struct Follower {
             const uint32_t window = reader.window();
             const PlainSymbol symbol(code, window);
             if (symbol.ends_blocks()) {
-                sound &= symbol.length > 0;
-                ends = (1 << symbol.run) + symbol.raw(window, symbol.run);
-                reader.skip(symbol.length + symbol.run);
+                read_ends(symbol, window);
                 break;
             }
             reader.skip(symbol.length + symbol.size);
@@ -125,9 +130,7 @@ struct Follower {
             const uint32_t window = reader.window();
             const PlainSymbol symbol(code, window);
             if (symbol.ends_blocks()) {
-                sound &= symbol.length > 0;
-                ends = (1 << symbol.run) + symbol.raw(window, symbol.run);
-                reader.skip(symbol.length + symbol.run);
+                read_ends(symbol, window);
                 break;
             }
             const int hit = zeros[symbol.run];

@@ -84,16 +84,30 @@ def measure_pages(races: Races) -> None:
     source.unlink()
 
 
-def race_limit(races: Races) -> None:
+def race_limit(races: Races, limit: int, is_fitted: bool) -> None:
     """The peer is a plain run, which is not held to the limit."""
-    files, limit = [str(races.photo), str(races.jpeg)], 60_000
-    name = "photo to 1024, `--max-bytes 60000`"
-    rows = {name: [*FIT, "--max-bytes", str(limit)]}
-    race = races.race(rows, files, races.fitted(), [races.jpeg])
+    files, options = [str(races.photo), str(races.jpeg)], FIT if is_fitted else []
+    name = f"photo{' to 1024' if is_fitted else ''}, `--max-bytes {limit}`"
+    rows = {name: [*options, "--max-bytes", str(limit)]}
+    race = races.race(rows, files, races.fitted() if is_fitted else races.pixels, [races.jpeg])
     race.runs[name]()
     if not 0.85 * limit < races.jpeg.stat().st_size <= limit:
         raise SystemExit("the file does not just fit")
-    race.runs["no limit"] = processes([*races.ours, *FIT, *files])
+    race.runs["no limit"] = processes([*races.ours, *options, *files])
+    run_race(race, 11)
+
+
+def race_limits(races: Races) -> None:
+    race_limit(races, 60_000, is_fitted=True)
+    race_limit(races, 400_000, is_fitted=False)
+
+
+def race_tiff(races: Races) -> None:
+    """The peer writes a PNG, under the same name."""
+    files = [str(races.photo), str(races.folder / "out")]
+    race = races.race({"photo to TIFF": ["-F", "tiff"]}, files, races.pixels, [Path(files[1])])
+    race.is_lossless = True
+    race.runs["to PNG"] = processes([*races.ours, "-F", "png", *files])
     run_race(race, 11)
 
 
@@ -137,7 +151,7 @@ def compare_sizes(races: Races) -> None:
 
 
 def main() -> None:
-    names = ["read", "animation", "pages", "limit", "palettes", "sizes"]
+    names = ["read", "animation", "pages", "limit", "tiff", "palettes", "sizes"]
     arguments = parse_arguments(__doc__, names)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         corpus = arguments.corpus
@@ -146,7 +160,8 @@ def main() -> None:
             lambda: read_formats(races, corpus),
             lambda: race_animation(races),
             lambda: measure_pages(races),
-            lambda: race_limit(races),
+            lambda: race_limits(races),
+            lambda: race_tiff(races),
             lambda: race_palettes(races, corpus),
             lambda: compare_sizes(races),
         ]

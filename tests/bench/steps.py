@@ -2,7 +2,8 @@
 """Times the nonlinear, rotation, tone and overlay steps on the CPU, and prints Markdown tables.
 
 `filter` compares the filter's time in our report with one call of OpenCV into an array that exists.
-`command` compares whole processes, JPEG to JPEG. `median` shows how that step grows with its side.
+`command` compares whole processes, JPEG to JPEG. `median` shows how that step grows with its side,
+and `large` the same for boxes and kernels on 1 MP.
 Contenders take turns, the median of the rounds counts, and every result is checked.
 """
 
@@ -218,6 +219,32 @@ class Bench:
             ratio = f"{min(ms.values()) / ours:.2f}x"
             print_row(f"`{options.split(' LOGO')[0]}`", f"{ours:.0f}", listed, ratio)
 
+    def large(self) -> None:
+        print_head("step", "gpufilter", "OpenCV")
+        image, source = self.rgb[:1000, :1000], self.folder / "small.ppm"
+        cv2.imwrite(str(source), image[..., ::-1])
+        x = np.linspace(-4, 4, 255)
+        bell = np.exp(-x * x / 2) / np.exp(-x * x / 2).sum()
+        noise = np.random.default_rng(0).random((255, 255))
+        kernels = {
+            "-b 5": np.full((5, 5), 1 / 5**2),
+            "-b 1001": np.full((1001, 1001), 1 / 1001**2),
+            "-g 31.7": np.outer(bell, bell),
+            "-K random": noise / noise.sum(),
+            "-K outer": np.outer(bell, bell * (1.5 - x * x / 2)),
+        }
+        for name, kernel in kernels.items():
+            options = name.replace("-K ", f"-K {self.folder}/")
+            if options != name:
+                np.savetxt(options.split()[1], kernel)
+            start = time.perf_counter()
+            expected = cv2.filter2D(image, -1, kernel, borderType=EDGE)
+            peer_ms = 1000 * (time.perf_counter() - start)
+            output = self.folder / "out.npy"
+            seconds = [self.our_filter(options, source, output) for _ in range(self.rounds)]
+            check(name, np.load(output), expected)
+            print_row(f"`{name}`", f"{1000 * statistics.median(seconds):.1f}", f"{peer_ms:.1f}")
+
     def median(self) -> None:
         sides = [3, 5, 7, 9, 15, 25, 51, 101]
         print_head("median of", *map(str, sides))
@@ -248,7 +275,7 @@ def checked(name: str, command: list[str], output: Path) -> Run:
 
 
 def main() -> None:
-    tables = ["filter", "command", "median"]
+    tables = ["filter", "command", "median", "large"]
     corpus = os.environ.get("GPUFILTER_CORPUS")
     program = os.environ.get("GPUFILTER", ROOT / "build" / "gpufilter")
     parser = argparse.ArgumentParser(description=__doc__)

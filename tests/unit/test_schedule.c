@@ -20,13 +20,8 @@ static void begin_long_batch(const Format *format)
 
 static void begin_huge_image(void)
 {
-    static double weights[MAX_KERNEL_SIDE * MAX_KERNEL_SIDE];
-    for (size_t i = 0; i < COUNT_OF(weights); i++)
-        weights[i] = (double)(i * i % 7);
     rig_begin(DEVICE_AUTO, 2);
-    rig.settings.recipe.steps[0] =
-        (Step){.kind = STEP_KERNEL,
-               .kernel = {.width = MAX_KERNEL_SIDE, .height = MAX_KERNEL_SIDE, .weights = weights}};
+    rig.settings.recipe.steps[0] = (Step){.kind = STEP_GAUSSIAN, .sigma = 1000};
     rig.settings.recipe.step_count = 1;
     rig_add_file(format_from_name("pgm"), 2000, 1);
 }
