@@ -4,7 +4,7 @@
 
 #include "batch/containers/container.h"
 #include "batch/feeds.h"
-#include "batch/storage.h"
+#include "batch/outputs/storage.h"
 #include "batch/survey.h"
 
 static bool check_settings(Run *run, Error *error)

@@ -2,7 +2,7 @@
 
 #include "batch/containers/container.h"
 #include "batch/feeds.h"
-#include "batch/originals.h"
+#include "batch/outputs/originals.h"
 #include "batch/scheduler.h"
 
 #define LARGE_FILE_BYTES (256 * KIB)

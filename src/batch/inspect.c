@@ -1,8 +1,8 @@
 #include "batch/batch.h"
 
 #include "codec/frames/frames.h"
-#include "files/contents.h"
-#include "files/find.h"
+#include "files/inputs/contents.h"
+#include "files/inputs/find.h"
 
 typedef struct Inspection {
     const BatchSettings *settings;

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "batch/layout.h"
-#include "batch/originals.h"
+#include "batch/outputs/layout.h"
+#include "batch/outputs/originals.h"
+#include "batch/outputs/twins.h"
 #include "batch/rounds.h"
-#include "batch/twins.h"
 
 Job *job_create(Run *run)
 {

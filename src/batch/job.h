@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "batch/output.h"
+#include "batch/outputs/output.h"
 #include "batch/replay.h"
 #include "batch/run.h"
-#include "files/contents.h"
+#include "files/inputs/contents.h"
 
 typedef struct Job {
     Task task; /* first, so that it converts to its job */

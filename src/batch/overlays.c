@@ -6,7 +6,7 @@
 #include "codec/metadata/colour_space.h"
 #include "codec/metadata/icc.h"
 #include "cpu/cpu.h"
-#include "files/contents.h"
+#include "files/inputs/contents.h"
 
 enum { KEPT_RECIPES = 8 };
 

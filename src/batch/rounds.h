@@ -1,7 +1,7 @@
 /* The rounds in which a job measures its image for --trim and --normalize; see plan/measure.h. */
 #pragma once
 
-#include "batch/output.h"
+#include "batch/outputs/output.h"
 
 /* Whether it needs another round before its plan is known. */
 bool output_measures(const Output *output);

@@ -3,7 +3,7 @@
 
 #include "batch/pages.h"
 #include "codec/codec.h"
-#include "files/find.h"
+#include "files/inputs/find.h"
 #include "plan/recipe.h"
 
 typedef struct FormatQuality {

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "batch/job.h"
-#include "batch/originals.h"
+#include "batch/outputs/originals.h"
 #include "engine/machine.h"
 #include "files/rivals.h"
 

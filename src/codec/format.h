@@ -18,7 +18,7 @@ struct Format {
     const char *extensions[4];   /* the usual one first */
     const Format *family;        /* the format of which this is a variant with fixed channels */
     const char *missing_library; /* if this build lacks it */
-    bool is_recent;              /* release 0.1 did not know it; see files/selection.h */
+    bool is_recent;              /* release 0.1 did not know it; see files/inputs/selection.h */
 
     /* Reading. A format that is not read, or is read as its family, has no probe. */
     bool (*probe)(struct Cursor *cursor); /* whether such a file starts there; the cursor stays */

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "files/find.h"
+#include "files/inputs/find.h"
 
 typedef enum ClaimKind {
     CLAIM_UNNAMED, /* its input failed before it had a name */

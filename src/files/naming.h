@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/codec.h"
-#include "files/input.h"
+#include "files/inputs/input.h"
 #include "files/template.h"
 #include "plan/recipe.h"
 

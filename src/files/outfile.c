@@ -8,7 +8,7 @@
 
 #include "files/attributes.h"
 #include "files/backup.h"
-#include "files/input.h"
+#include "files/inputs/input.h"
 
 /* Most thumbnails fit, and so take one write(). */
 #define HELD_BYTES (128 * KIB)

@@ -5,7 +5,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "files/input.h"
+#include "files/inputs/input.h"
 
 enum { MAX_LINKS = 40 };
 

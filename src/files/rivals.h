@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "files/find.h"
+#include "files/inputs/find.h"
 
 /* Sets `has_rivals`, and may change `foreign`. False if memory is short. */
 bool rivals_find(Inputs *inputs, const Naming *naming);

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+
 from cpu import CORES, print_head, print_row
 
 WIDTH, HEIGHT = 768, 256

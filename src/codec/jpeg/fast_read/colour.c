@@ -73,14 +73,14 @@ WITH_WIDE_CLONES static void convert(const uint8_t *restrict luma, const uint8_t
     }
 }
 
-static size_t scratch_row_bytes(const Plane planes[3])
+static size_t scratch_row_bytes(const Plane *luma)
 {
-    return size_round_up(planes[0].width + 8, 64);
+    return size_round_up(luma->width + 8, 64);
 }
 
-size_t colour_scratch_bytes(const Plane planes[3])
+size_t colour_scratch_bytes(const Plane *luma)
 {
-    return 3 * scratch_row_bytes(planes);
+    return 3 * scratch_row_bytes(luma);
 }
 
 void colour_row(const Plane planes[3], bool interpolates, size_t y, uint8_t *scratch, uint8_t *out)

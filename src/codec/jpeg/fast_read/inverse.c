@@ -8,8 +8,8 @@ INLINE void transform(const uint32_t in[8], int32_t out[8], int side, int shift)
 {
     shift += side == 8 ? 0 : side == 4 ? 1 : 2;
     uint32_t half = 1U << (shift - 1);
-    uint32_t even[4];
-    uint32_t odd[4];
+    uint32_t even[4] = {0};
+    uint32_t odd[4] = {0};
     if (side == 8) {
         uint32_t sum = ((in[0] + in[4]) << 13) + half;
         uint32_t difference = ((in[0] - in[4]) << 13) + half;

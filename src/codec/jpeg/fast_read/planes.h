@@ -61,4 +61,4 @@ bool inverse_blocks(BlockLanes *blocks, const Plane *plane, uint8_t *const *corn
 
 /* Makes a row of RGB. `scratch` has room for colour_scratch_bytes(). */
 void colour_row(const Plane planes[3], bool interpolates, size_t y, uint8_t *scratch, uint8_t *out);
-size_t colour_scratch_bytes(const Plane planes[3]);
+size_t colour_scratch_bytes(const Plane *luma);

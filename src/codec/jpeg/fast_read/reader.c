@@ -29,6 +29,7 @@ size_t fast_jpeg_bytes(const JpegHeader *header, size_t file_size)
 /* Where an image is shrunk, the library shrinks halved chroma less, and so need not upsample it. */
 static void describe_planes(FastJpeg *self, size_t shrink)
 {
+    ASSERT(shrink >= 1 && shrink <= 8 && self->header->component_count > 0);
     const JpegHeader *header = self->header;
     Subsampling luma = header->subsampling;
     for (int c = 0; c < header->component_count; c++) {

@@ -73,7 +73,7 @@ static void fill_planes(const StripeLayout *layout, const uint8_t *rows, size_t 
     size_t width = layout->shape.width;
     size_t padded_width = layout->mcu_columns * 8 * (size_t)layout->luma.x;
     size_t stride = plane_stride(layout);
-    size_t channels = (size_t)layout->shape.channels;
+    size_t channels = layout->shape.channels == 1 ? 1 : 3;
     size_t down = (size_t)layout->luma.y;
     for (size_t y = 0; y < size_round_up(height, down); y++) {
         const uint8_t *in = rows + size_min(y, height - 1) * width * channels;
@@ -161,7 +161,7 @@ static void transform_plane(const StripeLayout *layout, const uint8_t *plane, Su
     size_t count = 0;
     for (; mcus > 0; mcus -= layout->mcu_columns, plane += 8 * (size_t)cell.y * stride) {
         for (size_t x = 0; x < layout->mcu_columns * (size_t)cell.x; x += (size_t)cell.x) {
-            for (size_t i = 0; i < (size_t)(cell.x * cell.y); i++)
+            for (size_t i = 0; i < (size_t)cell.x * (size_t)cell.y; i++)
                 corners[count++] = plane + 8 * (x + i % 2 + i / 2 * stride);
             if (count == LANES)
                 transform_blocks(corners, stride, out++);

@@ -1,4 +1,4 @@
-#include "batch/layout.h"
+#include "batch/outputs/layout.h"
 
 static bool moves_pixels(const Recipe *recipe, const Step *step)
 {

@@ -3,7 +3,7 @@
 
 #include "codec/codec.h"
 #include "core/buffer.h"
-#include "files/input.h"
+#include "files/inputs/input.h"
 
 typedef struct Contents {
     FileBytes file;

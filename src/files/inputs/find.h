@@ -1,8 +1,8 @@
 /* Finds the inputs: operands, lists of names and folders. */
 #pragma once
 
+#include "files/inputs/selection.h"
 #include "files/naming.h"
-#include "files/selection.h"
 
 typedef struct InputSettings {
     char *const *operands; /* "-" is standard input */

@@ -1,6 +1,6 @@
-#include "batch/storage.h"
+#include "batch/outputs/storage.h"
 
-#include "batch/layout.h"
+#include "batch/outputs/layout.h"
 
 static bool is_variant_of(const Format *format, const Format *family)
 {

@@ -1,4 +1,4 @@
-#include "files/input.h"
+#include "files/inputs/input.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "files/contents.h"
+#include "files/inputs/contents.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "files/find.h"
+#include "files/inputs/find.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,8 +8,8 @@
 #include <zlib.h>
 
 #include "core/buffer.h"
-#include "files/contents.h"
-#include "files/list.h"
+#include "files/inputs/contents.h"
+#include "files/inputs/list.h"
 
 typedef struct Finder {
     const InputSettings *settings;

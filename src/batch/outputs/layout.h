@@ -1,7 +1,7 @@
 /* Outputs that hold palette indices or single bits in place of colours. */
 #pragma once
 
-#include "batch/storage.h"
+#include "batch/outputs/storage.h"
 
 /* Refuses, as a usage error, steps that would mix the indices of --keep-palette. */
 bool recipe_keeps_indices(const Recipe *recipe, Error *error);

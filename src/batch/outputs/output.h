@@ -2,7 +2,7 @@
 #pragma once
 
 #include "batch/observer.h"
-#include "batch/storage.h"
+#include "batch/outputs/storage.h"
 #include "codec/fit.h"
 #include "files/claims.h"
 #include "files/outfile.h"

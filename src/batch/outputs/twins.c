@@ -1,4 +1,4 @@
-#include "batch/twins.h"
+#include "batch/outputs/twins.h"
 
 enum { MOST_PASS_TABLES = 16 };
 

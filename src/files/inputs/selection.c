@@ -1,4 +1,4 @@
-#include "files/selection.h"
+#include "files/inputs/selection.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
  * moves. A fold takes in the image at some offset. A spread takes in the tile itself from both
  * sides, which can triple the window.
  */
-#include "cuda/kernels/morphology.cuh"
+#include "cuda/kernels/nonlinear/morphology.cuh"
 
 namespace
 {

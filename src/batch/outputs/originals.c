@@ -1,4 +1,4 @@
-#include "batch/originals.h"
+#include "batch/outputs/originals.h"
 
 #include <fcntl.h>
 #include <strings.h>

@@ -1,11 +1,11 @@
-#include "files/list.h"
+#include "files/inputs/list.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "core/text.h"
-#include "files/input.h"
+#include "files/inputs/input.h"
 
 static bool read_list(Buffer *text, const char *path, Error *error)
 {

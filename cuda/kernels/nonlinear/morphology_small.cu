@@ -3,8 +3,8 @@
  * values down a column of vectors for ROWS outputs, which share most of their inputs. Its warp then
  * spreads them sideways by shuffles, each of which can triple the window.
  */
-#include "cuda/kernels/edges.cuh"
-#include "cuda/kernels/morphology.cuh"
+#include "cuda/kernels/nonlinear/edges.cuh"
+#include "cuda/kernels/nonlinear/morphology.cuh"
 
 namespace
 {

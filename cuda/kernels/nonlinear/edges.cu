@@ -1,4 +1,4 @@
-#include "cuda/kernels/edges.cuh"
+#include "cuda/kernels/nonlinear/edges.cuh"
 
 namespace
 {

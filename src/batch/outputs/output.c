@@ -1,4 +1,4 @@
-#include "batch/output.h"
+#include "batch/outputs/output.h"
 
 #include <errno.h>
 #include <stdlib.h>
