@@ -1,6 +1,6 @@
 /* From a JPEG's planes to RGB, with libjpeg-turbo's upsampling and rounding. */
 #include "cuda/jpeg/kernels.h"
-#include "cuda/kernels/pixels.cuh"
+#include "cuda/kernels/launch.cuh"
 
 namespace
 {
@@ -43,7 +43,7 @@ __global__ void planes_kernel(const PlanesJob *jobs)
     const int x = corner.x + threadIdx.x % WARP * PIXELS, y = corner.y + threadIdx.x / WARP;
     if (x >= (int)job.out.shape.width || y >= (int)job.out.shape.height)
         return;
-    const auto luma = pixel_of<Pixel<uint8_t, PIXELS>>(job.luma, x / PIXELS, y);
+    const uint32_t luma = *reinterpret_cast<const uint32_t *>(row_of(job.luma, y) + x);
     int blue[PIXELS], red[PIXELS];
     upsample(job.blue, job.subsampling, x, y, blue);
     upsample(job.red, job.subsampling, x, y, red);
@@ -55,7 +55,7 @@ __global__ void planes_kernel(const PlanesJob *jobs)
         int offsets[3] = {91881 * cr, -22554 * cb - 46802 * cr, 116130 * cb};
 #pragma unroll
         for (int c = 0; c < 3; c++) {
-            uint32_t sample = clamp_u8(luma.at[i] + ((offsets[c] + 32768) >> 16));
+            uint32_t sample = clamp_u8((int)(luma >> 8 * i & 255) + ((offsets[c] + 32768) >> 16));
             words[(3 * i + c) / 4] |= sample << (3 * i + c) % 4 * 8;
         }
     }
@@ -63,7 +63,7 @@ __global__ void planes_kernel(const PlanesJob *jobs)
 #pragma unroll
     for (int i = 0; i < 3; i++)
         if (3 * x + 4 * i < 3 * (int)job.out.shape.width)
-            pixel_of<uint32_t>(job.out, x / PIXELS * 3 + i, y) = words[i];
+            reinterpret_cast<uint32_t *>(row_of(job.out, y) + 3 * x)[i] = words[i];
 }
 
 } // namespace
