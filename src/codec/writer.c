@@ -112,12 +112,12 @@ static const Encoder *encoder_for(const WriteRequest *request)
 {
     static const Encoder bare_pixels = {.write_row = writer_put_row};
     const Format *format = request->format;
-    if (fit_is_searched(request) &&
-        !(format->encoder->fits_itself && format->encoder->fits_itself(request)))
+    const Encoder *own = format->encoder;
+    if (fit_is_searched(request) && !(own && own->fits_itself && own->fits_itself(request)))
         return request->frames ? &fitting_frame_encoder : &fitting_encoder;
     if (request->frames)
         return format->frame_encoder;
-    return request->whole && format->frame_encoder->takes_pixels ? &bare_pixels : format->encoder;
+    return request->whole && format->frame_encoder->takes_pixels ? &bare_pixels : own;
 }
 
 size_t writer_bytes(const WriteRequest *request)

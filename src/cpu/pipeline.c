@@ -252,7 +252,8 @@ static size_t divide_memory(Pipeline *pipeline, uint8_t *memory)
         /* A ring may lie over the guard of one from another phase. */
         ASAN_UNPOISON_MEMORY_REGION(node->ring.data, node->ring.data ? ring_bytes(node) : 0);
     }
-    pipeline->scratch = reserve(memory, &used, pipeline->threads * pipeline->scratch_bytes);
+    pipeline->scratch =
+        reserve(memory, &used, size_min(pipeline->threads, MAX_RUNNING) * pipeline->scratch_bytes);
     return used;
 }
 

@@ -7,6 +7,9 @@
 #include "core/backend.h"
 #include "cpu/sweeps/sweep.h"
 
+/* Bands of one node, and of all sweeps, that may be under way: one bit of a mask for each. */
+enum { MAX_RUNNING = 64 };
+
 typedef struct Tuning {
     Kernels kernels;
     size_t band_bytes;  /* about what one band reads or writes */

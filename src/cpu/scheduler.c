@@ -8,9 +8,6 @@
 #include "core/clock.h"
 #include "cpu/pipeline.h"
 
-/* Bands of one node, and of all sweeps, that may be under way: one bit of a mask for each. */
-enum { MAX_RUNNING = 64 };
-
 typedef struct BandScheduler {
     Work work;
     const Pipeline *pipeline;
