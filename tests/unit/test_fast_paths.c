@@ -44,6 +44,7 @@
     X(median_by_network, "median 8-bit, small", const MedianRows *a)                               \
     X(median_by_histogram, "median 8-bit, large", const MedianRows *a)                             \
     X(median_by_ranks, "median", const MedianRows *a)                                              \
+    X(to_planes, "bilateral", const float *a, int b, size_t c, float *d)                           \
     X(bilateral, "bilateral", const Pass *a, Lines b, size_t c, size_t d, float *e)                \
     X(rotate_u8, "rotate 8-bit", const Pass *a, SlantedRun b, uint8_t *c)                          \
     X(rotate_f32, "rotate", const Pass *a, SlantedRun b, float *c)                                 \

@@ -7,7 +7,7 @@ typedef struct BilateralSums {
     float colours[3][BILATERAL_PIXELS];
 } BilateralSums;
 
-SPECIALISED void add_tap(size_t colours, bool weighted, const float *restrict tap,
+SPECIALISED void add_tap(size_t colours, bool is_float, bool weighted, const float *restrict tap,
                          const float *restrict centre, size_t plane, float space, float range_scale,
                          BilateralSums *restrict sums)
 {
@@ -23,7 +23,8 @@ SPECIALISED void add_tap(size_t colours, bool weighted, const float *restrict ta
         float weight = space * range_weight(distance, range_scale);
         if (weighted)
             weight *= tap[colours * plane + i];
-        uint32_t counts = weight > 0 ? UINT32_MAX : 0;
+        /* An integer is finite, and its weight is never below 0. */
+        uint32_t counts = !is_float || weight > 0 ? UINT32_MAX : 0;
         weight = float_of_bits(float_bits(weight) & counts);
         sums->total[i] += weight;
         UNROLLED
@@ -33,8 +34,8 @@ SPECIALISED void add_tap(size_t colours, bool weighted, const float *restrict ta
     }
 }
 
-SPECIALISED void average(int channels, const Pass *pass, Lines lines, size_t plane, size_t x,
-                         float *restrict out)
+SPECIALISED void average(int channels, bool is_float, const Pass *pass, Lines lines, size_t plane,
+                         size_t x, float *restrict out)
 {
     const BilateralPass *bilateral = &pass->bilateral;
     size_t colours = channels_have_colour(channels) ? 3 : 1;
@@ -48,9 +49,11 @@ SPECIALISED void average(int channels, const Pass *pass, Lines lines, size_t pla
             const float *tap = (const float *)lines[row] + x + column;
             float space = bilateral->space[row * side + column];
             if (channels_have_alpha(channels) && pass->alpha == ALPHA_WEIGHTED)
-                add_tap(colours, true, tap, centre, plane, space, bilateral->range_scale, &sums);
+                add_tap(colours, is_float, true, tap, centre, plane, space, bilateral->range_scale,
+                        &sums);
             else
-                add_tap(colours, false, tap, centre, plane, space, bilateral->range_scale, &sums);
+                add_tap(colours, is_float, false, tap, centre, plane, space, bilateral->range_scale,
+                        &sums);
         }
     }
     for (size_t i = 0; i < BILATERAL_PIXELS; i++) {
@@ -65,10 +68,29 @@ SPECIALISED void average(int channels, const Pass *pass, Lines lines, size_t pla
 
 static void bilateral(const Pass *pass, Lines lines, size_t plane, size_t x, float *out)
 {
-    WITH_CONSTANT_CHANNELS(pass->in.channels, average, pass, lines, plane, x, out);
+    if (pass->in.type == SAMPLE_F32)
+        WITH_CONSTANT_CHANNELS(pass->in.channels, average, true, pass, lines, plane, x, out);
+    else
+        WITH_CONSTANT_CHANNELS(pass->in.channels, average, false, pass, lines, plane, x, out);
+}
+
+SPECIALISED void part_channels(size_t channels, const float *restrict pixels, size_t plane,
+                               float *restrict planes)
+{
+    for (size_t x = 0; x < plane; x++) {
+        UNROLLED
+        for (size_t c = 0; c < channels; c++)
+            planes[c * plane + x] = pixels[x * channels + c];
+    }
+}
+
+static void to_planes(const float *pixels, int channels, size_t plane, float *planes)
+{
+    WITH_CONSTANT_CHANNELS(channels, part_channels, pixels, plane, planes);
 }
 
 void FOR_THIS_SET(enter_bilateral)(Kernels *kernels)
 {
     kernels->bilateral = bilateral;
+    kernels->to_planes = to_planes;
 }

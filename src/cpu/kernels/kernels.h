@@ -156,6 +156,7 @@ typedef struct Kernels {
     void (*median_by_network)(const MedianRows *rows);
     void (*median_by_histogram)(const MedianRows *rows); /* 8 bits */
     void (*median_by_ranks)(const MedianRows *rows);     /* 16 and 32 bits */
+    void (*to_planes)(const float *pixels, int channels, size_t plane, float *planes);
     /* BILATERAL_PIXELS from `x` on. A line has a plane of `plane` floats for each channel. */
     void (*bilateral)(const Pass *pass, Lines lines, size_t plane, size_t x, float *out);
     void (*rotate_u8)(const Pass *pass, SlantedRun run, uint8_t *out);

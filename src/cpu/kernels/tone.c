@@ -34,22 +34,32 @@ SPECIALISED void follow_line(SampleType type, ToneLine line, const uint8_t *in, 
     }
 }
 
-/* Sixteen shuffles, of which only the one for a byte's high four bits gives other than 0. */
+/*
+ * A shuffle gives 0 for a negative index. So with the index lowered by 16 each time, and tables of
+ * differences, the results add up to the entry of each half. The top bit then chooses the half.
+ */
 static void look_up_bytes(const uint16_t *levels, const uint8_t *in, uint8_t *out, size_t count)
 {
     Ints tables[16];
-    for (size_t k = 0; k < 16; k++)
-        tables[k] = repeat_part(
+    Ints before = {0};
+    for (size_t k = 0; k < 16; k++) {
+        Ints entries = repeat_part(
             _mm_packus_epi16(load_part(levels + 16 * k), load_part(levels + 16 * k + 8)));
+        tables[k] = entries ^ before;
+        before = k == 7 ? V_WHOLE(setzero)() : entries;
+    }
     for (size_t i = 0; i < count; i += sizeof(Ints)) {
-        Ints rest = load_ints(in + i);
-        Ints result = {0};
-#pragma GCC unroll 16
-        for (size_t k = 0; k < 16; k++) {
-            result |= V(shuffle_epi8)(tables[k], V(adds_epu8)(rest, V(set1_epi8)(0x70)));
-            rest = V(sub_epi8)(rest, V(set1_epi8)(16));
+        Ints bytes = load_ints(in + i);
+        Ints index = bytes & V(set1_epi8)(0x7f);
+        Ints low = {0};
+        Ints high = {0};
+        UNROLLED
+        for (size_t k = 0; k < 8; k++, index = V(subs_epi8)(index, V(set1_epi8)(16))) {
+            low ^= V(shuffle_epi8)(tables[k], index);
+            high ^= V(shuffle_epi8)(tables[8 + k], index);
         }
-        store_ints(out + i, result);
+        Ints is_low = V(shuffle_epi8)(V(set1_epi8)(-1), bytes);
+        store_ints(out + i, high ^ ((low ^ high) & is_low));
     }
 }
 #elif defined(__ARM_FEATURE_DOTPROD)

@@ -17,18 +17,15 @@ static void make_planes(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;
     size_t channels = (size_t)pass->in.channels;
-    size_t width = bordered_width(pass);
-    size_t plane = plane_floats(pass);
+
     float *pixels = (float *)band->scratch;
     for (size_t y = band->rows.begin; y < band->rows.end; y++) {
         sweep->kernels->load(ring_row(band->in, y), pass->in.type,
                              pixels + (size_t)-pass->bilateral.around.origin_x * channels,
                              row_samples(&pass->in));
         add_border(pass, band->scratch, channels * sizeof(float));
-        float *planes = (float *)ring_row(band->out, y);
-        for (size_t c = 0; c < channels; c++)
-            for (size_t x = 0; x < width; x++)
-                planes[c * plane + x] = pixels[x * channels + c];
+        sweep->kernels->to_planes(pixels, pass->in.channels, plane_floats(pass),
+                                  (float *)ring_row(band->out, y));
     }
 }
 
