@@ -31,7 +31,9 @@ static void simplify(char *text)
     char *out = text;
     for (const char *in = text; *in;) {
         size_t i = 0;
-        while (i < COUNT_OF(CHANGES) && strncmp(in, CHANGES[i].from, strlen(CHANGES[i].from)) != 0)
+        while (
+            i < COUNT_OF(CHANGES) &&
+            (*in != *CHANGES[i].from || strncmp(in, CHANGES[i].from, strlen(CHANGES[i].from)) != 0))
             i++;
         if (i == COUNT_OF(CHANGES)) {
             *out++ = *in++;
