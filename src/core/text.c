@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/size.h"
@@ -28,7 +29,7 @@ bool text_from_utf16(Buffer *text, Error *error)
     return ok;
 }
 
-bool text_read(Buffer *text, FILE *file, size_t limit, Error *error)
+static bool read_to_end(Buffer *text, FILE *file, size_t limit, Error *error)
 {
     char block[16 * KIB];
     while (!feof(file)) {
@@ -41,4 +42,16 @@ bool text_read(Buffer *text, FILE *file, size_t limit, Error *error)
             return FAIL_MEMORY(error);
     }
     return true;
+}
+
+bool text_read(Buffer *text, const char *path, size_t limit, Error *error)
+{
+    if (strcmp(path, "-") == 0)
+        return read_to_end(text, stdin, limit, error);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return FAIL_ERRNO(error, NULL, errno);
+    bool ok = read_to_end(text, file, limit, error);
+    (void)fclose(file);
+    return ok;
 }

@@ -1,12 +1,11 @@
 /* Text as editors and shells save it. */
 #pragma once
 
-#include <stdio.h>
-
 #include "core/buffer.h"
 #include "core/error.h"
 
 /* Turns UTF-16 that has a byte order mark into UTF-8, and leaves other bytes as they are. */
 bool text_from_utf16(Buffer *text, Error *error);
-/* Appends what is left of `file`, unless that is over `limit` bytes, a whole number of MiB. */
-bool text_read(Buffer *text, FILE *file, size_t limit, Error *error);
+/* Appends a file ("-" is standard input), unless it is over `limit` bytes, a whole number of MiB.
+ */
+bool text_read(Buffer *text, const char *path, size_t limit, Error *error);

@@ -8,6 +8,7 @@
 #include "cli/parse/kernel.h"
 #include "cli/parse/number.h"
 #include "cli/parse/text_file.h"
+#include "core/text.h"
 
 enum { MAX_FILE_MIB = 4 };
 
@@ -324,7 +325,7 @@ bool parse_kernel_file(const char *bytes, size_t size, Kernel *kernel, Error *er
 bool read_kernel_file(const char *path, Kernel *kernel, Error *error)
 {
     Buffer file = {0};
-    bool valid = read_small_file(&file, path, MAX_FILE_MIB * MIB, error) &&
+    bool valid = text_read(&file, path, MAX_FILE_MIB * MIB, error) &&
                  parse_kernel_file((const char *)file.bytes, file.size, kernel, error);
     buffer_free(&file);
     return valid;

@@ -1,23 +1,10 @@
 #include "cli/parse/text_file.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/size.h"
 #include "core/text.h"
-
-bool read_small_file(Buffer *bytes, const char *path, size_t limit, Error *error)
-{
-    if (strcmp(path, "-") == 0)
-        return text_read(bytes, stdin, limit, error);
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return FAIL_ERRNO(error, NULL, errno);
-    bool ok = text_read(bytes, file, limit, error);
-    (void)fclose(file);
-    return ok;
-}
 
 static void simplify(char *text)
 {

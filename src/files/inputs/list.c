@@ -1,29 +1,16 @@
 #include "files/inputs/list.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "core/text.h"
-#include "files/inputs/input.h"
-
-static bool read_list(Buffer *text, const char *path, Error *error)
-{
-    if (is_standard_stream(path))
-        return text_read(text, stdin, SIZE_MAX, error);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return FAIL_ERRNO(error, NULL, errno);
-    bool ok = text_read(text, file, SIZE_MAX, error);
-    (void)fclose(file);
-    return ok;
-}
 
 bool list_open(NameList *list, const char *path, bool null_separated, Error *error)
 {
     *list = (NameList){0};
     Buffer *text = &list->text;
-    if (!read_list(text, path, error) || (!null_separated && !text_from_utf16(text, error)))
+    if (!text_read(text, path, SIZE_MAX, error) ||
+        (!null_separated && !text_from_utf16(text, error)))
         return FAIL(error, "--files-from: %s: %s", path, error->text);
     if (!buffer_append(text, "", 1))
         return FAIL_MEMORY(error);
