@@ -353,6 +353,11 @@ static void draw_rectangle(Case *drawn, Random *random)
     *add_element(drawn, random) = (Element){width, height, false};
 }
 
+static void draw_least_rectangle(Case *drawn, Random *random)
+{
+    *add_element(drawn, random) = (Element){3, 3, false};
+}
+
 static void draw_middling_rectangle(Case *drawn, Random *random)
 {
     int width = odd_side(random, 1, 45);
@@ -574,10 +579,13 @@ const Family FAMILIES[] = {
      0},
     {"kernel large", PIXELS_ANY, draw_large_kernel, PASS_DENSE, TRAIT_FOURIER | TRAIT_PRECISE, 0},
     {"median 3x3", PIXELS_ANY, draw_least_median, PASS_MEDIAN, 0, 0},
+    {"median 3x3 NaN", PIXELS_SPECIAL, draw_least_median, PASS_MEDIAN, 0, 0},
     {"median 8-bit, small", PIXELS_8, draw_small_median, PASS_MEDIAN, 0, 0},
     {"median 8-bit, large", PIXELS_8, draw_large_median, PASS_MEDIAN, 0, 0},
     {"median", PIXELS_ANY, draw_median, PASS_MEDIAN, 0, 0},
     {"median NaN", PIXELS_SPECIAL, draw_median, PASS_MEDIAN, 0, 0},
+    {"morphology 3x3", PIXELS_ANY, draw_least_rectangle, PASS_MORPHOLOGY, 0, 0},
+    {"morphology 3x3 NaN", PIXELS_SPECIAL, draw_least_rectangle, PASS_MORPHOLOGY, 0, 0},
     {"morphology 8-bit", PIXELS_8, draw_rectangle, PASS_MORPHOLOGY, 0, 0},
     {"morphology", PIXELS_ANY, draw_rectangle, PASS_MORPHOLOGY, 0, 0},
     {"morphology, middling", PIXELS_ANY, draw_middling_rectangle, PASS_MORPHOLOGY, 0, 0},

@@ -15,6 +15,7 @@ cpu_sources = files(
   'sweeps/lerp.c',
   'sweeps/measure.c',
   'sweeps/order.c',
+  'sweeps/order_3x3.c',
   'sweeps/pixels.c',
   'sweeps/remap.c',
   'sweeps/resample.c',
@@ -25,7 +26,8 @@ cpu_sources = files(
 # Only these files are compiled with wider instructions, and the processor is asked before they run.
 common_kernels = files(
   'kernels/bilateral.c', 'kernels/channels.c', 'kernels/median.c', 'kernels/order.c',
-  'kernels/box.c', 'kernels/fourier.c', 'kernels/samples.c', 'kernels/tone.c',
+  'kernels/box.c', 'kernels/fourier.c', 'kernels/order_3x3.c', 'kernels/samples.c',
+  'kernels/tone.c',
 )
 portable_kernels = files(
   'kernels/portable/resample.c', 'kernels/portable/rotate.c', 'kernels/portable/sums.c',

@@ -5,13 +5,13 @@
 
 typedef struct KernelSet {
     const char *name;
-    EnterKernels *parts[13];
+    EnterKernels *parts[14];
 } KernelSet;
 
 #define COMMON_PARTS(set)                                                                          \
     enter_samples_##set, enter_channels_##set, enter_resample_##set, enter_sums_##set,             \
         enter_order_##set, enter_median_##set, enter_bilateral_##set, enter_rotate_##set,          \
-        enter_tone_##set, enter_box_##set, enter_fourier_##set
+        enter_tone_##set, enter_box_##set, enter_fourier_##set, enter_order_3x3_##set
 
 static const KernelSet SETS[] = {
     [SIMD_PORTABLE] = {"portable C", {COMMON_PARTS(portable)}},

@@ -153,6 +153,8 @@ typedef struct Kernels {
     void (*keys_to_floats)(void *samples, size_t count);
     /* The least or greatest key of the lines, from `bytes.begin` on. `out` may be lines[0]. */
     void (*extreme)(const Pass *pass, Lines lines, size_t line_count, Interval bytes, uint8_t *out);
+    /* Two rows from four lines of samples, not keys, which are two pixels longer. */
+    void (*order_3x3)(const Pass *pass, Lines lines, size_t pixels, uint8_t *upper, uint8_t *lower);
     void (*median_by_network)(const MedianRows *rows);
     void (*median_by_histogram)(const MedianRows *rows); /* 8 bits */
     void (*median_by_ranks)(const MedianRows *rows);     /* 16 and 32 bits */

@@ -1,63 +1,7 @@
-/* Kernels that only compare keys, a vector at a time: extremes, and the medians of small squares.
- */
-#include "core/pixel_math.h"
-#include "cpu/kernels/sets.h"
-
-#ifdef __AVX2__
-#include "cpu/kernels/x86/vector.h"
-
-typedef Ints Keys;
-
-SPECIALISED Keys pick(SampleType type, bool greater, Keys a, Keys b)
-{
-    if (type == SAMPLE_U8)
-        return greater ? V(max_epu8)(a, b) : V(min_epu8)(a, b);
-    if (type == SAMPLE_U16)
-        return greater ? V(max_epu16)(a, b) : V(min_epu16)(a, b);
-    return greater ? V(max_epu32)(a, b) : V(min_epu32)(a, b);
-}
-#elif defined(__ARM_FEATURE_DOTPROD)
-#include <arm_neon.h>
-
-typedef uint8x16_t Keys;
-
-SPECIALISED Keys pick(SampleType type, bool greater, Keys a, Keys b)
-{
-    if (type == SAMPLE_U8)
-        return greater ? vmaxq_u8(a, b) : vminq_u8(a, b);
-    if (type == SAMPLE_U16)
-        return (Keys)(greater ? vmaxq_u16((uint16x8_t)a, (uint16x8_t)b)
-                              : vminq_u16((uint16x8_t)a, (uint16x8_t)b));
-    return (Keys)(greater ? vmaxq_u32((uint32x4_t)a, (uint32x4_t)b)
-                          : vminq_u32((uint32x4_t)a, (uint32x4_t)b));
-}
-#else
-typedef uint8_t Keys __attribute__((vector_size(16)));
-typedef uint16_t DeepKeys __attribute__((vector_size(16)));
-typedef uint32_t FloatKeys __attribute__((vector_size(16)));
-
-SPECIALISED Keys pick(SampleType type, bool greater, Keys a, Keys b)
-{
-    Keys above = type == SAMPLE_U8    ? (Keys)(a > b)
-                 : type == SAMPLE_U16 ? (Keys)((DeepKeys)a > (DeepKeys)b)
-                                      : (Keys)((FloatKeys)a > (FloatKeys)b);
-    return (greater ? b : a) ^ ((a ^ b) & above);
-}
-#endif
+/* Extremes, and the medians of squares of 5 and 7, a vector of keys at a time. */
+#include "cpu/kernels/keys.h"
 
 enum { EXTREME_VECTORS = 4, NETWORK_STRIP = 1024, MOST_SORTED = 32 };
-
-static inline Keys load_keys(const uint8_t *from)
-{
-    Keys keys;
-    memcpy(&keys, from, sizeof keys);
-    return keys;
-}
-
-static inline void store_keys(uint8_t *to, Keys keys)
-{
-    memcpy(to, &keys, sizeof keys);
-}
 
 static void floats_to_keys(void *samples, size_t count)
 {
@@ -151,7 +95,7 @@ SPECIALISED Keys median_at(SampleType type, int side, SortedColumns sorted, size
             if (may_be_median(side, row, column))
                 candidates[count++] = keys[column];
     }
-    sort_keys(type, candidates, side == 3 ? 3 : side == 5 ? 13 : 29);
+    sort_keys(type, candidates, side == 5 ? 13 : 29);
     return candidates[count / 2];
 }
 
@@ -186,9 +130,7 @@ SPECIALISED void median_rows(SampleType type, const MedianRows *rows)
     for (size_t y = 0; y < rows->count; y++) {
         for (size_t x = 0; x < shape_row_bytes(shape); x += NETWORK_STRIP) {
             Interval bytes = {x, size_min(x + NETWORK_STRIP, shape_row_bytes(shape))};
-            if (side == 3)
-                median_strip(type, 3, rows->in + y, bytes, size, rows->out[y]);
-            else if (side == 5)
+            if (side == 5)
                 median_strip(type, 5, rows->in + y, bytes, size, rows->out[y]);
             else
                 median_strip(type, 7, rows->in + y, bytes, size, rows->out[y]);

@@ -45,5 +45,5 @@ typedef void EnterKernels(Kernels *kernels);
 EnterKernels IN_ALL_SETS(enter_samples), IN_ALL_SETS(enter_channels), IN_ALL_SETS(enter_resample);
 EnterKernels IN_ALL_SETS(enter_sums), IN_ALL_SETS(enter_order), IN_ALL_SETS(enter_median);
 EnterKernels IN_ALL_SETS(enter_bilateral), IN_ALL_SETS(enter_rotate), IN_ALL_SETS(enter_tone);
-EnterKernels IN_ALL_SETS(enter_box), IN_ALL_SETS(enter_fourier);
+EnterKernels IN_ALL_SETS(enter_box), IN_ALL_SETS(enter_fourier), IN_ALL_SETS(enter_order_3x3);
 EnterKernels IN_X86_SETS(enter_pixels), IN_X86_SETS(enter_floats), enter_pixels_neon;

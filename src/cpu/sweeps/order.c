@@ -81,6 +81,8 @@ static void take_medians(const Sweep *sweep, const SweepBand *band)
 
 size_t sweeps_of_median(Sweep *sweeps)
 {
+    if (sweeps->pass->median.around.width == 3)
+        return sweeps_of_order_3x3(sweeps);
     set_up_sweeps(sweeps);
     Sweep *second = &sweeps[1];
     size_t side = (size_t)second->pass->median.around.width;
@@ -201,6 +203,8 @@ size_t sweeps_of_morphology(Sweep *sweeps)
     const Pass *pass = sweeps->pass;
     const MorphologyPass *morphology = &pass->morphology;
     size_t height = (size_t)morphology->around.height;
+    if (!morphology->disk && morphology->around.width == 3 && height == 3)
+        return sweeps_of_order_3x3(sweeps);
     set_up_sweeps(sweeps);
     Sweep *second = &sweeps[1];
     second->scratch_bytes += padded(bordered_bytes(pass));

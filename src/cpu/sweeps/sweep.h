@@ -72,6 +72,7 @@ size_t sweeps_of_fourier(Sweep *sweeps);
 size_t sweeps_of_box(Sweep *sweeps);
 size_t sweeps_of_median(Sweep *sweeps);
 size_t sweeps_of_morphology(Sweep *sweeps);
+size_t sweeps_of_order_3x3(Sweep *sweeps);
 size_t sweeps_of_bilateral(Sweep *sweeps);
 size_t sweeps_of_rotate(Sweep *sweeps);
 size_t sweeps_of_tone(Sweep *sweeps);
