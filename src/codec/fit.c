@@ -84,6 +84,16 @@ void fit_begin(FitSearch *search, const WriteRequest *request, const Metadata *w
     search->trial = choose_trial(search, whole_range(search));
 }
 
+/* Only qualities above the best are tried, so any whole trial that fits is better. */
+void fit_keep_best(const FitSearch *search, Buffer *bytes, size_t other_bytes, Buffer *best)
+{
+    if (search->trial.is_sample || bytes->size + other_bytes > search->limit)
+        return;
+    Buffer spare = *best;
+    *best = *bytes;
+    *bytes = spare;
+}
+
 FitOutcome fit_note(FitSearch *search, size_t size)
 {
     int quality = search->trial.quality;

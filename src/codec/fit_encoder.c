@@ -91,11 +91,7 @@ static bool search_and_write(Writer *writer, Error *error)
         if (!encode(writer, search.trial, error))
             return false;
         size_t size = self->latest.bytes.size;
-        if (!search.trial.is_sample && size <= search.limit) {
-            Buffer spare = self->best;
-            self->best = self->latest.bytes;
-            self->latest.bytes = spare;
-        }
+        fit_keep_best(&search, &self->latest.bytes, 0, &self->best);
         outcome = fit_note(&search, size);
     }
     if (outcome == FIT_IMPOSSIBLE)

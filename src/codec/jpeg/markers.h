@@ -20,6 +20,8 @@ enum {
 };
 enum { JPEG_MAX_SCANS = 500 };
 
+static const uint8_t END_MARKER[] = {0xff, MARKER_EOI};
+
 typedef struct Segment {
     int marker;
     size_t start;        /* of the marker */

@@ -128,14 +128,13 @@ static const uint8_t *take_piece(Decompressor *self, size_t *size)
 /* A missing end marker is supplied. If more is missing, the Huffman decoders warn of it. */
 static boolean fill_source(j_decompress_ptr info)
 {
-    static const uint8_t end_marker[] = {0xff, MARKER_EOI};
     Decompressor *self = (Decompressor *)info;
     struct jpeg_source_mgr *source = &self->source;
     source->next_input_byte = take_piece(self, &source->bytes_in_buffer);
     if (source->bytes_in_buffer > 0)
         return TRUE;
-    source->next_input_byte = end_marker;
-    source->bytes_in_buffer = sizeof end_marker;
+    source->next_input_byte = END_MARKER;
+    source->bytes_in_buffer = sizeof END_MARKER;
     self->hit_end = true;
     /* Arithmetic decoding goes on without a word when its data ends. */
     if ((info->arith_code && !self->is_finishing) || self->cursor->failure)

@@ -84,11 +84,7 @@ static bool search_quality(JpegWriter *self, CodedFit *fit, const WriteRequest *
         trial.size = 0;
         ok = fast_scan_encode(self->scan, &coding.jpeg, &trial);
         size_t size = trial.size;
-        if (!coding.jpeg.is_sample && size + fit->frame_bytes[0] <= fit->search.limit) {
-            Buffer spare = self->coded;
-            self->coded = trial;
-            trial = spare;
-        }
+        fit_keep_best(&fit->search, &trial, fit->frame_bytes[0], &self->coded);
         goes_on = ok && coded_fit_note(fit, request, size, &coding);
     }
     buffer_free(&trial);
@@ -108,11 +104,10 @@ static bool write_fitted_scan(Writer *writer, Error *error)
 
 static bool finish_jpeg(Writer *writer, Error *error)
 {
-    static const uint8_t end_marker[] = {0xff, MARKER_EOI};
     const JpegWriter *self = writer->state;
     return !self->scan ||
            ((!fit_is_searched(&writer->request) || write_fitted_scan(writer, error)) &&
-            writer_put(writer, end_marker, sizeof end_marker, error));
+            writer_put(writer, END_MARKER, sizeof END_MARKER, error));
 }
 
 static void close_jpeg(Writer *writer)

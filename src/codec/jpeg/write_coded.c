@@ -95,9 +95,8 @@ static bool write_headers(const WriteRequest *request, Error *error)
 
 bool jpeg_write_coded(const WriteRequest *request, const CodedPiece *piece, Error *error)
 {
-    static const uint8_t end_marker[] = {0xff, MARKER_EOI};
     ByteSink *sink = request->bytes;
     return (!piece->is_first || write_headers(request, error)) &&
            sink->write(sink, piece->bytes, piece->size, error) &&
-           (!piece->is_last || sink->write(sink, end_marker, sizeof end_marker, error));
+           (!piece->is_last || sink->write(sink, END_MARKER, sizeof END_MARKER, error));
 }
