@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -145,23 +144,14 @@ static bool filter_frames(StreamFeed *self)
     return self->has_ended;
 }
 
-/* With the usual 64 KiB, both ends of a pipe spend their time waking each other. */
-static void widen_pipe(int fd)
-{
-    (void)fcntl(fd, F_SETPIPE_SZ,
-                (int)MIB); /* it may be no pipe, or the user may be at the limit */
-}
-
 static bool filter_input(StreamFeed *self)
 {
     Run *run = self->feed.run;
     Error error;
     self->changed = input_examine(self->input);
     int fd = input_open(self->input, &error);
-    if (fd >= 0) {
-        widen_pipe(fd);
+    if (fd >= 0)
         self->splitter = splitter_open(fd, false, &run->settings->read, &error);
-    }
     bool had_memory = true;
     if (self->splitter) {
         had_memory = filter_frames(self);

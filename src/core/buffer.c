@@ -1,10 +1,22 @@
 #include "core/buffer.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/size.h"
+
+/*
+ * Touching small pages for the first time costs more than most filters do. Advice on only a part
+ * would split the block's mapping, which realloc() could then no longer move without copying.
+ */
+static void prefer_huge_pages(uint8_t *block)
+{
+    size_t before = (uintptr_t)block % (size_t)getpagesize();
+    (void)madvise(block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
+}
 
 bool buffer_reserve(Buffer *buffer, size_t capacity)
 {
@@ -14,6 +26,8 @@ bool buffer_reserve(Buffer *buffer, size_t capacity)
     uint8_t *bytes = realloc(buffer->bytes, capacity);
     if (!bytes)
         return false;
+    if (capacity >= 8 * MIB)
+        prefer_huge_pages(bytes);
     buffer->bytes = bytes;
     buffer->capacity = capacity;
     return true;
@@ -36,7 +50,6 @@ void buffer_free(Buffer *buffer)
     *buffer = (Buffer){0};
 }
 
-/* Touching small pages for the first time costs more than most filters do. */
 uint8_t *allocate_pages(size_t bytes)
 {
     const size_t huge_page = 2 * MIB;
@@ -44,6 +57,6 @@ uint8_t *allocate_pages(size_t bytes)
     bytes = size_round_up(bytes, alignment);
     uint8_t *memory = aligned_alloc(alignment, bytes);
     if (memory && alignment == huge_page)
-        (void)madvise(memory, bytes, MADV_HUGEPAGE);
+        prefer_huge_pages(memory);
     return memory;
 }

@@ -73,6 +73,8 @@ static bool open_direct(OutFile *file, Error *error)
         close(fd);
         return FAIL(error, "will not write an image to a terminal");
     }
+    if (file->held.size > MIB)
+        widen_pipe(fd);
     file->direct_fd = fd;
     return true;
 }

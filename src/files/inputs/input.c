@@ -36,5 +36,13 @@ int input_open(const Input *input, Error *error)
                                              : open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         error_set_errno(error, NULL, errno);
+    else if (!input->regular)
+        widen_pipe(fd);
     return fd;
+}
+
+void widen_pipe(int fd)
+{
+    /* It may be no pipe, or the user may be at the limit. */
+    (void)fcntl(fd, F_SETPIPE_SZ, (int)MIB);
 }

@@ -42,3 +42,5 @@ struct timespec input_examine(Input *input);
 bool input_check(const Input *input, Error *error);
 /* A descriptor for the caller to close, or -1. */
 int input_open(const Input *input, Error *error);
+/* With the usual 64 KiB, both ends of a pipe spend their time waking each other. */
+void widen_pipe(int fd);
