@@ -246,12 +246,21 @@ SHARED_CODE float logarithm(float value)
     return fmaf(ratio * series, 2.88539008F, (float)octave);
 }
 
-/* It ends at 2^-60, so that no product of weights is denormal and slow. NaN gives 0. */
-SHARED_CODE float range_weight(float distance, float range_scale)
+SHARED_CODE float range_square(float distance, float range_scale)
 {
     float scaled = distance * range_scale;
-    float square = scaled * scaled;
+    return scaled * scaled;
+}
+
+/* It ends at 2^-60, so that no product of weights is denormal and slow. NaN gives 0. */
+SHARED_CODE float range_falloff(float square)
+{
     return square < 60.0F ? power_of_two(-square) : 0.0F;
+}
+
+SHARED_CODE float range_weight(float distance, float range_scale)
+{
+    return range_falloff(range_square(distance, range_scale));
 }
 
 SHARED_CODE int64_t rotate_position(const RotateAxis *axis, int64_t x, int64_t y)

@@ -7,20 +7,32 @@ typedef struct BilateralSums {
     float colours[3][BILATERAL_PIXELS];
 } BilateralSums;
 
+/* In stages, as one loop would be too long a chain of dependent steps to overlap well. */
+SPECIALISED void weigh_pixels(size_t colours, const float *restrict tap,
+                              const float *restrict centre, size_t plane, float range_scale,
+                              float *restrict weights)
+{
+    for (size_t i = 0; i < BILATERAL_PIXELS; i++) {
+        float distance = 0;
+        UNROLLED
+        for (size_t c = 0; c < colours; c++) {
+            float difference = fabsf(tap[c * plane + i] - centre[c * plane + i]);
+            distance = c ? distance + difference : difference;
+        }
+        weights[i] = range_square(distance, range_scale);
+    }
+    for (size_t i = 0; i < BILATERAL_PIXELS; i++)
+        weights[i] = range_falloff(weights[i]);
+}
+
 SPECIALISED void add_tap(size_t colours, bool is_float, bool weighted, const float *restrict tap,
                          const float *restrict centre, size_t plane, float space, float range_scale,
                          BilateralSums *restrict sums)
 {
+    float weights[BILATERAL_PIXELS];
+    weigh_pixels(colours, tap, centre, plane, range_scale, weights);
     for (size_t i = 0; i < BILATERAL_PIXELS; i++) {
-        float values[3];
-        float distance = 0;
-        UNROLLED
-        for (size_t c = 0; c < colours; c++) {
-            values[c] = tap[c * plane + i];
-            float difference = fabsf(values[c] - centre[c * plane + i]);
-            distance = c ? distance + difference : difference;
-        }
-        float weight = space * range_weight(distance, range_scale);
+        float weight = space * weights[i];
         if (weighted)
             weight *= tap[colours * plane + i];
         /* An integer is finite, and its weight is never below 0. */
@@ -28,9 +40,10 @@ SPECIALISED void add_tap(size_t colours, bool is_float, bool weighted, const flo
         weight = float_of_bits(float_bits(weight) & counts);
         sums->total[i] += weight;
         UNROLLED
-        for (size_t c = 0; c < colours; c++)
-            sums->colours[c][i] =
-                fmaf(weight, float_of_bits(float_bits(values[c]) & counts), sums->colours[c][i]);
+        for (size_t c = 0; c < colours; c++) {
+            float value = float_of_bits(float_bits(tap[c * plane + i]) & counts);
+            sums->colours[c][i] = fmaf(weight, value, sums->colours[c][i]);
+        }
     }
 }
 

@@ -1,6 +1,4 @@
 /* The bilateral filter. The first sweep gives each channel a plane of floats, with its border. */
-#include <string.h>
-
 #include "cpu/sweeps/border.h"
 
 static size_t plane_floats(const Pass *pass)
@@ -27,11 +25,6 @@ static void make_planes(const Sweep *sweep, const SweepBand *band)
         sweep->kernels->to_planes(pixels, pass->in.channels, plane_floats(pass),
                                   (float *)ring_row(band->out, y));
     }
-}
-
-static void clear_zero_row(Sweep *sweep)
-{
-    memset(sweep->table, 0, sweep->table_bytes);
 }
 
 static void average(const Sweep *sweep, const SweepBand *band)
@@ -64,7 +57,7 @@ size_t sweeps_of_bilateral(Sweep *sweeps)
     second->run = average;
     if (around.border == BORDER_ZERO) {
         second->table_bytes = planes_bytes(pass);
-        second->prepare = clear_zero_row;
+        second->prepare = clear_table;
     }
     return 2;
 }

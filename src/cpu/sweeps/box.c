@@ -32,11 +32,6 @@ static BoxTable table_of(const Sweep *sweep)
     return table;
 }
 
-static void clear_table(Sweep *sweep)
-{
-    memset(sweep->table, 0, sweep->table_bytes);
-}
-
 static void sum_columns(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;

@@ -42,7 +42,7 @@ static void restore_floats(const Sweep *sweep, const SweepBand *band)
 
 static void prepare_zero_row(Sweep *sweep)
 {
-    memset(sweep->table, 0, sweep->table_bytes);
+    clear_table(sweep);
     if (sweep->pass->in.type == SAMPLE_F32)
         sweep->kernels->floats_to_keys(sweep->table, sweep->table_bytes / sizeof(float));
 }

@@ -45,11 +45,6 @@ static void filter_band(const Sweep *sweep, const SweepBand *band)
     }
 }
 
-static void prepare_zero_row(Sweep *sweep)
-{
-    memset(sweep->table, 0, sweep->table_bytes);
-}
-
 size_t sweeps_of_order_3x3(Sweep *sweeps)
 {
     sweeps->run = filter_band;
@@ -59,7 +54,7 @@ size_t sweeps_of_order_3x3(Sweep *sweeps)
     sweeps->scratch_bytes = bordered_lines_bytes(sweeps->pass) + padded(sweeps->row_bytes);
     if (pass_neighbourhood(sweeps->pass).border == BORDER_ZERO) {
         sweeps->table_bytes = sweeps->row_bytes;
-        sweeps->prepare = prepare_zero_row;
+        sweeps->prepare = clear_table;
     }
     return 1;
 }

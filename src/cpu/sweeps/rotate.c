@@ -20,9 +20,9 @@ typedef struct RotatedBand {
 } RotatedBand;
 
 /* A pixel is copied with what follows it, which the next one overwrites. */
-static inline void copy_nearest(size_t move, const RotatedBand *band, SlantedRun run, uint8_t *out)
+static inline void copy_nearest(size_t size, size_t move, const RotatedBand *band, SlantedRun run,
+                                uint8_t *out)
 {
-    size_t size = band->pixel_bytes;
     int64_t step_x = band->pass->rotate.x.per_x;
     int64_t step_y = band->pass->rotate.y.per_x;
     for (size_t i = 0; i < run.pixels; i++, run.x += step_x, run.y += step_y)
@@ -41,10 +41,12 @@ static void make_inner_run(const RotatedBand *band, SlantedRun run, uint8_t *out
         if (pass->alpha == ALPHA_WEIGHTED)
             kernels->unweigh_colour(band->sums, pass->in.channels, count);
         kernels->store(band->sums, pass->out.type, out, count);
+    } else if (band->pixel_bytes == 1) {
+        copy_nearest(1, 1, band, run, out);
     } else if (band->pixel_bytes <= 4) {
-        copy_nearest(4, band, run, out);
+        copy_nearest(band->pixel_bytes, 4, band, run, out);
     } else {
-        copy_nearest(MOST_PIXEL_BYTES, band, run, out);
+        copy_nearest(band->pixel_bytes, MOST_PIXEL_BYTES, band, run, out);
     }
 }
 

@@ -1,6 +1,8 @@
 /* A pass is done in a few sweeps down the image, each of which makes rows from rows. */
 #pragma once
 
+#include <string.h>
+
 #include "core/pass_kinds.h"
 #include "cpu/kernels/kernels.h"
 
@@ -88,6 +90,12 @@ static inline size_t row_samples(const Shape *shape)
 static inline size_t padded(size_t bytes)
 {
     return size_round_up(bytes, VECTOR_BYTES) + ROW_SLACK;
+}
+
+/* A `prepare` for a table of zeros. */
+static inline void clear_table(Sweep *sweep)
+{
+    memset(sweep->table, 0, sweep->table_bytes);
 }
 
 /* Cuts padded(bytes) off the front of scratch or table memory. */
