@@ -5,10 +5,14 @@
 
 const char *find_unquoted(const char *row, const char *one_of)
 {
-    bool quoted = false;
-    for (; *row && (quoted || !strchr(one_of, *row)); row++)
-        quoted ^= *row == '"';
-    return row;
+    const char *found = row + strcspn(row, one_of);
+    for (const char *quote; (quote = memchr(row, '"', (size_t)(found - row)));) {
+        row = strchrnul(quote + 1, '"');
+        row += *row != '\0';
+        if (row > found)
+            found = row + strcspn(row, one_of);
+    }
+    return found;
 }
 
 static Cell trimmed(const char *start, const char *end)
