@@ -1,9 +1,10 @@
 /* Encodes optimized and progressive JPEG on the device. The host fits the tables to each scan. */
 #include <string.h>
 
+#include "core/jpeg_codes.h"
 #include "cuda/jpeg/encoding.h"
 
-enum { LUMA = 1, BLUE = 2, RED = 4, ALL = 7, MOST_SCANS = 10, SYMBOLS = 256 };
+enum { LUMA = PART_LUMA, BLUE = PART_BLUE, RED = PART_RED, ALL = PART_ALL, MOST_SCANS = 10 };
 
 /* libjpeg-turbo's jpeg_simple_progression(). A grey image has those with luma. */
 static const ScanPart PROGRESSION[MOST_SCANS] = {
@@ -67,139 +68,6 @@ static size_t fitted_bytes(const Target *target)
     return bytes;
 }
 
-/* ---- Tables ---- */
-
-/* The rarest node but `other`, and the last of equals. */
-static size_t rarest(const uint64_t *weights, size_t count, size_t other)
-{
-    size_t found = count;
-    uint64_t least = UINT64_MAX - 1;
-    for (size_t i = 0; i < count; i++) {
-        if (weights[i] <= least && i != other) {
-            least = weights[i];
-            found = i;
-        }
-    }
-    return found;
-}
-
-/* Figure K.3 of ITU-T T.81. It also drops the code that stands in for all ones. */
-static void limit_lengths(unsigned *of_length, size_t longest)
-{
-    for (size_t length = longest; length > 16; length--) {
-        while (of_length[length] > 0) {
-            size_t shorter = length - 2;
-            while (of_length[shorter] == 0)
-                shorter--;
-            of_length[length] -= 2;
-            of_length[length - 1]++;
-            of_length[shorter + 1] += 2;
-            of_length[shorter]--;
-        }
-    }
-    size_t length = 16;
-    while (of_length[length] == 0)
-        length--;
-    of_length[length]--;
-}
-
-/* Annex K.2 of ITU-T T.81, with libjpeg-turbo's choice among equals. Gives the number of symbols.
- */
-static size_t fit_table(const uint32_t *counts, HuffmanTable *table)
-{
-    uint64_t weights[SYMBOLS + 1];
-    uint8_t symbols[SYMBOLS];
-    uint16_t roots[SYMBOLS + 1];
-    uint16_t lengths[SYMBOLS + 1] = {0};
-    size_t used = 0;
-    for (size_t symbol = 0; symbol < SYMBOLS; symbol++) {
-        symbols[used] = (uint8_t)symbol;
-        weights[used] = counts[symbol];
-        used += counts[symbol] > 0;
-    }
-    ASSERT(used > 0);
-    weights[used] = 1;
-    for (size_t i = 0; i <= used; i++)
-        roots[i] = (uint16_t)i;
-    for (size_t merges = 0; merges < used; merges++) {
-        uint16_t first = (uint16_t)rarest(weights, used + 1, SIZE_MAX);
-        uint16_t second = (uint16_t)rarest(weights, used + 1, first);
-        weights[first] += weights[second];
-        weights[second] = UINT64_MAX;
-        for (size_t i = 0; i <= used; i++) {
-            roots[i] = roots[i] == second ? first : roots[i];
-            lengths[i] += roots[i] == first;
-        }
-    }
-    unsigned of_length[SYMBOLS + 1] = {0};
-    size_t longest = 0;
-    for (size_t i = 0; i <= used; i++) {
-        of_length[lengths[i]]++;
-        longest = size_max(longest, lengths[i]);
-    }
-    limit_lengths(of_length, longest);
-    for (size_t i = 0; i < 16; i++)
-        table->counts[i] = (uint8_t)of_length[i + 1];
-    for (size_t length = 1, listed = 0; length <= longest; length++)
-        for (size_t i = 0; i < used; i++)
-            if (lengths[i] == length)
-                table->symbols[listed++] = symbols[i];
-    return used;
-}
-
-static uint8_t *put_segment_head(uint8_t *out, uint8_t marker, size_t size)
-{
-    return mempcpy(out, (uint8_t[]){0xff, marker, (uint8_t)((size + 2) >> 8), (uint8_t)(size + 2)},
-                   4);
-}
-
-/* Turns the counts into codes, adds the bits that those take, and writes the table's segment. */
-static uint8_t *put_table(uint8_t *out, uint8_t name, uint32_t *counts, uint64_t *bits)
-{
-    enum { MARKER_DHT = 0xc4 };
-    HuffmanTable table;
-    size_t used = fit_table(counts, &table);
-    uint32_t codes[SYMBOLS] = {0};
-    list_codes(&table, codes);
-    for (size_t i = 0; i < SYMBOLS; i++) {
-        *bits += (uint64_t)counts[i] * (codes[i] & 255);
-        counts[i] = codes[i];
-    }
-    out = put_segment_head(out, MARKER_DHT, 1 + sizeof table.counts + used);
-    *out++ = name;
-    return mempcpy(mempcpy(out, table.counts, sizeof table.counts), table.symbols, used);
-}
-
-/* All that stands before a scan's data. */
-static uint8_t *put_scan_head(uint8_t *out, ScanPart part, uint32_t *tables, uint64_t *bits)
-{
-    enum { MARKER_SOS = 0xda, AC_TABLE = 0x10 };
-    bool has_dc = part.first == 0 && !part.is_refinement;
-    for (uint8_t is_chroma = 0; is_chroma < 2; is_chroma++) {
-        for (int is_ac = 0; is_ac < 2 && (part.components & (is_chroma ? BLUE | RED : LUMA));
-             is_ac++) {
-            if (is_ac ? part.last == 0 : !has_dc)
-                continue;
-            out = put_table(out, is_ac ? AC_TABLE | is_chroma : is_chroma, tables, bits);
-            tables += SYMBOLS;
-        }
-    }
-    size_t count = part.components == ALL ? 3 : 1;
-    out = put_segment_head(out, MARKER_SOS, 4 + 2 * count);
-    *out++ = (uint8_t)count;
-    for (int c = 0; c < 3; c++)
-        if (part.components >> c & 1)
-            out = mempcpy(out,
-                          (uint8_t[]){(uint8_t)(c + 1),
-                                      (uint8_t)(c == 0 ? 0 : has_dc << 4 | (part.last > 0))},
-                          2);
-    uint8_t high_bit = part.is_refinement ? part.low_bit + 1 : 0;
-    return mempcpy(out, (uint8_t[]){part.first, part.last, (uint8_t)(high_bit << 4 | part.low_bit)},
-                   3);
-}
-
-/* ---- A group ---- */
-
 /* The next scan and its tables, on the host. */
 typedef struct ScanCursor {
     FittedScan *scan;
@@ -224,7 +92,7 @@ static void stage_scans(GpuWorkspace *workspace, const Target *target, EncodeJob
         };
         scan->end_runs = (uint16_t *)(scan->run_bits + size_divide_up(blocks, CODED_RUN));
         scan->endings = (uint8_t *)(scan->end_runs + blocks);
-        next->tables += table_count(*part) * SYMBOLS;
+        next->tables += table_count(*part) * JPEG_SYMBOLS;
     }
 }
 
@@ -236,10 +104,11 @@ static void place_scans(GpuWorkspace *workspace, Chain *chain, ScanCursor *next)
     size_t end = 0;
     bool has_room = true;
     for (size_t i = 0; i < count; i++, next->scan++) {
-        uint8_t head[4 * (5 + sizeof(HuffmanTable)) + 16];
+        uint8_t head[MOST_SCAN_HEAD_BYTES];
         uint64_t bits = scans[i].other_bits;
-        size_t head_size = (size_t)(put_scan_head(head, scans[i].part, next->tables, &bits) - head);
-        next->tables += (size_t)scans[i].table_count * SYMBOLS;
+        size_t head_size =
+            (size_t)(jpeg_put_scan_head(head, scans[i].part, next->tables, &bits) - head);
+        next->tables += (size_t)scans[i].table_count * JPEG_SYMBOLS;
         offsets[i] = size_round_up(end, sizeof(uint32_t));
         end = offsets[i] + size_divide_up(bits, 8);
         has_room = has_room && bits <= UINT32_MAX &&
@@ -260,7 +129,7 @@ static bool encode_fitted(GpuWorkspace *workspace, Chain *const *chains, size_t 
         Script script = script_of(chains[i]->target);
         scan_count += script.count;
         for (size_t k = 0; k < script.count; k++)
-            words += table_count(script.parts[k]) * SYMBOLS;
+            words += table_count(script.parts[k]) * JPEG_SYMBOLS;
     }
     if (!reserve_tables(workspace, encode_job_table_bytes(count) +
                                        table_bytes(scan_count * sizeof(FittedScan)) +

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/jpeg_codes.h"
+
 Mcus target_mcus(const Target *target)
 {
     return mcus_of(&target->plan->out, target->coding.jpeg.subsampling);
@@ -35,15 +37,6 @@ size_t encode_job_table_bytes(size_t count)
     return table_bytes(count * sizeof(EncodeJob)) + count * table_bytes(sizeof(EncoderTables));
 }
 
-void list_codes(const HuffmanTable *table, uint32_t *codes)
-{
-    const uint8_t *symbol = table->symbols;
-    uint32_t code = 0;
-    for (uint32_t length = 1; length <= 16; length++, code *= 2)
-        for (size_t i = 0; i < table->counts[length - 1]; i++)
-            codes[*symbol++] = code++ << 8 | length;
-}
-
 /* Both chroma components have the same tables in all that a target asks for. */
 static const EncoderTables *stage_tables(GpuWorkspace *workspace, const Target *target)
 {
@@ -51,8 +44,8 @@ static const EncoderTables *stage_tables(GpuWorkspace *workspace, const Target *
     memset(tables, 0, sizeof *tables);
     for (int c = 0; c < 2 && c < target->plan->out.channels; c++) {
         const ComponentTables *component = &target->coding.jpeg.components[c];
-        list_codes(&component->dc, tables->dc[c]);
-        list_codes(&component->ac, tables->ac[c]);
+        jpeg_list_codes(&component->dc, tables->dc[c]);
+        jpeg_list_codes(&component->ac, tables->ac[c]);
         memcpy(tables->quantisers[c], component->quantiser, sizeof *tables->quantisers);
     }
     return table_on_device(workspace, tables);

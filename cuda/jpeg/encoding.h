@@ -13,6 +13,3 @@ size_t encode_job_bytes(const Target *target);
 size_t encode_job_table_bytes(size_t count);
 /* A table of jobs, on the host, each with its planes and tables. */
 EncodeJob *stage_encode_jobs(GpuWorkspace *workspace, Chain *const *chains, size_t count);
-
-/* Fills `codes`, by symbol, as EncoderTables has them. */
-void list_codes(const HuffmanTable *table, uint32_t *codes);

@@ -20,8 +20,7 @@ typedef enum CodedFormat {
 } CodedFormat;
 
 enum { CODED_ANY_JPEG = CODED_JPEG | CODED_OPTIMIZED_JPEG | CODED_PROGRESSIVE_JPEG };
-/* A device reads each file of these from start to end, so one takes long and many take no longer.
- */
+/* A device reads each of these from start to end, so one takes long and many take no longer. */
 enum { CODED_SERIAL = CODED_PROGRESSIVE_JPEG | CODED_PNG };
 #define MAX_CODED_PNG_BYTES ((size_t)1 << 30) /* of the pixels that are given as one */
 
@@ -69,9 +68,11 @@ typedef struct Coding {
     };
 } Coding;
 
+enum { PART_LUMA = 1, PART_BLUE = 2, PART_RED = 4, PART_ALL = 7 };
+
 /* What a scan of a JPEG holds. */
 typedef struct ScanPart {
-    uint8_t components;  /* a bit for each */
+    uint8_t components;  /* a PART_ bit for each */
     uint8_t first, last; /* coefficients, in zigzag order */
     uint8_t low_bit;
     bool is_refinement; /* it adds just that bit */

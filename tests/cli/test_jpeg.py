@@ -186,6 +186,7 @@ def test_a_stereo_pair_gives_its_first_picture(gpufilter, corpus):
         ("-q 100 --subsampling 422", {"quality": 100, "subsampling": 1}),
         ("-q 1", {"quality": 1, "subsampling": 2}),
         ("--optimize", {"quality": 85, "optimize": True}),
+        ("--optimize -q 100", {"quality": 100, "subsampling": 0, "optimize": True}),
         ("--progressive", {"quality": 85, "progressive": True}),
     ],
 )

@@ -139,15 +139,16 @@ static void a_damaged_file_is_read_alike_or_left_to_the_library(void)
 }
 
 /* The transform is done at another quality if the scan `holds` its coefficients. */
-static void expect_the_librarys_scan(Sample sample, bool holds)
+static void expect_the_librarys_scan(Sample sample, bool holds, bool optimizes)
 {
     Error error;
-    File file = written_by_library(sample, false);
+    File file = written_by_library(sample, optimizes);
     Cursor cursor = cursor_over(file.bytes, file.size);
     JpegHeader header;
     ASSERT(jpeg_parse_header(&cursor, &header, NULL, &error));
-    JpegCoding coding = jpeg_coding(&header).jpeg;
-    JpegCoding first = coding;
+    Coding coding = jpeg_coding(&header);
+    coding.format = optimizes ? CODED_OPTIMIZED_JPEG : CODED_JPEG;
+    JpegCoding first = coding.jpeg;
     if (holds)
         memset(first.components[0].quantiser, 99, BLOCK_SIZE);
     Shape shape = {sample.width, sample.height, header.component_count, SAMPLE_U8};
@@ -160,8 +161,10 @@ static void expect_the_librarys_scan(Sample sample, bool holds)
         EXPECT(fast_scan_write(scan, row, &made));
     }
     EXPECT(!holds || fast_scan_encode(scan, &coding, &made));
-    if (!EXPECT(made.bytes && header.scan_offset + made.size + 2 == file.size &&
-                memcmp(made.bytes, file.bytes + header.scan_offset, made.size) == 0))
+    const uint8_t *start =
+        optimizes ? memmem(file.bytes, file.size, "\xff\xc4", 2) : file.bytes + header.scan_offset;
+    if (!EXPECT(made.bytes && start + made.size + 2 == file.bytes + file.size &&
+                memcmp(made.bytes, start, made.size) == 0))
         printf("# %ux%u, %dx%d, quality %d\n", sample.width, sample.height, sample.luma.x,
                sample.luma.y, sample.quality);
     buffer_free(&made);
@@ -174,11 +177,11 @@ static void our_scans_are_the_librarys(void)
 {
     static const Subsampling written[] = {{0, 0}, {1, 1}, {2, 1}, {2, 2}};
     static const unsigned most_sides[][2] = {{1300, 900}, {20, 30000}, {30000, 40}, {50, 50}};
-    for (size_t i = 0; i < 2000; i++) {
-        const unsigned *most = most_sides[size_min(i / 8, 3)];
+    for (size_t i = 0; i < 3000; i++) {
+        const unsigned *most = most_sides[size_min(i / 12, 3)];
         Sample sample = {1 + random_below(most[0]), 1 + random_below(most[1]), written[i % 4],
                          .quality = i % 7 ? 1 + (int)random_below(100) : 100};
-        expect_the_librarys_scan(sample, i / 4 % 2);
+        expect_the_librarys_scan(sample, i / 4 % 3 > 0, i / 4 % 3 == 2);
     }
 }
 

@@ -161,6 +161,11 @@ bool output_attach(Output *output, Target *target, const Backend *backend, bool 
     if ((fits && backend->is_resident) ||
         !writer_coding(&output->write, backend->gives, &target->coding) || !fits)
         return true;
+    /* A device's trials are of plain scans only. */
+    if (target->coding.format != CODED_JPEG) {
+        target->coding.format = CODED_NONE;
+        return true;
+    }
     if (!(output->fit = malloc(sizeof *output->fit)))
         return FAIL_MEMORY(error);
     coded_fit_begin(output->fit, &output->write, &target->coding);

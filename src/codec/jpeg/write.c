@@ -8,6 +8,7 @@
 #include "codec/jpeg/write_coded.h"
 
 typedef struct JpegWriter {
+    Coding coding;
     FastScan *scan; /* or else: */
     Compressor *compressor;
     Buffer coded;
@@ -16,7 +17,7 @@ typedef struct JpegWriter {
 
 static bool is_baseline(const WriteRequest *request, Coding *coding)
 {
-    return !needs_two_passes(request->settings) && jpeg_choose_coding(request, coding);
+    return !request->settings->progressive && jpeg_choose_coding(request, coding);
 }
 
 /* One set of coefficients serves all qualities, unless they differ in their subsampling. */
@@ -29,12 +30,17 @@ static bool fits_itself(const WriteRequest *request)
            coding.jpeg.subsampling.x == compressor_subsampling(&request->shape, &lowest).x;
 }
 
+static bool holds_coefficients(const WriteRequest *request)
+{
+    return request->settings->optimize || fit_is_searched(request);
+}
+
 static size_t jpeg_memory(const WriteRequest *request)
 {
     const Shape *shape = &request->shape;
-    if (needs_two_passes(request->settings))
+    if (request->settings->progressive)
         return 3 * shape_bytes(shape);
-    return 64 * shape_row_bytes(shape) + fast_scan_bytes(shape, fit_is_searched(request));
+    return 64 * shape_row_bytes(shape) + fast_scan_bytes(shape, holds_coefficients(request));
 }
 
 static bool start_jpeg(Writer *writer, Error *error)
@@ -46,13 +52,13 @@ static bool start_jpeg(Writer *writer, Error *error)
     bool fits = fit_is_searched(request);
     /* On one thread the library is as fast. */
     bool is_shared = request->pool && shape_bytes(&request->shape) >= MIB;
-    Coding coding;
-    if (!(fits || is_shared) || !is_baseline(request, &coding)) {
+    if (!(fits || is_shared) || !is_baseline(request, &self->coding)) {
         self->skip = START_MARKER_SIZE;
         self->compressor = compressor_open(&request->shape, request->settings, &self->coded, error);
         return self->compressor;
     }
-    self->scan = fast_scan_open(&request->shape, &coding.jpeg, fits, request->pool);
+    self->scan = fast_scan_open(&request->shape, &self->coding.jpeg, holds_coefficients(request),
+                                request->pool);
     return self->scan ? fits || jpeg_append_frame(&writer->pending, request, error)
                       : FAIL_MEMORY(error);
 }
@@ -82,7 +88,7 @@ static bool search_quality(JpegWriter *self, CodedFit *fit, const WriteRequest *
     bool ok = coding.format != CODED_NONE;
     for (bool goes_on = ok; goes_on;) {
         trial.size = 0;
-        ok = fast_scan_encode(self->scan, &coding.jpeg, &trial);
+        ok = fast_scan_encode(self->scan, &coding, &trial);
         size_t size = trial.size;
         fit_keep_best(&fit->search, &trial, fit->frame_bytes[0], &self->coded);
         goes_on = ok && coded_fit_note(fit, request, size, &coding);
@@ -91,23 +97,29 @@ static bool search_quality(JpegWriter *self, CodedFit *fit, const WriteRequest *
     return ok ? coding.format != CODED_NONE || fit_fail(&fit->search, error) : FAIL_MEMORY(error);
 }
 
-static bool write_fitted_scan(Writer *writer, Error *error)
+static bool finish_fitted(Writer *writer, Error *error)
 {
-    JpegWriter *self = writer->state;
     CodedFit fit;
-    if (!search_quality(self, &fit, &writer->request, error))
+    if (!search_quality(writer->state, &fit, &writer->request, error))
         return false;
     WriteRequest fitted = coded_fit_request(&fit, &writer->request);
-    return jpeg_append_frame(&writer->pending, &fitted, error) &&
-           writer_put(writer, self->coded.bytes, self->coded.size, error);
+    return jpeg_append_frame(&writer->pending, &fitted, error);
 }
 
 static bool finish_jpeg(Writer *writer, Error *error)
 {
-    const JpegWriter *self = writer->state;
-    return !self->scan ||
-           ((!fit_is_searched(&writer->request) || write_fitted_scan(writer, error)) &&
-            writer_put(writer, END_MARKER, sizeof END_MARKER, error));
+    JpegWriter *self = writer->state;
+    if (!self->scan)
+        return true;
+    if (fit_is_searched(&writer->request)) {
+        if (!finish_fitted(writer, error))
+            return false;
+    } else if (writer->settings.optimize &&
+               !fast_scan_encode(self->scan, &self->coding, &self->coded)) {
+        return FAIL_MEMORY(error);
+    }
+    return bytes_append(&self->coded, END_MARKER, sizeof END_MARKER, error) &&
+           writer_put(writer, self->coded.bytes, self->coded.size, error);
 }
 
 static void close_jpeg(Writer *writer)

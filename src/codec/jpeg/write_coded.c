@@ -54,8 +54,8 @@ bool jpeg_choose_coding(const WriteRequest *request, Coding *coding)
     Error unused;
     const WriteSettings *settings = request->settings;
     WriteSettings plain = one_pass(settings);
-    if ((needs_two_passes(settings) && settings->max_bytes > 0) || !compressor_is_plain(&plain) ||
-        !model_header(request, &header, &unused) || !header.is_plain)
+    if (!compressor_is_plain(&plain) || !model_header(request, &header, &unused) ||
+        !header.is_plain)
         return false;
     *coding = jpeg_coding(&header);
     if (needs_two_passes(settings))

@@ -6,21 +6,26 @@
 #include "codec/jpeg/fast_write/stripes.h"
 #include "core/clones.h"
 
-enum { END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0, MOST_MCU_BYTES = 6 * BLOCK_SIZE * 4 };
+enum { END_OF_BLOCK = AC_SYMBOLS, SIXTEEN_ZEROS = AC_SYMBOLS + 0xf0 };
+enum { MOST_MCU_BYTES = 6 * BLOCK_SIZE * 4 };
 
-static void list_codes(const HuffmanTable *table, uint32_t *entries, size_t count)
+void block_code_replace(BlockCode *code, const uint32_t *dc, const uint32_t *ac)
 {
-    const uint8_t *symbol = table->symbols;
-    for (uint32_t length = 1, code = 0; length <= 16; length++, code *= 2)
-        for (size_t i = 0; i < table->counts[length - 1]; i++, code++, symbol++)
-            entries[*symbol % count] = code << *symbol % 16 << 5 | (length + *symbol % 16);
+    for (uint32_t i = 0; i < BLOCK_SYMBOLS; i++) {
+        uint32_t listed = i < AC_SYMBOLS ? dc[i] : ac[i - AC_SYMBOLS];
+        uint32_t value_bits = i % 16;
+        code->entries[i] = listed >> 8 << value_bits << 5 | ((listed & 255) + value_bits);
+    }
 }
 
 /* A division is two products of 16 bits, of which the upper halves count. */
 void block_code_init(BlockCode *code, const ComponentTables *tables)
 {
-    list_codes(&tables->dc, code->dc, COUNT_OF(code->dc));
-    list_codes(&tables->ac, code->ac, COUNT_OF(code->ac));
+    uint32_t dc[JPEG_SYMBOLS] = {0};
+    uint32_t ac[JPEG_SYMBOLS] = {0};
+    jpeg_list_codes(&tables->dc, dc);
+    jpeg_list_codes(&tables->ac, ac);
+    block_code_replace(code, dc, ac);
     for (size_t k = 0; k < BLOCK_SIZE; k++) {
         unsigned divisor = 8U * tables->quantiser[k];
         int bits = 32 - __builtin_clz(divisor - 1);
@@ -68,10 +73,17 @@ typedef struct BitWriter {
     uint8_t *out;
     uint64_t bits;
     size_t count;
+    const uint32_t *entries;
+    uint32_t *counts; /* if not NULL, symbols are only counted */
 } BitWriter;
 
-INLINE void put(BitWriter *writer, uint32_t entry, uint32_t value)
+INLINE void put(BitWriter *writer, size_t symbol, uint32_t value)
 {
+    if (writer->counts) {
+        writer->counts[symbol]++;
+        return;
+    }
+    uint32_t entry = writer->entries[symbol];
     writer->bits = writer->bits << entry % 32 | entry >> 5 | value;
     writer->count += entry % 32;
     uint64_t word = htobe64(writer->bits << (-writer->count & 63));
@@ -80,16 +92,15 @@ INLINE void put(BitWriter *writer, uint32_t entry, uint32_t value)
     writer->count %= 8;
 }
 
-INLINE void put_value(BitWriter *writer, const uint32_t *entries, int value)
+INLINE void put_value(BitWriter *writer, size_t first_symbol, int value)
 {
     int size = 31 - __builtin_clz(2 * (unsigned)abs(value) + 1);
-    put(writer, entries[size], (uint32_t)(value - (value < 0)) & ((1U << size) - 1));
+    put(writer, first_symbol + (size_t)size, (uint32_t)(value - (value < 0)) & ((1U << size) - 1));
 }
 
-INLINE void put_block(BitWriter *writer, const BlockCode *code, const Quantised *blocks,
-                      size_t lane, int *last_dc)
+INLINE void put_block(BitWriter *writer, const Quantised *blocks, size_t lane, int *last_dc)
 {
-    put_value(writer, code->dc, blocks->values.at[0][lane] - *last_dc);
+    put_value(writer, DC_SYMBOLS, blocks->values.at[0][lane] - *last_dc);
     *last_dc = blocks->values.at[0][lane];
     uint64_t nonzero = 0;
     for (size_t word = 0; word < BLOCK_SIZE / 16; word++)
@@ -99,16 +110,15 @@ INLINE void put_block(BitWriter *writer, const BlockCode *code, const Quantised 
         size_t k = (size_t)__builtin_ctzll(nonzero);
         size_t zeros = k - next;
         for (; __builtin_expect(zeros >= 16, false); zeros -= 16)
-            put(writer, code->ac[SIXTEEN_ZEROS], 0);
-        put_value(writer, code->ac + 16 * zeros, blocks->values.at[k][lane]);
+            put(writer, SIXTEEN_ZEROS, 0);
+        put_value(writer, AC_SYMBOLS + 16 * zeros, blocks->values.at[k][lane]);
         next = k + 1;
     }
     if (next < BLOCK_SIZE)
-        put(writer, code->ac[END_OF_BLOCK], 0);
+        put(writer, END_OF_BLOCK, 0);
 }
 
-/* Bit i: luma block i of the MCU lies wholly outside the image, and so repeats the DC value before.
- */
+/* Bit i: luma block i of the MCU lies outside the image, and so repeats the DC value before. */
 static unsigned blank_blocks(const StripeLayout *layout, size_t stripe, size_t mcu)
 {
     size_t last_width = (layout->shape.width - 1) % 16 + 1;
@@ -118,9 +128,8 @@ static unsigned blank_blocks(const StripeLayout *layout, size_t stripe, size_t m
     return (lacks_right ? 0xa : 0) | (lacks_below ? 0xc : 0);
 }
 
-WITH_AVX2_CLONE bool stripe_encode(const StripeLayout *layout, size_t stripe,
-                                   const BlockLanes *blocks, Interval mcus,
-                                   const BlockCode codes[3], ScanBits *bits)
+INLINE bool put_mcus(const StripeLayout *layout, size_t stripe, const BlockLanes *blocks,
+                     Interval mcus, const BlockCode codes[3], ScanBits *bits, SymbolTally *tally)
 {
     Buffer *bytes = &bits->whole_bytes;
     Quantised quantised[3];
@@ -128,20 +137,22 @@ WITH_AVX2_CLONE bool stripe_encode(const StripeLayout *layout, size_t stripe,
         if (bytes->size + MOST_MCU_BYTES > bytes->capacity &&
             !buffer_reserve(bytes, bytes->size + MOST_MCU_BYTES))
             return false;
-        BitWriter writer = {bytes->bytes + bytes->size, bits->rest, bits->rest_count};
+        BitWriter writer = {bytes->bytes + bytes->size, bits->rest, bits->rest_count, NULL, NULL};
         for (size_t c = 0; c < (size_t)layout->shape.channels; c++) {
             size_t count = c == 0 ? (size_t)(layout->luma.x * layout->luma.y) : 1;
             size_t lane = mcu * count % LANES;
             if (lane == 0 || mcu == mcus.begin)
                 quantise_lanes(blocks + layout->starts[c] + mcu * count / LANES, &codes[c],
                                &quantised[c]);
+            writer.entries = codes[c].entries;
+            writer.counts = tally ? tally->counts[c > 0] : NULL;
             unsigned blank = c == 0 ? blank_blocks(layout, stripe, mcu) : 0;
             for (size_t i = 0; i < count; i++) {
                 if (blank >> i & 1) {
-                    put(&writer, codes[c].dc[0], 0);
-                    put(&writer, codes[c].ac[END_OF_BLOCK], 0);
+                    put(&writer, DC_SYMBOLS, 0);
+                    put(&writer, END_OF_BLOCK, 0);
                 } else {
-                    put_block(&writer, &codes[c], &quantised[c], lane + i, &bits->last_dc[c]);
+                    put_block(&writer, &quantised[c], lane + i, &bits->last_dc[c]);
                 }
             }
         }
@@ -150,4 +161,12 @@ WITH_AVX2_CLONE bool stripe_encode(const StripeLayout *layout, size_t stripe,
         bits->rest_count = writer.count;
     }
     return true;
+}
+
+WITH_AVX2_CLONE bool stripe_encode(const StripeLayout *layout, size_t stripe,
+                                   const BlockLanes *blocks, Interval mcus,
+                                   const BlockCode codes[3], ScanBits *bits, SymbolTally *tally)
+{
+    return tally ? put_mcus(layout, stripe, blocks, mcus, codes, bits, tally)
+                 : put_mcus(layout, stripe, blocks, mcus, codes, bits, NULL);
 }

@@ -15,6 +15,7 @@ typedef struct ScanBand {
     const FastScan *owner;
     size_t first, count, step; /* stripes */
     bool transforms, encodes, is_done;
+    SymbolTally tally;
     uint8_t *memory; /* scratch, rows, and unless they are held, coefficients */
     ScanBits bits;
     size_t first_mcu_bits;
@@ -25,6 +26,7 @@ struct FastScan {
     size_t band_stripes, next_row;
     BlockLanes *held;
     BlockCode codes[3];
+    SymbolTally *tally; /* while it is set, bands are counted and not written */
     ScanBits seam; /* a band's first MCU, which follows from the DC values of the band before */
     uint64_t unwritten; /* the last bits that were joined */
     size_t unwritten_count;
@@ -62,6 +64,7 @@ static void make_band(Work *work)
     ScanBand *band = (ScanBand *)work;
     const StripeLayout *layout = &band->owner->layout;
     const BlockCode *codes = band->owner->codes;
+    SymbolTally *tally = band->owner->tally ? memset(&band->tally, 0, sizeof band->tally) : NULL;
     empty_bits(&band->bits);
     memset(band->bits.last_dc, 0, sizeof band->bits.last_dc);
     band->is_done = true;
@@ -77,10 +80,10 @@ static void make_band(Work *work)
         Interval mcus = {i == 0, stripe_mcus(layout, stripe)};
         if (i == 0) {
             band->is_done =
-                stripe_encode(layout, stripe, blocks, (Interval){0, 1}, codes, &band->bits);
+                stripe_encode(layout, stripe, blocks, (Interval){0, 1}, codes, &band->bits, NULL);
             band->first_mcu_bits = scan_bits_count(&band->bits);
         }
-        band->is_done &= stripe_encode(layout, stripe, blocks, mcus, codes, &band->bits);
+        band->is_done &= stripe_encode(layout, stripe, blocks, mcus, codes, &band->bits, tally);
     }
 }
 
@@ -133,12 +136,17 @@ static bool join_oldest(FastScan *self, Buffer *out)
     if (!band->is_done || !band->encodes)
         return band->is_done;
     empty_bits(&self->seam);
-    bool ok = stripe_encode(&self->layout, band->first, band_blocks(band, 0), (Interval){0, 1},
-                            self->codes, &self->seam) &&
-              join_bits(self, &self->seam, 0, out) &&
-              join_bits(self, &band->bits, band->first_mcu_bits, out);
+    if (!stripe_encode(&self->layout, band->first, band_blocks(band, 0), (Interval){0, 1},
+                       self->codes, &self->seam, self->tally))
+        return false;
     memcpy(self->seam.last_dc, band->bits.last_dc, sizeof self->seam.last_dc);
-    return ok;
+    if (!self->tally)
+        return join_bits(self, &self->seam, 0, out) &&
+               join_bits(self, &band->bits, band->first_mcu_bits, out);
+    for (size_t is_chroma = 0; is_chroma < 2; is_chroma++)
+        for (size_t i = 0; i < BLOCK_SYMBOLS; i++)
+            self->tally->counts[is_chroma][i] += band->tally.counts[is_chroma][i];
+    return true;
 }
 
 /* The last byte is filled with ones. */
@@ -156,12 +164,10 @@ static bool join_rest(FastScan *self, Buffer *out)
 
 /* ---- Bands ---- */
 
-static void begin_scan(FastScan *self, const JpegCoding *coding)
+static void take_tables(FastScan *self, const JpegCoding *coding)
 {
     for (int c = 0; c < self->layout.shape.channels; c++)
         block_code_init(&self->codes[c], &coding->components[c]);
-    memset(self->seam.last_dc, 0, sizeof self->seam.last_dc);
-    self->unwritten_count = 0;
 }
 
 /* NULL if the one that had its slot could not be joined. */
@@ -201,7 +207,7 @@ FastScan *fast_scan_open(const Shape *shape, const JpegCoding *coding, bool hold
     self->layout = stripe_layout(shape, coding->subsampling);
     self->band_stripes = stripes_per_band(shape);
     self->ring = ring_on(stripe_count(shape) > 2 * self->band_stripes ? pool : NULL);
-    begin_scan(self, coding);
+    take_tables(self, coding);
     size_t held_bytes = stripe_count(shape) * self->layout.starts[3] * sizeof(BlockLanes);
     if (!holds || (self->held = (BlockLanes *)allocate_pages(held_bytes)))
         return self;
@@ -235,25 +241,59 @@ bool fast_scan_write(FastScan *self, const uint8_t *row, Buffer *out)
     return !is_last || join_rest(self, out);
 }
 
-bool fast_scan_encode(FastScan *self, const JpegCoding *coding, Buffer *out)
+static bool encode_held(FastScan *self, bool is_sample, Buffer *out)
 {
     const Shape *shape = &self->layout.shape;
-    ASSERT(self->held && self->next_row == shape->height);
-    begin_scan(self, coding);
-    size_t count =
-        coding->is_sample ? sample_height(shape->height) / STRIPE_ROWS : stripe_count(shape);
+    memset(self->seam.last_dc, 0, sizeof self->seam.last_dc);
+    self->unwritten_count = 0;
+    size_t count = is_sample ? sample_height(shape->height) / STRIPE_ROWS : stripe_count(shape);
     for (size_t done = 0; done < count; done += self->band_stripes) {
         ScanBand *band = next_band(self, out);
         if (!band)
             return false;
-        band->first = coding->is_sample ? sample_row(done * STRIPE_ROWS) / STRIPE_ROWS : done;
+        band->first = is_sample ? sample_row(done * STRIPE_ROWS) / STRIPE_ROWS : done;
         band->count = size_min(self->band_stripes, count - done);
-        band->step = coding->is_sample ? SAMPLE_STEP : 1;
+        band->step = is_sample ? SAMPLE_STEP : 1;
         band->transforms = false;
         band->encodes = true;
         ring_submit(&self->ring, &band->work);
     }
     return join_rest(self, out);
+}
+
+/* Counts the symbols, takes the codes that suit them best, and appends their segments. */
+static bool fit_tables(FastScan *self, bool is_sample, Buffer *out)
+{
+    SymbolTally tally = {0};
+    self->tally = &tally;
+    bool ok = encode_held(self, is_sample, out);
+    ring_abandon(&self->ring);
+    self->tally = NULL;
+    if (!ok)
+        return false;
+    uint32_t tables[2][2][JPEG_SYMBOLS] = {0};
+    for (size_t is_chroma = 0; is_chroma < 2; is_chroma++) {
+        const uint32_t *counts = tally.counts[is_chroma];
+        memcpy(tables[is_chroma][0], counts, AC_SYMBOLS * sizeof *counts);
+        memcpy(tables[is_chroma][1], counts + AC_SYMBOLS, JPEG_SYMBOLS * sizeof *counts);
+    }
+    int channels = self->layout.shape.channels;
+    ScanPart all = {channels == 1 ? PART_LUMA : PART_ALL, .last = BLOCK_SIZE - 1};
+    uint8_t head[MOST_SCAN_HEAD_BYTES];
+    uint64_t bits = 0;
+    uint8_t *end = jpeg_put_scan_head(head, all, (uint32_t *)tables, &bits);
+    for (int c = 0; c < channels; c++)
+        block_code_replace(&self->codes[c], tables[c > 0][0], tables[c > 0][1]);
+    return buffer_append(out, head, (size_t)(end - head));
+}
+
+bool fast_scan_encode(FastScan *self, const Coding *coding, Buffer *out)
+{
+    ASSERT(self->held && self->next_row == self->layout.shape.height);
+    bool is_sample = coding->jpeg.is_sample;
+    take_tables(self, &coding->jpeg);
+    return (coding->format == CODED_JPEG || fit_tables(self, is_sample, out)) &&
+           encode_held(self, is_sample, out);
 }
 
 void fast_scan_close(FastScan *self)

@@ -3,7 +3,7 @@
 
 #include "codec/jpeg/lanes.h"
 #include "core/buffer.h"
-#include "core/coded.h"
+#include "core/jpeg_codes.h"
 #include "core/pass.h"
 
 enum { STRIPE_ROWS = SAMPLE_BAND };
@@ -34,14 +34,24 @@ size_t stripe_scratch_bytes(const StripeLayout *layout);
 void stripe_transform(const StripeLayout *layout, size_t stripe, const uint8_t *rows,
                       uint8_t *scratch, BlockLanes *out);
 
+/* Where the symbols of a component's two tables start in one list. */
+enum { DC_SYMBOLS = 0, AC_SYMBOLS = 16, BLOCK_SYMBOLS = AC_SYMBOLS + JPEG_SYMBOLS };
+
 /* A component's tables, in the form that encoding takes. */
 typedef struct BlockCode {
     /* By symbol: its code, with room for the value's bits, << 5 | the length of both. */
-    uint32_t dc[16], ac[256];
+    uint32_t entries[BLOCK_SYMBOLS];
     uint16_t halves[BLOCK_SIZE], reciprocals[BLOCK_SIZE], scales[BLOCK_SIZE];
 } BlockCode;
 
 void block_code_init(BlockCode *code, const ComponentTables *tables);
+/* Takes other codes, as jpeg_list_codes() gives them. */
+void block_code_replace(BlockCode *code, const uint32_t *dc, const uint32_t *ac);
+
+/* How often each symbol occurs, in luma and in chroma. */
+typedef struct SymbolTally {
+    uint32_t counts[2][BLOCK_SYMBOLS];
+} SymbolTally;
 
 /* Coded data without stuffing. */
 typedef struct ScanBits {
@@ -56,6 +66,7 @@ static inline size_t scan_bits_count(const ScanBits *bits)
     return 8 * bits->whole_bytes.size + bits->rest_count;
 }
 
-/* Adds some of a stripe's MCUs. False if memory is short. */
+/* Adds some of a stripe's MCUs to `bits`, or to `tally` if there is one. False if memory is short.
+ */
 bool stripe_encode(const StripeLayout *layout, size_t stripe, const BlockLanes *blocks,
-                   Interval mcus, const BlockCode codes[3], ScanBits *bits);
+                   Interval mcus, const BlockCode codes[3], ScanBits *bits, SymbolTally *tally);
