@@ -150,6 +150,19 @@ class Races:
         vips = ["gaussblur", "2", "--min-ampl", str(cpu_libraries.LEAST_AMPLITUDE)]
         return self.add_peers(race, "blur", self.photo, vips, ["-blur", "8x2"])
 
+    def optimize(self) -> Race:
+        rows = {"photo with `--optimize`": ["--optimize"]}
+        race = self.race(rows, [str(self.photo), str(self.jpeg)], self.pixels, [self.jpeg])
+        if shutil.which("vips"):
+            saved = f"{self.jpeg}{VIPS_JPEG[:-1]},optimize_coding]"
+            race.runs["libvips"] = processes(["vips", "copy", str(self.photo), saved])
+        settings = ["-quality", "85", "-sampling-factor", "2x2"]  # it optimizes unasked
+        if convert := shutil.which("magick") or shutil.which("convert"):
+            race.runs["ImageMagick"] = processes(
+                [convert, str(self.photo), *settings, str(self.jpeg)]
+            )
+        return race
+
     def png_out(self) -> Race:
         output = self.folder / "out.png"
         rows: dict[str, list[str]] = {"photo to PNG": []}
@@ -305,7 +318,8 @@ def parse_arguments(description: str | None, names: list[str]) -> argparse.Names
 
 def main() -> None:
     arguments = parse_arguments(
-        __doc__, ["small", "fit", "progressive", "png-in", "blur", "png-out", "batch", "memory"]
+        __doc__,
+        ["small", "fit", "progressive", "png-in", "blur", "optimize", "png-out", "batch", "memory"],
     )
     quick = arguments.quick
     scratch = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -318,6 +332,7 @@ def main() -> None:
             "progressive": (races.progressive, 3 if quick else 21),
             "png-in": (races.png_in, 3 if quick else 11),
             "blur": (races.blur, 3 if quick else 11),
+            "optimize": (races.optimize, 3 if quick else 11),
             "png-out": (races.png_out, 1 if quick else 5),
             "batch": (lambda: races.batch(batch), 1 if quick else 3),
         }

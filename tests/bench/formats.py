@@ -84,10 +84,12 @@ def measure_pages(races: Races) -> None:
     source.unlink()
 
 
-def race_limit(races: Races, limit: int, is_fitted: bool) -> None:
+def race_limit(races: Races, limit: int, is_fitted: bool, flag: str = "") -> None:
     """The peer is a plain run, which is not held to the limit."""
-    files, options = [str(races.photo), str(races.jpeg)], FIT if is_fitted else []
-    name = f"photo{' to 1024' if is_fitted else ''}, `--max-bytes {limit}`"
+    files = [str(races.photo), str(races.jpeg)]
+    options = [*(FIT if is_fitted else []), *flag.split()]
+    shown = f"{flag} --max-bytes {limit}".strip()
+    name = f"photo{' to 1024' if is_fitted else ''}, `{shown}`"
     rows = {name: [*options, "--max-bytes", str(limit)]}
     race = races.race(rows, files, races.fitted() if is_fitted else races.pixels, [races.jpeg])
     race.runs[name]()
@@ -99,7 +101,8 @@ def race_limit(races: Races, limit: int, is_fitted: bool) -> None:
 
 def race_limits(races: Races) -> None:
     race_limit(races, 60_000, is_fitted=True)
-    race_limit(races, 400_000, is_fitted=False)
+    for flag in "", "--optimize", "--progressive":
+        race_limit(races, 400_000, is_fitted=False, flag=flag)
 
 
 def race_tiff(races: Races) -> None:
