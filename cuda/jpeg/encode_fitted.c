@@ -4,32 +4,9 @@
 #include "core/jpeg_codes.h"
 #include "cuda/jpeg/encoding.h"
 
-enum { LUMA = PART_LUMA, BLUE = PART_BLUE, RED = PART_RED, ALL = PART_ALL, MOST_SCANS = 10 };
-
-/* libjpeg-turbo's jpeg_simple_progression(). A grey image has those with luma. */
-static const ScanPart PROGRESSION[MOST_SCANS] = {
-    {ALL, 0, 0, 1, false},   {LUMA, 1, 5, 2, false},  {RED, 1, 63, 1, false},
-    {BLUE, 1, 63, 1, false}, {LUMA, 6, 63, 2, false}, {LUMA, 1, 63, 1, true},
-    {ALL, 0, 0, 0, true},    {RED, 1, 63, 0, true},   {BLUE, 1, 63, 0, true},
-    {LUMA, 1, 63, 0, true},
-};
-
-typedef struct Script {
-    size_t count;
-    ScanPart parts[MOST_SCANS];
-} Script;
-
-static Script script_of(const Target *target)
+static JpegScript script_of(const Target *target)
 {
-    uint8_t present = target->plan->out.channels == 1 ? LUMA : ALL;
-    if (target->coding.format == CODED_OPTIMIZED_JPEG)
-        return (Script){1, {{present, 0, 63, 0, false}}};
-    Script script = {0};
-    for (size_t i = 0; i < MOST_SCANS; i++) {
-        script.parts[script.count] = PROGRESSION[i];
-        script.count += (script.parts[script.count].components &= present) != 0;
-    }
-    return script;
+    return jpeg_script(target->coding.format, target->plan->out.channels);
 }
 
 static size_t scan_blocks(const Target *target, ScanPart part)
@@ -37,7 +14,7 @@ static size_t scan_blocks(const Target *target, ScanPart part)
     const Shape *shape = &target->plan->out;
     if (part.first == 0)
         return target_mcus(target).all_blocks;
-    return part.components == LUMA
+    return part.components == PART_LUMA
                ? size_divide_up(shape->width, 8) * size_divide_up(shape->height, 8)
                : target_mcus(target).count;
 }
@@ -45,7 +22,7 @@ static size_t scan_blocks(const Target *target, ScanPart part)
 static size_t table_count(ScanPart part)
 {
     size_t each = (size_t)(part.first == 0 && !part.is_refinement) + (part.last > 0);
-    return part.components == ALL ? 2 * each : each;
+    return part.components == PART_ALL ? 2 * each : each;
 }
 
 static size_t coefficient_bytes(const Target *target)
@@ -61,7 +38,7 @@ static size_t scratch_bytes(size_t blocks)
 
 static size_t fitted_bytes(const Target *target)
 {
-    Script script = script_of(target);
+    JpegScript script = script_of(target);
     size_t bytes = scan_room(target) + encode_job_bytes(target) + coefficient_bytes(target);
     for (size_t i = 0; i < script.count; i++)
         bytes += scratch_bytes(scan_blocks(target, script.parts[i]));
@@ -78,7 +55,7 @@ static void stage_scans(GpuWorkspace *workspace, const Target *target, EncodeJob
                         ScanCursor *next)
 {
     job->coefficients = (int16_t *)take_device_bytes(workspace, coefficient_bytes(target));
-    Script script = script_of(target);
+    JpegScript script = script_of(target);
     for (const ScanPart *part = script.parts; part < script.parts + script.count; part++) {
         size_t blocks = scan_blocks(target, *part);
         FittedScan *scan = next->scan++;
@@ -100,7 +77,7 @@ static void place_scans(GpuWorkspace *workspace, Chain *chain, ScanCursor *next)
 {
     FittedScan *scans = next->scan;
     size_t count = script_of(chain->target).count;
-    size_t offsets[MOST_SCANS];
+    size_t offsets[MOST_WRITTEN_SCANS];
     size_t end = 0;
     bool has_room = true;
     for (size_t i = 0; i < count; i++, next->scan++) {
@@ -126,7 +103,7 @@ static bool encode_fitted(GpuWorkspace *workspace, Chain *const *chains, size_t 
     size_t scan_count = 0;
     size_t words = 0;
     for (size_t i = 0; i < count; i++) {
-        Script script = script_of(chains[i]->target);
+        JpegScript script = script_of(chains[i]->target);
         scan_count += script.count;
         for (size_t k = 0; k < script.count; k++)
             words += table_count(script.parts[k]) * JPEG_SYMBOLS;

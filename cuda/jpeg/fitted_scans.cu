@@ -2,6 +2,7 @@
  * Codes the scans of optimized and progressive JPEG as libjpeg-turbo does, a block for each thread:
  * to count the symbols, to measure the blocks with the codes that the host has made, and to write.
  */
+#include "core/jpeg_codes.h"
 #include "cuda/jpeg/scan_writer.cuh"
 #include "cuda/kernels/block_sum.cuh"
 
@@ -72,7 +73,6 @@ __global__ void __launch_bounds__(CODED_RUN) endings_kernel(const FittedScan *sc
 /* One symbol ends a run of blocks. libjpeg-turbo cuts a run when its buffer of bits could fill. */
 __global__ void __launch_bounds__(CODED_RUN) end_runs_kernel(const FittedScan *scans)
 {
-    constexpr int MOST_RUN = 0x7fff, MOST_CORRECTIONS = 1000 - BLOCK_SIZE + 1;
     const FittedScan scan = scans[blockIdx.y];
     int head = blockIdx.x * CODED_RUN + threadIdx.x;
     if (scan.part.first == 0 || head >= scan.blocks || !(scan.endings[head] & ENDS_EARLY))
@@ -84,7 +84,7 @@ __global__ void __launch_bounds__(CODED_RUN) end_runs_kernel(const FittedScan *s
         const int ending = scan.endings[block];
         if (ending & HAS_SYMBOLS)
             break;
-        if (block - head == MOST_RUN || corrections > MOST_CORRECTIONS) {
+        if (block - head == MOST_END_RUN || corrections > MOST_RUN_CORRECTIONS) {
             scan.end_runs[head] = block - head;
             head = block;
             corrections = 0;

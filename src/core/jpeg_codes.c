@@ -5,6 +5,27 @@
 #include "core/error.h"
 #include "core/size.h"
 
+/* libjpeg-turbo's jpeg_simple_progression(). A grey image has those with luma. */
+static const ScanPart PROGRESSION[MOST_WRITTEN_SCANS] = {
+    {PART_ALL, 0, 0, 1, false},   {PART_LUMA, 1, 5, 2, false},  {PART_RED, 1, 63, 1, false},
+    {PART_BLUE, 1, 63, 1, false}, {PART_LUMA, 6, 63, 2, false}, {PART_LUMA, 1, 63, 1, true},
+    {PART_ALL, 0, 0, 0, true},    {PART_RED, 1, 63, 0, true},   {PART_BLUE, 1, 63, 0, true},
+    {PART_LUMA, 1, 63, 0, true},
+};
+
+JpegScript jpeg_script(CodedFormat format, int channels)
+{
+    uint8_t present = channels == 1 ? PART_LUMA : PART_ALL;
+    if (format != CODED_PROGRESSIVE_JPEG)
+        return (JpegScript){1, {{present, 0, 63, 0, false}}};
+    JpegScript script = {0};
+    for (size_t i = 0; i < MOST_WRITTEN_SCANS; i++) {
+        script.parts[script.count] = PROGRESSION[i];
+        script.count += (script.parts[script.count].components &= present) != 0;
+    }
+    return script;
+}
+
 void jpeg_list_codes(const HuffmanTable *table, uint32_t *codes)
 {
     const uint8_t *symbol = table->symbols;

@@ -1,9 +1,20 @@
-/* Huffman codes for the JPEG encoders of every device. */
+/* Scans and Huffman codes for the JPEG encoders of every device. */
 #pragma once
 
 #include "core/coded.h"
 
 enum { JPEG_SYMBOLS = 256, MOST_SCAN_HEAD_BYTES = 4 * (5 + sizeof(HuffmanTable)) + 16 };
+
+enum { MOST_WRITTEN_SCANS = 10 };
+/* libjpeg-turbo ends a run of blocks at this length, or past this many correction bits. */
+enum { MOST_END_RUN = 0x7fff, MOST_RUN_CORRECTIONS = 1000 - 64 + 1 };
+
+typedef struct JpegScript {
+    size_t count;
+    ScanPart parts[MOST_WRITTEN_SCANS];
+} JpegScript;
+
+JpegScript jpeg_script(CodedFormat format, int channels);
 
 /* Sets the entry of each symbol in the table to its code << 8 | its length. */
 void jpeg_list_codes(const HuffmanTable *table, uint32_t *codes);

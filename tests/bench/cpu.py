@@ -150,18 +150,25 @@ class Races:
         vips = ["gaussblur", "2", "--min-ampl", str(cpu_libraries.LEAST_AMPLITUDE)]
         return self.add_peers(race, "blur", self.photo, vips, ["-blur", "8x2"])
 
-    def optimize(self) -> Race:
-        rows = {"photo with `--optimize`": ["--optimize"]}
+    def two_passes(self, option: str, vips: str, magick: list[str]) -> Race:
+        rows = {f"photo with `{option}`": [option]}
         race = self.race(rows, [str(self.photo), str(self.jpeg)], self.pixels, [self.jpeg])
         if shutil.which("vips"):
-            saved = f"{self.jpeg}{VIPS_JPEG[:-1]},optimize_coding]"
+            saved = f"{self.jpeg}{VIPS_JPEG[:-1]},{vips}]"
             race.runs["libvips"] = processes(["vips", "copy", str(self.photo), saved])
-        settings = ["-quality", "85", "-sampling-factor", "2x2"]  # it optimizes unasked
+        settings = ["-quality", "85", "-sampling-factor", "2x2", *magick]
         if convert := shutil.which("magick") or shutil.which("convert"):
             race.runs["ImageMagick"] = processes(
                 [convert, str(self.photo), *settings, str(self.jpeg)]
             )
         return race
+
+    def optimize(self) -> Race:
+        """ImageMagick optimizes unasked."""
+        return self.two_passes("--optimize", "optimize_coding", [])
+
+    def progressive_out(self) -> Race:
+        return self.two_passes("--progressive", "interlace", ["-interlace", "JPEG"])
 
     def png_out(self) -> Race:
         output = self.folder / "out.png"
@@ -319,7 +326,18 @@ def parse_arguments(description: str | None, names: list[str]) -> argparse.Names
 def main() -> None:
     arguments = parse_arguments(
         __doc__,
-        ["small", "fit", "progressive", "png-in", "blur", "optimize", "png-out", "batch", "memory"],
+        [
+            "small",
+            "fit",
+            "progressive",
+            "png-in",
+            "blur",
+            "optimize",
+            "progressive-out",
+            "png-out",
+            "batch",
+            "memory",
+        ],
     )
     quick = arguments.quick
     scratch = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -333,6 +351,7 @@ def main() -> None:
             "png-in": (races.png_in, 3 if quick else 11),
             "blur": (races.blur, 3 if quick else 11),
             "optimize": (races.optimize, 3 if quick else 11),
+            "progressive-out": (races.progressive_out, 3 if quick else 11),
             "png-out": (races.png_out, 1 if quick else 5),
             "batch": (lambda: races.batch(batch), 1 if quick else 3),
         }

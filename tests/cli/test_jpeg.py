@@ -188,6 +188,7 @@ def test_a_stereo_pair_gives_its_first_picture(gpufilter, corpus):
         ("--optimize", {"quality": 85, "optimize": True}),
         ("--optimize -q 100", {"quality": 100, "subsampling": 0, "optimize": True}),
         ("--progressive", {"quality": 85, "progressive": True}),
+        ("--progressive --optimize -q 99", {"quality": 99, "subsampling": 0, "progressive": True}),
     ],
 )
 def test_output_equals_libjpeg_turbos_for_any_number_of_threads(
@@ -197,6 +198,16 @@ def test_output_equals_libjpeg_turbos_for_any_number_of_threads(
         file = oracle.saved(image, "jpeg", **expected)
         for threads in [1, 4]:
             assert converted(gpufilter, encode(image), f"-F jpeg -j {threads} {options}") == file
+
+
+@pytest.mark.parametrize("swing", [0, 100])
+def test_progressive_output_with_the_longest_runs(gpufilter, swing):
+    """A run of ends stops at 32,767 flat blocks, or at 938 that have one large coefficient."""
+    wave = 128 + swing * np.array([1, -1, -1, 1])
+    image = np.tile(wave.astype(np.uint8)[:, None], (1600, 700, 1))
+    for quality in [50, 100]:
+        file = converted(gpufilter, encode(image), f"-F jpeg --progressive -q {quality} -j 4")
+        assert file == oracle.saved(image, "jpeg", quality=quality, progressive=True)
 
 
 def test_grey_output_with_extremes_between_bands(gpufilter):

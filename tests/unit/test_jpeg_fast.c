@@ -147,10 +147,12 @@ static void expect_the_librarys_scan(Sample sample, bool holds, bool optimizes)
     JpegHeader header;
     ASSERT(jpeg_parse_header(&cursor, &header, NULL, &error));
     Coding coding = jpeg_coding(&header);
-    coding.format = optimizes ? CODED_OPTIMIZED_JPEG : CODED_JPEG;
-    JpegCoding first = coding.jpeg;
+    coding.format = sample.is_progressive ? CODED_PROGRESSIVE_JPEG
+                    : optimizes           ? CODED_OPTIMIZED_JPEG
+                                          : CODED_JPEG;
+    Coding first = coding;
     if (holds)
-        memset(first.components[0].quantiser, 99, BLOCK_SIZE);
+        memset(first.jpeg.components[0].quantiser, 99, BLOCK_SIZE);
     Shape shape = {sample.width, sample.height, header.component_count, SAMPLE_U8};
     FastScan *scan = fast_scan_open(&shape, &first, holds, pools[random_below(COUNT_OF(pools))]);
     uint8_t *row = malloc(shape_row_bytes(&shape));
@@ -161,8 +163,9 @@ static void expect_the_librarys_scan(Sample sample, bool holds, bool optimizes)
         EXPECT(fast_scan_write(scan, row, &made));
     }
     EXPECT(!holds || fast_scan_encode(scan, &coding, &made));
-    const uint8_t *start =
-        optimizes ? memmem(file.bytes, file.size, "\xff\xc4", 2) : file.bytes + header.scan_offset;
+    const uint8_t *start = coding.format != CODED_JPEG
+                               ? memmem(file.bytes, file.size, "\xff\xc4", 2)
+                               : file.bytes + header.scan_offset;
     if (!EXPECT(made.bytes && start + made.size + 2 == file.bytes + file.size &&
                 memcmp(made.bytes, start, made.size) == 0))
         printf("# %ux%u, %dx%d, quality %d\n", sample.width, sample.height, sample.luma.x,
@@ -177,11 +180,14 @@ static void our_scans_are_the_librarys(void)
 {
     static const Subsampling written[] = {{0, 0}, {1, 1}, {2, 1}, {2, 2}};
     static const unsigned most_sides[][2] = {{1300, 900}, {20, 30000}, {30000, 40}, {50, 50}};
-    for (size_t i = 0; i < 3000; i++) {
-        const unsigned *most = most_sides[size_min(i / 12, 3)];
+    for (size_t i = 0; i < 5000; i++) {
+        const unsigned *most = most_sides[size_min(i / 20, 3)];
         Sample sample = {1 + random_below(most[0]), 1 + random_below(most[1]), written[i % 4],
                          .quality = i % 7 ? 1 + (int)random_below(100) : 100};
-        expect_the_librarys_scan(sample, i / 4 % 3 > 0, i / 4 % 3 == 2);
+        /* Baseline, held, optimized, progressive and held, progressive. */
+        size_t kind = i / 4 % 5;
+        sample.is_progressive = kind >= 3;
+        expect_the_librarys_scan(sample, kind % 4 > 0, kind == 2);
     }
 }
 

@@ -15,32 +15,29 @@ typedef struct JpegWriter {
     size_t skip; /* of `coded`: its start marker is written before the metadata */
 } JpegWriter;
 
-static bool is_baseline(const WriteRequest *request, Coding *coding)
-{
-    return !request->settings->progressive && jpeg_choose_coding(request, coding);
-}
-
 /* One set of coefficients serves all qualities, unless they differ in their subsampling. */
 static bool fits_itself(const WriteRequest *request)
 {
     WriteSettings lowest = *request->settings;
     lowest.quality = LEAST_FIT_QUALITY;
     Coding coding;
-    return is_baseline(request, &coding) &&
+    return jpeg_choose_coding(request, &coding) &&
            coding.jpeg.subsampling.x == compressor_subsampling(&request->shape, &lowest).x;
 }
 
 static bool holds_coefficients(const WriteRequest *request)
 {
-    return request->settings->optimize || fit_is_searched(request);
+    const WriteSettings *settings = request->settings;
+    return (settings->optimize && !settings->progressive) || fit_is_searched(request);
 }
 
 static size_t jpeg_memory(const WriteRequest *request)
 {
     const Shape *shape = &request->shape;
-    if (request->settings->progressive)
-        return 3 * shape_bytes(shape);
-    return 64 * shape_row_bytes(shape) + fast_scan_bytes(shape, holds_coefficients(request));
+    /* For noise at quality 100. A photo takes a tenth of it. */
+    size_t token_bytes = request->settings->progressive ? 7 * shape_bytes(shape) : 0;
+    return 64 * shape_row_bytes(shape) + token_bytes +
+           fast_scan_bytes(shape, holds_coefficients(request));
 }
 
 static bool start_jpeg(Writer *writer, Error *error)
@@ -50,15 +47,16 @@ static bool start_jpeg(Writer *writer, Error *error)
     if (!jpeg_append_start(&writer->pending, request, &writer->metadata, error))
         return false;
     bool fits = fit_is_searched(request);
-    /* On one thread the library is as fast. */
-    bool is_shared = request->pool && shape_bytes(&request->shape) >= MIB;
-    if (!(fits || is_shared) || !is_baseline(request, &self->coding)) {
+    /* With one thread and one pass the library is as fast. */
+    bool pays = (request->pool || needs_two_passes(request->settings)) &&
+                shape_bytes(&request->shape) >= MIB;
+    if (!(fits || pays) || !jpeg_choose_coding(request, &self->coding)) {
         self->skip = START_MARKER_SIZE;
         self->compressor = compressor_open(&request->shape, request->settings, &self->coded, error);
         return self->compressor;
     }
-    self->scan = fast_scan_open(&request->shape, &self->coding.jpeg, holds_coefficients(request),
-                                request->pool);
+    self->scan =
+        fast_scan_open(&request->shape, &self->coding, holds_coefficients(request), request->pool);
     return self->scan ? fits || jpeg_append_frame(&writer->pending, request, error)
                       : FAIL_MEMORY(error);
 }
@@ -114,7 +112,7 @@ static bool finish_jpeg(Writer *writer, Error *error)
     if (fit_is_searched(&writer->request)) {
         if (!finish_fitted(writer, error))
             return false;
-    } else if (writer->settings.optimize &&
+    } else if (holds_coefficients(&writer->request) &&
                !fast_scan_encode(self->scan, &self->coding, &self->coded)) {
         return FAIL_MEMORY(error);
     }

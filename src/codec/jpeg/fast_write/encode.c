@@ -1,5 +1,4 @@
 /* Quantises coefficients, and gives them Huffman codes. */
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +12,8 @@ void block_code_replace(BlockCode *code, const uint32_t *dc, const uint32_t *ac)
 {
     for (uint32_t i = 0; i < BLOCK_SYMBOLS; i++) {
         uint32_t listed = i < AC_SYMBOLS ? dc[i] : ac[i - AC_SYMBOLS];
-        uint32_t value_bits = i % 16;
-        code->entries[i] = listed >> 8 << value_bits << 5 | ((listed & 255) + value_bits);
+        uint32_t size = i % 16;
+        code->entries[i] = listed >> 8 << size << 5 | ((listed & 255) + size);
     }
 }
 
@@ -35,19 +34,14 @@ void block_code_init(BlockCode *code, const ComponentTables *tables)
     }
 }
 
-typedef struct Quantised {
-    BlockLanes values;
-    uint16_t nonzero[BLOCK_SIZE / 16][LANES]; /* a bit for each */
-} Quantised;
-
 INLINE uint16_t upper_half(uint16_t a, uint16_t b)
 {
     return (uint16_t)((uint32_t)a * b >> 16);
 }
 
 /* Compilers find the instruction for an upper half only with each in a loop of its own. */
-WITH_WIDE_CLONES static void quantise_lanes(const BlockLanes *restrict in,
-                                            const BlockCode *restrict code, Quantised *restrict out)
+WITH_WIDE_CLONES void quantise_lanes(const BlockLanes *restrict in, const BlockCode *restrict code,
+                                     Quantised *restrict out)
 {
     for (size_t word = 0; word < BLOCK_SIZE / 16; word++) {
         uint16_t nonzero[LANES] = {0};
@@ -65,46 +59,35 @@ WITH_WIDE_CLONES static void quantise_lanes(const BlockLanes *restrict in,
                 nonzero[lane] = (uint16_t)(2 * nonzero[lane] + (size != 0));
             }
         }
-        memcpy(out->nonzero[word], nonzero, sizeof nonzero);
+        memcpy(out->nonzero.words[word], nonzero, sizeof nonzero);
     }
 }
 
-typedef struct BitWriter {
-    uint8_t *out;
-    uint64_t bits;
-    size_t count;
+typedef struct SymbolWriter {
+    BitWriter bits;
     const uint32_t *entries;
     uint32_t *counts; /* if not NULL, symbols are only counted */
-} BitWriter;
+} SymbolWriter;
 
-INLINE void put(BitWriter *writer, size_t symbol, uint32_t value)
+INLINE void put(SymbolWriter *writer, size_t symbol, uint32_t value)
 {
-    if (writer->counts) {
+    if (writer->counts)
         writer->counts[symbol]++;
-        return;
-    }
-    uint32_t entry = writer->entries[symbol];
-    writer->bits = writer->bits << entry % 32 | entry >> 5 | value;
-    writer->count += entry % 32;
-    uint64_t word = htobe64(writer->bits << (-writer->count & 63));
-    memcpy(writer->out, &word, sizeof word);
-    writer->out += writer->count / 8;
-    writer->count %= 8;
+    else
+        put_bits(&writer->bits, writer->entries[symbol] >> 5 | value, writer->entries[symbol] % 32);
 }
 
-INLINE void put_value(BitWriter *writer, size_t first_symbol, int value)
+INLINE void put_value(SymbolWriter *writer, size_t first_symbol, int value)
 {
-    int size = 31 - __builtin_clz(2 * (unsigned)abs(value) + 1);
-    put(writer, first_symbol + (size_t)size, (uint32_t)(value - (value < 0)) & ((1U << size) - 1));
+    unsigned size = value_size(value);
+    put(writer, first_symbol + size, value_bits(value, size));
 }
 
-INLINE void put_block(BitWriter *writer, const Quantised *blocks, size_t lane, int *last_dc)
+INLINE void put_block(SymbolWriter *writer, const Quantised *blocks, size_t lane, int *last_dc)
 {
     put_value(writer, DC_SYMBOLS, blocks->values.at[0][lane] - *last_dc);
     *last_dc = blocks->values.at[0][lane];
-    uint64_t nonzero = 0;
-    for (size_t word = 0; word < BLOCK_SIZE / 16; word++)
-        nonzero |= (uint64_t)blocks->nonzero[word][lane] << 16 * word;
+    uint64_t nonzero = mask_of_lane(&blocks->nonzero, lane);
     size_t next = 1;
     for (nonzero &= ~UINT64_C(1); nonzero; nonzero &= nonzero - 1) {
         size_t k = (size_t)__builtin_ctzll(nonzero);
@@ -118,16 +101,6 @@ INLINE void put_block(BitWriter *writer, const Quantised *blocks, size_t lane, i
         put(writer, END_OF_BLOCK, 0);
 }
 
-/* Bit i: luma block i of the MCU lies outside the image, and so repeats the DC value before. */
-static unsigned blank_blocks(const StripeLayout *layout, size_t stripe, size_t mcu)
-{
-    size_t last_width = (layout->shape.width - 1) % 16 + 1;
-    bool lacks_right = layout->luma.x == 2 && last_width <= 8 &&
-                       (mcu + 1 == layout->mcu_columns || mcu + 1 == 2 * layout->mcu_columns);
-    bool lacks_below = layout->luma.y == 2 && stripe_height(layout, stripe) <= 8;
-    return (lacks_right ? 0xa : 0) | (lacks_below ? 0xc : 0);
-}
-
 INLINE bool put_mcus(const StripeLayout *layout, size_t stripe, const BlockLanes *blocks,
                      Interval mcus, const BlockCode codes[3], ScanBits *bits, SymbolTally *tally)
 {
@@ -137,7 +110,7 @@ INLINE bool put_mcus(const StripeLayout *layout, size_t stripe, const BlockLanes
         if (bytes->size + MOST_MCU_BYTES > bytes->capacity &&
             !buffer_reserve(bytes, bytes->size + MOST_MCU_BYTES))
             return false;
-        BitWriter writer = {bytes->bytes + bytes->size, bits->rest, bits->rest_count, NULL, NULL};
+        SymbolWriter writer = {.bits = resume_bits(bits)};
         for (size_t c = 0; c < (size_t)layout->shape.channels; c++) {
             size_t count = c == 0 ? (size_t)(layout->luma.x * layout->luma.y) : 1;
             size_t lane = mcu * count % LANES;
@@ -156,9 +129,7 @@ INLINE bool put_mcus(const StripeLayout *layout, size_t stripe, const BlockLanes
                 }
             }
         }
-        bytes->size = (size_t)(writer.out - bytes->bytes);
-        bits->rest = writer.bits;
-        bits->rest_count = writer.count;
+        pause_bits(bits, writer.bits);
     }
     return true;
 }

@@ -1,10 +1,9 @@
 #include "codec/jpeg/fast_write/scan.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "codec/jpeg/fast_write/stripes.h"
+#include "codec/jpeg/fast_write/progressive.h"
 #include "codec/ring.h"
 
 #define BAND_BYTES (192 * KIB)
@@ -19,7 +18,17 @@ typedef struct ScanBand {
     uint8_t *memory; /* scratch, rows, and unless they are held, coefficients */
     ScanBits bits;
     size_t first_mcu_bits;
+    Buffer tokens[MOST_WRITTEN_SCANS];
 } ScanBand;
+
+/* One scan of a progressive file, for one thread. */
+typedef struct ScanWork {
+    Work work;
+    ScanPart part;
+    Buffer tokens, head;
+    ScanBits bits;
+    bool is_done;
+} ScanWork;
 
 struct FastScan {
     StripeLayout layout;
@@ -28,8 +37,9 @@ struct FastScan {
     BlockCode codes[3];
     SymbolTally *tally; /* while it is set, bands are counted and not written */
     ScanBits seam; /* a band's first MCU, which follows from the DC values of the band before */
-    uint64_t unwritten; /* the last bits that were joined */
-    size_t unwritten_count;
+    BitJoiner joiner;
+    JpegScript script; /* without scans, unless it is progressive */
+    ScanWork scans[MOST_WRITTEN_SCANS];
     WorkRing ring;
     ScanBand bands[RING_SLOTS];
 };
@@ -64,6 +74,7 @@ static void make_band(Work *work)
     ScanBand *band = (ScanBand *)work;
     const StripeLayout *layout = &band->owner->layout;
     const BlockCode *codes = band->owner->codes;
+    const JpegScript *script = &band->owner->script;
     SymbolTally *tally = band->owner->tally ? memset(&band->tally, 0, sizeof band->tally) : NULL;
     empty_bits(&band->bits);
     memset(band->bits.last_dc, 0, sizeof band->bits.last_dc);
@@ -77,6 +88,10 @@ static void make_band(Work *work)
                              band->memory, blocks);
         if (!band->encodes)
             continue;
+        if (script->count > 0) {
+            band->is_done = stripe_tokenise(layout, stripe, blocks, codes, script, band->tokens);
+            continue;
+        }
         Interval mcus = {i == 0, stripe_mcus(layout, stripe)};
         if (i == 0) {
             band->is_done =
@@ -89,85 +104,85 @@ static void make_band(Work *work)
 
 /* ---- Joining ---- */
 
-/* Writes the whole bytes among the bits, of which there are at most 63, with stuffing. */
-static inline uint8_t *stuff(uint8_t *out, uint64_t bits, size_t count)
+static bool join_tokens(FastScan *self, ScanBand *band)
 {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t word = bits << (-count & 63);
-    if (!((~word - ones) & word & ones << 7)) {
-        word = htobe64(word);
-        memcpy(out, &word, sizeof word);
-        return out + count / 8;
+    for (size_t i = 0; i < self->script.count; i++) {
+        if (!buffer_append(&self->scans[i].tokens, band->tokens[i].bytes, band->tokens[i].size))
+            return false;
+        band->tokens[i].size = 0;
     }
-    for (; count >= 8; count -= 8, word <<= 8) {
-        *out++ = (uint8_t)(word >> 56);
-        if (word >> 56 == 0xff)
-            *out++ = 0;
-    }
-    return out;
-}
-
-static bool join_bits(FastScan *self, const ScanBits *bits, size_t from, Buffer *out)
-{
-    size_t end = scan_bits_count(bits);
-    if (!buffer_reserve(out, out->size + (end - from) / 4 + 4 * sizeof(uint64_t)))
-        return false;
-    uint8_t *at = out->bytes + out->size;
-    uint64_t unwritten = self->unwritten;
-    size_t count = self->unwritten_count;
-    while (from < end) {
-        uint64_t word = 0;
-        memcpy(&word, bits->whole_bytes.bytes + from / 8, sizeof word);
-        size_t taken = size_min(end - from, 56);
-        unwritten = unwritten << taken | be64toh(word) << from % 8 >> (64 - taken);
-        at = stuff(at, unwritten, count + taken);
-        count = (count + taken) % 8;
-        from += taken;
-    }
-    out->size = (size_t)(at - out->bytes);
-    self->unwritten = unwritten;
-    self->unwritten_count = count;
     return true;
 }
 
 static bool join_oldest(FastScan *self, Buffer *out)
 {
-    const ScanBand *band = (ScanBand *)ring_take(&self->ring);
+    ScanBand *band = (ScanBand *)ring_take(&self->ring);
     if (!band->is_done || !band->encodes)
         return band->is_done;
+    if (self->script.count > 0)
+        return join_tokens(self, band);
     empty_bits(&self->seam);
     if (!stripe_encode(&self->layout, band->first, band_blocks(band, 0), (Interval){0, 1},
                        self->codes, &self->seam, self->tally))
         return false;
     memcpy(self->seam.last_dc, band->bits.last_dc, sizeof self->seam.last_dc);
     if (!self->tally)
-        return join_bits(self, &self->seam, 0, out) &&
-               join_bits(self, &band->bits, band->first_mcu_bits, out);
+        return join_bits(&self->joiner, &self->seam, 0, out) &&
+               join_bits(&self->joiner, &band->bits, band->first_mcu_bits, out);
     for (size_t is_chroma = 0; is_chroma < 2; is_chroma++)
         for (size_t i = 0; i < BLOCK_SYMBOLS; i++)
             self->tally->counts[is_chroma][i] += band->tally.counts[is_chroma][i];
     return true;
 }
 
-/* The last byte is filled with ones. */
-static bool join_rest(FastScan *self, Buffer *out)
+static void write_scan(Work *work)
+{
+    ScanWork *scan = (ScanWork *)work;
+    empty_bits(&scan->bits);
+    scan->head.size = 0;
+    scan->is_done = tokens_write(scan->part, &scan->tokens, &scan->head, &scan->bits);
+}
+
+static bool join_scans(FastScan *self, Buffer *out)
+{
+    ScanWork *end = self->scans + self->script.count;
+    for (ScanWork *scan = self->scans; scan < end; scan++) {
+        scan->work.run = write_scan;
+        scan->part = self->script.parts[scan - self->scans];
+        pool_submit(self->ring.pool, &scan->work);
+    }
+    bool ok = true;
+    for (ScanWork *scan = self->scans; scan < end; scan++) {
+        pool_wait(self->ring.pool, &scan->work);
+        ok = ok && scan->is_done && buffer_append(out, scan->head.bytes, scan->head.size) &&
+             join_bits(&self->joiner, &scan->bits, 0, out) && join_end(&self->joiner, out);
+    }
+    return ok;
+}
+
+static bool join_bands(FastScan *self, Buffer *out)
 {
     while (ring_pending(&self->ring) > 0)
         if (!join_oldest(self, out))
             return false;
-    if (self->unwritten_count == 0)
-        return true;
-    size_t missing = 8 - self->unwritten_count;
-    uint8_t last[2] = {(uint8_t) ~(~self->unwritten << missing), 0};
-    return buffer_append(out, last, last[0] == 0xff ? 2 : 1);
+    return true;
+}
+
+static bool join_rest(FastScan *self, Buffer *out)
+{
+    if (!join_bands(self, out))
+        return false;
+    return self->script.count > 0 ? join_scans(self, out) : join_end(&self->joiner, out);
 }
 
 /* ---- Bands ---- */
 
-static void take_tables(FastScan *self, const JpegCoding *coding)
+static void take_coding(FastScan *self, const Coding *coding)
 {
+    if (coding->format == CODED_PROGRESSIVE_JPEG)
+        self->script = jpeg_script(coding->format, self->layout.shape.channels);
     for (int c = 0; c < self->layout.shape.channels; c++)
-        block_code_init(&self->codes[c], &coding->components[c]);
+        block_code_init(&self->codes[c], &coding->jpeg.components[c]);
 }
 
 /* NULL if the one that had its slot could not be joined. */
@@ -199,15 +214,15 @@ size_t fast_scan_bytes(const Shape *shape, bool holds)
     return (3 * in_bands + (holds ? 2 * stripe_count(shape) : 0)) * stripe_bytes;
 }
 
-FastScan *fast_scan_open(const Shape *shape, const JpegCoding *coding, bool holds, Pool *pool)
+FastScan *fast_scan_open(const Shape *shape, const Coding *coding, bool holds, Pool *pool)
 {
     FastScan *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-    self->layout = stripe_layout(shape, coding->subsampling);
+    self->layout = stripe_layout(shape, coding->jpeg.subsampling);
     self->band_stripes = stripes_per_band(shape);
     self->ring = ring_on(stripe_count(shape) > 2 * self->band_stripes ? pool : NULL);
-    take_tables(self, coding);
+    take_coding(self, coding);
     size_t held_bytes = stripe_count(shape) * self->layout.starts[3] * sizeof(BlockLanes);
     if (!holds || (self->held = (BlockLanes *)allocate_pages(held_bytes)))
         return self;
@@ -238,14 +253,13 @@ bool fast_scan_write(FastScan *self, const uint8_t *row, Buffer *out)
     band->transforms = true;
     band->encodes = !self->held;
     ring_submit(&self->ring, &band->work);
-    return !is_last || join_rest(self, out);
+    return !is_last || (self->held ? join_bands(self, out) : join_rest(self, out));
 }
 
 static bool encode_held(FastScan *self, bool is_sample, Buffer *out)
 {
     const Shape *shape = &self->layout.shape;
     memset(self->seam.last_dc, 0, sizeof self->seam.last_dc);
-    self->unwritten_count = 0;
     size_t count = is_sample ? sample_height(shape->height) / STRIPE_ROWS : stripe_count(shape);
     for (size_t done = 0; done < count; done += self->band_stripes) {
         ScanBand *band = next_band(self, out);
@@ -291,8 +305,8 @@ bool fast_scan_encode(FastScan *self, const Coding *coding, Buffer *out)
 {
     ASSERT(self->held && self->next_row == self->layout.shape.height);
     bool is_sample = coding->jpeg.is_sample;
-    take_tables(self, &coding->jpeg);
-    return (coding->format == CODED_JPEG || fit_tables(self, is_sample, out)) &&
+    take_coding(self, coding);
+    return (coding->format != CODED_OPTIMIZED_JPEG || fit_tables(self, is_sample, out)) &&
            encode_held(self, is_sample, out);
 }
 
@@ -304,6 +318,13 @@ void fast_scan_close(FastScan *self)
     for (size_t i = 0; i < self->ring.slots; i++) {
         free(self->bands[i].memory);
         buffer_free(&self->bands[i].bits.whole_bytes);
+        for (size_t k = 0; k < self->script.count; k++)
+            buffer_free(&self->bands[i].tokens[k]);
+    }
+    for (ScanWork *scan = self->scans; scan < self->scans + self->script.count; scan++) {
+        buffer_free(&scan->tokens);
+        buffer_free(&scan->head);
+        buffer_free(&scan->bits.whole_bytes);
     }
     buffer_free(&self->seam.whole_bytes);
     free(self->held);

@@ -1,8 +1,8 @@
 /* A stripe is STRIPE_ROWS rows of an image, on their way to coefficients and then to bits. */
 #pragma once
 
+#include "codec/jpeg/fast_write/bits.h"
 #include "codec/jpeg/lanes.h"
-#include "core/buffer.h"
 #include "core/jpeg_codes.h"
 #include "core/pass.h"
 
@@ -29,6 +29,16 @@ static inline size_t stripe_mcus(const StripeLayout *layout, size_t stripe)
            size_divide_up(stripe_height(layout, stripe), 8 * (size_t)layout->luma.y);
 }
 
+/* Bit i: luma block i of the MCU lies outside the image, and so repeats the DC value before. */
+static inline unsigned blank_blocks(const StripeLayout *layout, size_t stripe, size_t mcu)
+{
+    size_t last_width = (layout->shape.width - 1) % 16 + 1;
+    bool lacks_right = layout->luma.x == 2 && last_width <= 8 &&
+                       (mcu + 1 == layout->mcu_columns || mcu + 1 == 2 * layout->mcu_columns);
+    bool lacks_below = layout->luma.y == 2 && stripe_height(layout, stripe) <= 8;
+    return (lacks_right ? 0xa : 0) | (lacks_below ? 0xc : 0);
+}
+
 size_t stripe_scratch_bytes(const StripeLayout *layout);
 /* From packed rows to eight times their coefficients, which any quality can be made from. */
 void stripe_transform(const StripeLayout *layout, size_t stripe, const uint8_t *rows,
@@ -48,23 +58,31 @@ void block_code_init(BlockCode *code, const ComponentTables *tables);
 /* Takes other codes, as jpeg_list_codes() gives them. */
 void block_code_replace(BlockCode *code, const uint32_t *dc, const uint32_t *ac);
 
+/* For each block, a bit for each coefficient. */
+typedef struct LaneMasks {
+    uint16_t words[BLOCK_SIZE / 16][LANES];
+} LaneMasks;
+
+INLINE uint64_t mask_of_lane(const LaneMasks *masks, size_t lane)
+{
+    uint64_t mask = 0;
+    for (size_t word = 0; word < BLOCK_SIZE / 16; word++)
+        mask |= (uint64_t)masks->words[word][lane] << 16 * word;
+    return mask;
+}
+
+typedef struct Quantised {
+    BlockLanes values;
+    LaneMasks nonzero;
+} Quantised;
+
+void quantise_lanes(const BlockLanes *restrict in, const BlockCode *restrict code,
+                    Quantised *restrict out);
+
 /* How often each symbol occurs, in luma and in chroma. */
 typedef struct SymbolTally {
     uint32_t counts[2][BLOCK_SYMBOLS];
 } SymbolTally;
-
-/* Coded data without stuffing. */
-typedef struct ScanBits {
-    Buffer whole_bytes; /* after which the rest stand too */
-    uint64_t rest;
-    size_t rest_count; /* under 8 */
-    int last_dc[3];
-} ScanBits;
-
-static inline size_t scan_bits_count(const ScanBits *bits)
-{
-    return 8 * bits->whole_bytes.size + bits->rest_count;
-}
 
 /* Adds some of a stripe's MCUs to `bits`, or to `tally` if there is one. False if memory is short.
  */
