@@ -17,6 +17,7 @@ typedef struct RunBlock {
     size_t start, size;
     /* For each cell: 0 for literals, else how many repeating cells start there. */
     uint8_t repeats[RUN_MOST_BLOCK / RUN_CELL];
+    size_t run_count, extra_bits; /* of its runs, besides their codes */
     uint16_t codes[RUN_SYMBOLS];
     uint8_t lengths[RUN_SYMBOLS];
 } RunBlock;
@@ -58,11 +59,15 @@ WITH_AVX2_CLONE static void count_symbols(RunBlock *block, uint32_t counts[RUN_S
             repeats++;
         block->repeats[cell] = (uint8_t)repeats;
         cell += size_max(repeats, 1);
-        if (repeats > 0)
-            counts[run_length_symbol(repeats * RUN_CELL).symbol]++;
-        else
+        if (repeats > 0) {
+            RunSymbol length = run_length_symbol(repeats * RUN_CELL);
+            counts[length.symbol]++;
+            block->run_count++;
+            block->extra_bits += length.extra_bits;
+        } else {
             for (size_t i = 0; i < RUN_CELL; i++)
                 lanes[i % LANES][at[i]]++;
+        }
     }
     for (size_t i = cells * RUN_CELL; i < block->size; i++)
         counts[bytes[i]]++;
@@ -216,27 +221,34 @@ static void probe_block(const RunBlock *block, unsigned count, RunSurvey *survey
     }
 }
 
-/* Moves on to the next block, and makes the codes of its cells. */
-static bool open_block(RunBlock *block, size_t piece_size, uint32_t counts[RUN_SYMBOLS],
-                       Buffer *out, Error *error)
+/* Makes the block's codes, and gives the bytes that put_block() will write. */
+static size_t survey_block(RunBlock *block, size_t piece_size, RunSurvey *survey)
 {
-    block->size = size_min(run_block_size(piece_size), piece_size - block->start);
+    uint32_t counts[RUN_SYMBOLS];
     start_counts(counts);
     count_symbols(block, counts);
     make_codes(block, counts);
+    *survey = run_add_surveys(*survey, run_survey_counts(counts));
+    probe_block(block, run_probe_count(piece_size), survey);
+    uint32_t header[RUN_HEADER_WORDS] = {0};
+    size_t bits = run_block_header(block->lengths, header) + block->extra_bits +
+                  block->run_count * block->lengths[RUN_FIRST_DISTANCE];
+    for (size_t symbol = 0; symbol < RUN_FIRST_DISTANCE; symbol++)
+        bits += (size_t)counts[symbol] * block->lengths[symbol];
+    return size_divide_up(bits + 3, 8) + 4;
+}
+
+static bool reserve_block(Buffer *out, const RunBlock *block, Error *error)
+{
     return bytes_reserve(out, 2 * block->size + 8 * (size_t)RUN_HEADER_WORDS, error);
 }
 
-static bool put_blocks(Buffer *out, ByteRange in, RunSurvey *survey, Error *error)
+static bool put_blocks(Buffer *out, const RunBlock *blocks, size_t count, Error *error)
 {
-    RunBlock block = {.piece = in.bytes};
-    for (; block.start < in.size; block.start += block.size) {
-        uint32_t counts[RUN_SYMBOLS];
-        if (!open_block(&block, in.size, counts, out, error))
+    for (const RunBlock *block = blocks; block < blocks + count; block++) {
+        if (!reserve_block(out, block, error))
             return false;
-        out->size = (size_t)(put_block(&block, out->bytes + out->size) - out->bytes);
-        *survey = run_add_surveys(*survey, run_survey_counts(counts));
-        probe_block(&block, run_probe_count(in.size), survey);
+        out->size = (size_t)(put_block(block, out->bytes + out->size) - out->bytes);
     }
     return true;
 }
@@ -315,19 +327,19 @@ WITH_AVX2_CLONE static uint8_t *put_matched_block(const Matcher *matcher, const 
     }
 }
 
-static bool put_matched_blocks(Buffer *out, ByteRange in, Error *error)
+static bool put_matched_blocks(Buffer *out, RunBlock *blocks, size_t count, size_t piece_size,
+                               Error *error)
 {
     Matcher *matcher = calloc(1, sizeof *matcher);
     bool ok = matcher || FAIL_MEMORY(error);
-    RunBlock block = {.piece = in.bytes};
-    uint32_t counts[RUN_SYMBOLS];
-    for (; ok && block.start < in.size && (ok = open_block(&block, in.size, counts, out, error));
-         block.start += block.size) {
+    for (RunBlock *block = blocks;
+         ok && block < blocks + count && (ok = reserve_block(out, block, error)); block++) {
+        uint32_t counts[RUN_SYMBOLS];
         start_counts(counts);
-        find_matches(matcher, &block, in.size, counts);
-        make_codes(&block, counts);
+        find_matches(matcher, block, piece_size, counts);
+        make_codes(block, counts);
         out->size =
-            (size_t)(put_matched_block(matcher, &block, out->bytes + out->size) - out->bytes);
+            (size_t)(put_matched_block(matcher, block, out->bytes + out->size) - out->bytes);
     }
     free(matcher);
     return ok;
@@ -335,18 +347,26 @@ static bool put_matched_blocks(Buffer *out, ByteRange in, Error *error)
 
 bool deflate_runs(Buffer *out, ByteRange in, RunHints hints, bool *suits, Error *error)
 {
-    size_t before = out->size;
+    RunBlock *blocks = calloc(run_block_count(in.size) + 1, sizeof *blocks);
+    if (!blocks)
+        return FAIL_MEMORY(error);
     RunSurvey survey = {0};
-    if (!put_blocks(out, in, &survey, error))
-        return false;
-    size_t by_runs = out->size - before;
+    size_t count = 0;
+    size_t by_runs = 0;
+    for (size_t start = 0; start < in.size; start += blocks[count++].size) {
+        RunBlock *block = &blocks[count];
+        block->piece = in.bytes;
+        block->start = start;
+        block->size = size_min(run_block_size(in.size), in.size - start);
+        by_runs += survey_block(block, in.size, &survey);
+    }
     RunVerdict verdict = run_verdict(hints, survey, in.size, by_runs);
-    *suits = verdict == RUNS_SUIT;
-    if (verdict != RUNS_DOUBTFUL)
-        return true;
-    out->size = before;
-    if (!put_matched_blocks(out, in, error))
-        return false;
-    *suits = match_suffices(survey, by_runs, out->size - before);
-    return true;
+    size_t before = out->size;
+    bool ok = verdict == RUNS_DOUBTFUL ? put_matched_blocks(out, blocks, count, in.size, error)
+                                       : put_blocks(out, blocks, count, error);
+    ASSERT(!ok || verdict == RUNS_DOUBTFUL || out->size - before == by_runs);
+    *suits = verdict == RUNS_DOUBTFUL ? match_suffices(survey, by_runs, out->size - before)
+                                      : verdict == RUNS_SUIT;
+    free(blocks);
+    return ok;
 }
