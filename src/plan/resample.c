@@ -58,6 +58,8 @@ typedef struct Scaling {
     double step;    /* inputs for each output */
     double stretch; /* of the filter */
     double reach;   /* of the filter, in inputs */
+    /* From one tap to the next: the angle of Lanczos's slower sine, with its cosine and sine. */
+    double turn, turn_x, turn_y;
 } Scaling;
 
 static double centre_of(const Scaling *scaling, size_t i)
@@ -73,18 +75,51 @@ static Range window_of(const Scaling *scaling, size_t i)
     return (Range){.start = start, .length = end - start};
 }
 
+static void normalise(double *weights, size_t count)
+{
+    double sum = 0;
+    for (size_t k = 0; k < count; k++)
+        sum += weights[k];
+    for (size_t k = 0; sum != 0 && k < count; k++)
+        weights[k] /= sum;
+}
+
 static void weigh_window(const Scaling *scaling, size_t i, Range window, double *weights)
 {
     double centre = centre_of(scaling, i);
     double narrowing = 1 / scaling->stretch;
-    double sum = 0;
     for (size_t k = 0; k < window.length; k++) {
         double distance = (double)(window.start + k) - centre + 0.5;
         weights[k] = scaling->filter->weight(distance * narrowing);
-        sum += weights[k];
     }
-    for (size_t k = 0; sum != 0 && k < window.length; k++)
-        weights[k] /= sum;
+    normalise(weights, window.length);
+}
+
+/*
+ * Two sines for each tap would be a tenth of the work on a small photo, so this turns a vector from
+ * tap to tap. Its weights are off by under 2^-36. False if that could show in fixed point.
+ */
+static bool estimate_lanczos(const Scaling *scaling, size_t i, Range window, double *weights)
+{
+    double first = ((double)window.start - centre_of(scaling, i) + 0.5) * scaling->turn;
+    double x = cos(first);
+    double y = sin(first);
+    for (size_t k = 0; k < window.length; k++) {
+        double angle = first + (double)k * scaling->turn;
+        bool is_regular = fabs(angle) > 0.01 && fabs(angle) < M_PI;
+        weights[k] = is_regular ? (3 - 4 * y * y) * y * y / (3 * angle * angle)
+                                : lanczos(angle * (3 / M_PI));
+        double next_x = x * scaling->turn_x - y * scaling->turn_y;
+        y = x * scaling->turn_y + y * scaling->turn_x;
+        x = next_x;
+    }
+    normalise(weights, window.length);
+    bool is_clear = true;
+    for (size_t k = 0; k < window.length; k++) {
+        double scaled = fabs(weights[k]) * (1 << RESAMPLE_SHIFT);
+        is_clear &= fabs(scaled - (int32_t)scaled - 0.5) > 0x1p-36 * (1 << RESAMPLE_SHIFT);
+    }
+    return is_clear;
 }
 
 /* Windows are padded with zeros to one length, and mirrored if the range is. */
@@ -120,9 +155,11 @@ static bool fill_axis(Builder *builder, const Scaling *scaling, bool fixed_point
         axis->real = builder_table(builder, scaling->out, axis->taps * sizeof *axis->real);
     double *weights = calloc(axis->taps, sizeof *weights);
     bool allocated = axis->first && (axis->fixed || axis->real) && weights;
+    bool estimates = fixed_point && scaling->filter == &FILTERS[INTERP_LANCZOS];
     for (size_t i = 0; allocated && i < scaling->out; i++) {
         Range window = window_of(scaling, i);
-        if (!builder->request->omits_weights)
+        if (!builder->request->omits_weights &&
+            !(estimates && estimate_lanczos(scaling, i, window, weights)))
             weigh_window(scaling, i, window, weights);
         store_window(axis, scaling, i, window, weights);
     }
@@ -141,6 +178,9 @@ static Scaling scaling_of(const Recipe *recipe, Range in, size_t out, double spa
     bool antialiased = recipe->compat != COMPAT_OPENCV || recipe->interp != INTERP_BILINEAR;
     scaling.stretch = antialiased ? fmax(scaling.step, 1) : 1;
     scaling.reach = scaling.filter->radius * scaling.stretch;
+    scaling.turn = M_PI / 3 / scaling.stretch;
+    scaling.turn_x = cos(scaling.turn);
+    scaling.turn_y = sin(scaling.turn);
     return scaling;
 }
 

@@ -89,6 +89,46 @@ static void windows_stay_inside_and_in_order(void)
     }
 }
 
+static double true_lanczos(double t)
+{
+    double angle = t * M_PI;
+    return t == 0 ? 1 : fabs(t) < 3 ? 3 * sin(angle) * sin(angle / 3) / (angle * angle) : 0;
+}
+
+/* How far the worst weight of an output is from the true one, in units of the last place. */
+static double worst_error(const ResampleAxis *axis, size_t in, size_t out, size_t i)
+{
+    double step = (double)in / (double)out;
+    double offset = axis->first[i] + 0.5 - ((double)i + 0.5) * step;
+    double sum = 0;
+    for (size_t k = 0; k < axis->taps; k++)
+        sum += true_lanczos((offset + (double)k) / fmax(step, 1));
+    double worst = 0;
+    for (size_t k = 0; k < axis->taps; k++) {
+        double weight = true_lanczos((offset + (double)k) / fmax(step, 1)) / sum;
+        worst = fmax(worst, fabs(axis->fixed[i * axis->taps + k] - weight * (1 << RESAMPLE_SHIFT)));
+    }
+    return worst;
+}
+
+/* A weight that is off by one would hardly ever show in the pixels. */
+static void lanczos_weights_are_rounded_correctly(void)
+{
+    for (size_t in = 1; in < 70000; in += 1 + in / 2) {
+        for (size_t out = 2; out < 3000; out *= 7) {
+            Plan *plan = plan_of(resizing(&(Size){.width = out, .height = 2}, MODE_EXACT),
+                                 (Shape){in, 1, 1, SAMPLE_U8}, TURN_NONE);
+            if (!EXPECT(plan && plan->pass_count == 1))
+                return;
+            double worst = 0;
+            for (size_t i = 0; i < out; i += 1 + out / 20)
+                worst = fmax(worst, worst_error(&plan->passes[0].resample.x, in, out, i));
+            EXPECT(worst < 0.500001);
+            plan_free(plan);
+        }
+    }
+}
+
 static void blur_weights_add_up_or_go_to_float(void)
 {
     const double sigmas[] = {0.13, 0.5, 1, 9.9, 50, 1000};
@@ -219,6 +259,7 @@ int main(void)
     RUN(an_image_is_turned_after_it_has_shrunk);
     RUN(cover_computes_only_what_it_keeps);
     RUN(windows_stay_inside_and_in_order);
+    RUN(lanczos_weights_are_rounded_correctly);
     RUN(blur_weights_add_up_or_go_to_float);
     RUN(a_product_of_two_rows_is_separated);
     RUN(fast_decoding_leaves_twice_the_size);
