@@ -89,7 +89,7 @@ static inline Ints luma(Ints red_blue, Ints greens)
     return V(srli_epi32)(add_products(sum, greens, V(set1_epi16)(38470 / 2)), 16);
 }
 
-/* The commblankst change, which fills whole vectors of the result. */
+/* The commonest change, which fills whole vectors of the result. */
 static void colour_to_grey(const uint8_t *in, const Packing *source, size_t from, uint8_t *out,
                            size_t width)
 {
