@@ -5,8 +5,7 @@
 
 /* The device memory that encode_results() takes for this target. */
 size_t encoding_bytes(const Target *target);
-/* Replaces each result with its coded form, where the target takes one and the kernels can make it.
- */
+/* Replaces each result with its coded form, if the target takes one that the kernels can make. */
 bool encode_results(GpuWorkspace *workspace, Chain *chains, size_t count);
 
 /* At once, so that a launch has room for a job for every scan of each. */

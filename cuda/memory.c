@@ -118,8 +118,7 @@ static cudaError_t borrow_in_turn(DeviceMemory *memory, size_t bytes, bool canno
 {
     /* A small image in a huge arena would keep the other threads waiting. */
     while (!(*arena = take_idle(memory, bytes, size_max(4 * bytes, memory->budget / 4)))) {
-        /* Freeing waits for all the device's kernels, so one that does not suit stays while it may.
-         */
+        /* Freeing waits for all kernels, so one that does not suit stays while it may. */
         bool is_roomy = held_bytes(memory) + bytes < memory->budget / 2;
         Arena *unsuited = is_roomy ? NULL : take_idle(memory, 0, SIZE_MAX);
         cudaError_t status = unsuited ? free_arena(memory, unsuited) : cudaSuccess;

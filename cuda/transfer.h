@@ -9,8 +9,7 @@ size_t transfer_bytes(const Shape *shape);
 /* Reads the task's source into `image`. A source that fails is TASK_FAILED. */
 bool upload_source(GpuWorkspace *workspace, Task *task, const Image *image);
 
-/* Bytes on their way to consecutive device memory. Set the first three members and zero the rest.
- */
+/* Bytes on their way to consecutive device memory. Set the first three members; zero the rest. */
 typedef struct Upload {
     GpuWorkspace *workspace;
     uint8_t *target;

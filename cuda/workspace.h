@@ -14,8 +14,7 @@ typedef struct Gpu {
     Queue queue;          /* the device's limits, for each workspace to copy */
     bool uses_tensor_cores;
     DeviceMemory memory;
-    /* How many workspaces are open, how many of those run tasks, and how many wait for the device.
-     */
+    /* How many workspaces are open, how many run tasks, and how many wait for the device. */
     atomic_size_t workspaces, running, waiting;
 } Gpu;
 

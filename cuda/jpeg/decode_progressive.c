@@ -1,5 +1,4 @@
-/* Sends the scans of progressive JPEG files to the device, and starts the kernels that decode them.
- */
+/* Sends the scans of progressive JPEG files to the device, and starts their decoding. */
 #include <string.h>
 
 #include "cuda/jpeg/decoding.h"

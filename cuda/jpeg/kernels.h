@@ -133,8 +133,7 @@ cudaError_t launch_count_stuffing(Queue *queue, EncodeJob *device, size_t count)
 cudaError_t launch_transform(Queue *queue, const EncodeJob *host, const EncodeJob *device,
                              size_t count);
 
-/* One scan of those. Its tables are DC, then AC, as far as it has them, for luma and then chroma.
- */
+/* One scan of those. Its tables are DC, then AC, where it has them, for luma and then chroma. */
 typedef struct FittedScan {
     const EncodeJob *image;
     ScanPart part;

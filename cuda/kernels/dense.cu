@@ -56,8 +56,7 @@ __device__ void add_row(Sums (&totals)[ROWS], const Sums *row, int under, const 
             end_run(totals[i], chains[i]);
 }
 
-/* The input is staged in shared memory, `slice` rows at a time. One slice does for small kernels.
- */
+/* The input is staged in shared memory, `slice` rows at a time. Small kernels need one slice. */
 template <typename Sums, int SIDE>
 __global__ void __launch_bounds__(WARPS *WARP)
     dense_kernel(unsigned first_block, const __grid_constant__ PassJob job,

@@ -94,8 +94,7 @@ struct PixelRun {
     static constexpr int WORDS = SIZE * sizeof(Stored) / sizeof(Word);
     Stored at[SIZE];
 
-    /* The last run of a row may be cut short. A word that starts within the row ends in its stride.
-     */
+    /* A row's last run may be cut short. A word that starts within the row ends in its stride. */
     __device__ static bool has_word(const Image &image, int x, int i)
     {
         return i * (int)sizeof(Word) < ((int)image.shape.width - x) * (int)sizeof(Stored);

@@ -334,8 +334,7 @@ __global__ void __launch_bounds__(THREADS) inflate_kernel(const InflateJob *jobs
     const uint32_t method = job.data[0] & 255, flags = job.data[0] >> 8 & 255;
     bool sound =
         method % 16 == 8 && method < 0x80 && (method << 8 | flags) % 31 == 0 && !(flags & 32);
-    /* Codes of one length never fall into step. Of ordinary data, 256 bytes take a tenth of a pass.
-     */
+    /* Codes of one length never fall into step. 256 ordinary bytes take a tenth of a pass. */
     InflateProgress at = {0, 16, 0, 256U << (method >> 4 & 7), 2048 + (int)(job.size / 256)};
     for (bool is_final = false; sound && !is_final;) {
         move_window(job, shared, at);

@@ -42,8 +42,7 @@ void round_end(Output *outputs, size_t count)
         const char *warning = meter_conclude((const Meter *)target->sink, &output->findings);
         if (warning)
             output->step_warning = warning;
-        /* A measurement that is shared counts once, but any output may be asked for the decoding.
-         */
+        /* A shared measurement counts once, but any output may be asked for the decoding. */
         Stage end = target->sink == &output->meter.sink ? STAGE_ENCODE : STAGE_FILTER;
         for (Stage stage = 0; stage < end; stage++)
             output->measuring_ms[stage] += target->ms[stage];

@@ -11,8 +11,7 @@
 
 #include "files/temporary.h"
 
-/* A GPU may be started once there are threads, when the environment can only be changed in place.
- */
+/* A GPU may be started once there are threads, when the environment can change only in place. */
 static char cuda_queues[] = "CUDA_DEVICE_MAX_CONNECTIONS=16";
 static char cuda_loading[] = "CUDA_MODULE_LOADING=EAGER";
 
@@ -20,8 +19,7 @@ Backend *process_open_gpu(const GpuRequest *request, Error *error)
 {
     snprintf(strchr(cuda_queues, '=') + 1, sizeof "16", "%hu",
              (unsigned short)(request->queues % 32U));
-    /* To load a kernel on its first use, CUDA waits for all that run, which hurts if they are long.
-     */
+    /* To load a kernel on its first use, CUDA waits for all that run, which may take long. */
     snprintf(strchr(cuda_loading, '=') + 1, sizeof "EAGER", "%s",
              request->queues == QUEUES_MOST ? "EAGER" : "LAZY");
     return gpu_open(&request->settings, error);

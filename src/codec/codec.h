@@ -16,8 +16,7 @@ const Format *format_from_name(const char *name);
 /* As which a device may decode a regular file, by its first bytes. */
 CodedFormat format_coded_in(int fd);
 
-/* The names or usual extensions of the formats that are written, or the names of those in streams.
- */
+/* The names or usual extensions of the formats that are written, or those of streams by name. */
 typedef enum FormatListKind { LIST_NAMES, LIST_EXTENSIONS, LIST_STREAMED } FormatListKind;
 typedef struct FormatList {
     char text[160]; /* as "png, jpeg or pnm" */

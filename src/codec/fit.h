@@ -32,8 +32,7 @@ typedef enum FitOutcome {
 } FitOutcome;
 
 void fit_begin(FitSearch *search, const WriteRequest *request, const Metadata *written);
-/* If the trial, which gave `bytes` and `other_bytes` more, is the best yet, swaps it into `best`.
- */
+/* Swaps the trial, which gave `bytes` and `other_bytes` more, into `best` if it is the best. */
 void fit_keep_best(const FitSearch *search, Buffer *bytes, size_t other_bytes, Buffer *best);
 /* Takes the size that the trial gave. */
 FitOutcome fit_note(FitSearch *search, size_t size);

@@ -1,5 +1,4 @@
-/* Images that pass by in bands of rows, from the top. Calls may come from any one thread at a time.
- */
+/* Images that pass by in bands of rows, from the top. Any thread may call, one at a time. */
 #pragma once
 
 #include "core/image.h"

@@ -127,8 +127,7 @@ static void consider_gpu(Chooser *chooser, const Cost *cost, size_t weight, doub
     pthread_mutex_lock(&chooser->lock);
     cost_add(&chooser->begun, cost);
     chooser->begun_weight += weight;
-    /* The first few files come almost at once, and tell better than one how many queues will pay.
-     */
+    /* The first few files come almost at once, and tell better than one how many queues pay. */
     bool has_sample = ++chooser->begun_jobs >=
                       size_min(chooser->engine->settings.threads, chooser->workload.inputs / 2);
     const Cost *begun = &chooser->begun;

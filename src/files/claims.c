@@ -31,8 +31,7 @@ static bool is_up_to_date(struct timespec output, struct timespec input)
                                          : output.tv_nsec >= input.tv_nsec;
 }
 
-/* Outputs are not synced, so one that was written just before the machine went down may be empty.
- */
+/* Outputs are not synced, so one written just before the machine went down may be empty. */
 static bool is_left_by_power_cut(const struct stat *status)
 {
     struct timespec uptime;

@@ -29,8 +29,7 @@ int temporary_resume(Temporary *temporary);
 /* Removes the file unless it was published. */
 void temporary_close(Temporary *temporary);
 
-/* For a signal handler that then ends the process. Threads that go on to use a name never return.
- */
+/* For a signal handler that then ends the process. Threads that use a name later never return. */
 void temporary_remove_all(void);
 
 /* From now on, acts as on a file system that has no files without names. */

@@ -1,5 +1,4 @@
-/* The user's kernels: as a blur, as a row and a column, or whole, and in the cheapest safe numbers.
- */
+/* The user's kernels: as a blur, as a row and a column, or whole, in the cheapest safe form. */
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>

@@ -54,8 +54,7 @@ static bool fill_pixels(Builder *builder, const Overlay *overlay, Size size, Cro
     return filled;
 }
 
-/* The part of one axis of the image that an overlay covers, and how much of that is cut off first.
- */
+/* The part of an image's axis that an overlay covers, and how much of that is cut off first. */
 static Interval place_along(Align align, size_t distance, size_t image, size_t overlay, size_t *cut)
 {
     long slack = (long)image - (long)overlay;

@@ -184,8 +184,7 @@ static Scaling scaling_of(const Recipe *recipe, Range in, size_t out, double spa
     return scaling;
 }
 
-/* OpenCV moves a tap that falls off the side onto the edge, but only clips one off top or bottom.
- */
+/* OpenCV moves a tap beyond the side onto the edge, but only clips one beyond top or bottom. */
 static LerpTap *lerp_taps(Builder *builder, size_t in, size_t out, bool is_x)
 {
     LerpTap *taps = builder_table(builder, out, sizeof *taps);

@@ -49,8 +49,7 @@ static void forget_recipe(Order *order)
     order->recipe_id = 0;
 }
 
-/* A size's text is for names. Its address differs from call to call, and must not tell them apart.
- */
+/* A size's text is for names. Its address differs between calls, and must not tell them apart. */
 static void clear_size_texts(Order *order)
 {
     Recipe *recipe = &order->recipe;

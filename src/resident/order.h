@@ -19,8 +19,7 @@ typedef struct OrderedTask {
     OrderedTarget *targets;
 } OrderedTask;
 
-/* The tasks of one Call. It starts as zeros but for the first three, and is used again and again.
- */
+/* The tasks of one Call. It starts as zeros but for the first three, and is reused. */
 typedef struct Order {
     Service *service;
     const Backend *backend;
@@ -38,8 +37,7 @@ typedef struct Order {
     size_t budgeted;
 } Order;
 
-/* False for nonsense, and for more than the resident has memory for. Needs order_end() either way.
- */
+/* False for nonsense, and for more than the resident can hold. Needs order_end() either way. */
 bool order_read(Order *order, int channel, const Call *call);
 void order_end(Order *order);
 /* Frees all but `files`, which is kept for the next caller if it is small. */

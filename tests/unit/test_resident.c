@@ -60,8 +60,7 @@ static FileBytes jpeg_in_memory(void)
     return (FileBytes){.fd = -1, .bytes = jpeg.bytes, .size = jpeg.size};
 }
 
-/* A whole call, from finding the resident on. Gives the size of its group, or 0 if it went wrong.
- */
+/* A whole call, from finding the resident on. Gives the size of its group, or 0 on failure. */
 static size_t call_once(FileBytes file)
 {
     Error error;

@@ -1,5 +1,4 @@
-/* The bilateral filter. A thread makes a few outputs of one column, from a tile in shared memory.
- */
+/* The bilateral filter. A thread makes a few outputs of a column, from a tile in shared memory. */
 #include "cuda/kernels/pixels.cuh"
 
 namespace

@@ -62,6 +62,5 @@ void output_share(Output *output, Output *attached);
 void output_detach(Output *output);
 
 void output_commit(Output *output);
-/* Once it is written: `of_input`, which may be NULL, and what metadata it lacks. NULL if neither.
- */
+/* Once it is written: `of_input`, which may be NULL, and the metadata it lacks. NULL if neither. */
 const char *output_warning(Output *output, const char *of_input);

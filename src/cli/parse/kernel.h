@@ -1,5 +1,4 @@
-/* Kernels by name or as rows of numbers. The caller frees `kernel->weights`, after a failure too.
- */
+/* Kernels by name or as rows of numbers. The caller frees `kernel->weights`, even on failure. */
 #pragma once
 
 #include "cli/parse/cells.h"

@@ -1,5 +1,4 @@
-/* Writes BMP from the bottom up, which every reader takes, and with the oldest header that will do.
- */
+/* Writes BMP from the bottom up, as every reader takes it, with the oldest header that will do. */
 #include <math.h>
 
 #include "codec/bmp/header.h"

@@ -19,8 +19,7 @@ bool canvas_allocate(Canvas *canvas, Error *error);
 bool canvas_begin_frame(Canvas *canvas, Area area, Disposal disposal, Error *error);
 /* Where row `y` of the frame starts. */
 uint8_t *canvas_row(const Canvas *canvas, size_t y);
-/* Sets or, by its alpha, overlays row `y` of the frame. It has the canvas's channels, or no alpha.
- */
+/* Sets or, by its alpha, overlays the frame's row `y`. It has the canvas's channels or no alpha. */
 void canvas_draw_row(const Canvas *canvas, size_t y, const uint8_t *row, int channels, bool blends);
 void canvas_free(Canvas *canvas);
 

@@ -96,8 +96,7 @@ static bool read_extension(GifStream *stream, Error *error)
     return true;
 }
 
-/* Reads up to the next frame's pixels. Stray bytes between records, and no end marker, cost none.
- */
+/* Reads up to the next frame's pixels. It forgives stray bytes, and a missing end marker. */
 static bool find_frame(GifStream *stream, bool *is_found, Error *error)
 {
     stream->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};

@@ -1,5 +1,4 @@
-/* EXIF as a list of tags, read from and written to TIFF's directories. Any bytes are safe to read.
- */
+/* EXIF as a list of tags, from and to TIFF's directories. Any bytes are safe to read. */
 #pragma once
 
 #include "codec/bytes.h"

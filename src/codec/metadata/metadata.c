@@ -44,8 +44,7 @@ bool metadata_add_text(Metadata *metadata, const MetadataText *text, Error *erro
 
 bool metadata_add_comment(Metadata *metadata, ByteRange comment, Error *error)
 {
-    /* In UTF-8 a byte from 0xc0 up is followed by one from 0x80 to 0xbf; in Latin-1, hardly ever.
-     */
+    /* In UTF-8 a byte from 0xc0 up comes before one from 0x80 to 0xbf; in Latin-1, hardly ever. */
     size_t at = 0;
     while (at < comment.size && comment.bytes[at] < 0x80)
         at++;

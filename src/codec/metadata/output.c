@@ -28,8 +28,7 @@ static bool is_wanted(const RoleSelection *selection, MetadataGroup block)
 
 /* ---- XMP ---- */
 
-/* Parses the source's packets as one, whose bytes may lie in `joined`. `xmp` is empty on failure.
- */
+/* Parses the source's packets as one, whose bytes may lie in `joined`. Failure empties `xmp`. */
 static bool load_xmp(RoleSelection *selection, const Metadata *source, Xmp *xmp, Buffer *joined,
                      Error *error)
 {

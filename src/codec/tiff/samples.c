@@ -26,8 +26,7 @@ void tiff_store_sample(uint8_t *bytes, SampleType type, double value)
         *bytes = (uint8_t)rounded;
 }
 
-/* libtiff gives these four sizes in the machine's order. Others are packed from the top bit down.
- */
+/* libtiff gives these four sizes in the machine's order. Others are packed top bit first. */
 uint64_t tiff_load_bits(const uint8_t *row, size_t index, int bits)
 {
     uint64_t value = 0;

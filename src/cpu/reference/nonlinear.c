@@ -13,8 +13,7 @@ static int colours_of(const Shape *shape)
 
 /* ---- Order ---- */
 
-/* Finds the median's key bit by bit: the greatest key that at most half of the samples lie below.
- */
+/* Finds the median's key bit by bit: the greatest that at most half of the samples lie below. */
 float median_sample(const Operands *operands, SamplePlace at)
 {
     enum { MOST = 101 * 101 };

@@ -51,8 +51,7 @@ static bool open_piped(Contents *contents, Input *input, const ReadSettings *set
     return contents->file.bytes || FAIL(error, "%s", input->piped->error.text);
 }
 
-/* One byte more than expected is asked for, which shows without fstat() that the size still holds.
- */
+/* Asking for one byte more than expected shows, without fstat(), that the size still holds. */
 static bool read_whole(Contents *contents, size_t size)
 {
     if (!buffer_reserve(&contents->memory, size + 1) ||

@@ -102,8 +102,7 @@ static void transform_band(Work *work)
     }
 }
 
-/* The later scans are the longer ones, so they start first. A thread that is alone goes in order.
- */
+/* The later scans are the longer ones, so they start first. A lone thread goes in order. */
 static void start_round(Progressive *self)
 {
     size_t round = self->started_rounds++;

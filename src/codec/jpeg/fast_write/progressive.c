@@ -11,8 +11,7 @@ enum {
     MOST_BLOCK_TOKENS = BLOCK_SIZE + 8,
 };
 
-/* A symbol and the bits that follow it. Until it is linked, a DC token has a component and a value.
- */
+/* A symbol and the bits after it. Until it is linked, a DC token has a component and a value. */
 typedef uint32_t Token;
 
 INLINE Token token_of(size_t symbol, uint32_t bits, size_t count)

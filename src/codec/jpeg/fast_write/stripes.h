@@ -84,7 +84,6 @@ typedef struct SymbolTally {
     uint32_t counts[2][BLOCK_SYMBOLS];
 } SymbolTally;
 
-/* Adds some of a stripe's MCUs to `bits`, or to `tally` if there is one. False if memory is short.
- */
+/* Adds some of a stripe's MCUs to `bits`, or to `tally` if it is set. False if memory is short. */
 bool stripe_encode(const StripeLayout *layout, size_t stripe, const BlockLanes *blocks,
                    Interval mcus, const BlockCode codes[3], ScanBits *bits, SymbolTally *tally);
