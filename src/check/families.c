@@ -397,6 +397,13 @@ static void draw_nearest_rotation(Case *drawn, Random *random)
     draw_rotation(drawn, random);
 }
 
+static void draw_plain_bilinear_rotation(Case *drawn, Random *random)
+{
+    drawn->recipe.interp = INTERP_BILINEAR;
+    draw_unweighted(drawn, random);
+    draw_rotation(drawn, random);
+}
+
 /* ---- Tone, overlays and measuring ---- */
 
 static Quantity draw_level(Random *random, double least, double most)
@@ -595,6 +602,8 @@ const Family FAMILIES[] = {
     {"bilateral", PIXELS_ANY, draw_bilateral, PASS_BILATERAL, 0, 0},
     {"bilateral NaN", PIXELS_SPECIAL, draw_bilateral, PASS_BILATERAL, 0, 0},
     {"rotate 8-bit", PIXELS_8, draw_rotation, PASS_ROTATE, TRAIT_FIXED, 0},
+    {"rotate bilinear", PIXELS_8, draw_plain_bilinear_rotation, PASS_ROTATE, TRAIT_FIXED, 0},
+    {"rotate plain alpha", PIXELS_ALPHA, draw_plain_bilinear_rotation, PASS_ROTATE, TRAIT_FIXED, 0},
     {"rotate", PIXELS_ANY, draw_rotation, PASS_ROTATE, 0, 0},
     {"rotate NaN", PIXELS_SPECIAL, draw_rotation, PASS_ROTATE, 0, 0},
     {"rotate nearest", PIXELS_ANY, draw_nearest_rotation, PASS_ROTATE, 0, 0},

@@ -1,4 +1,4 @@
-/* Rotation, a pixel at a time with a lane for each channel. Wider vectors would gain nothing. */
+/* Rotation, with a lane for each channel. Wider vectors would gain nothing. */
 #include "core/pixel_math.h"
 #include "cpu/kernels/x86/vector.h"
 
@@ -58,10 +58,87 @@ SPECIALISED void rotate_bytes(int taps, const Pass *pass, SlantedRun run, uint8_
     }
 }
 
+/* The two weights that the pass's table has for the fraction in each lane. */
+static inline __m256i line_weights(__m256i fractions)
+{
+    __m256i second = _mm256_slli_epi32(_mm256_srli_epi32(fractions, 32 - ROTATE_PHASE_BITS),
+                                       ROTATE_SHIFT - ROTATE_PHASE_BITS);
+    return _mm256_or_si256(_mm256_sub_epi32(_mm256_set1_epi32(1 << ROTATE_SHIFT), second),
+                           _mm256_slli_epi32(second, 16));
+}
+
+/* The fractions of four positions, each in two lanes. */
+static inline __m256i four_fractions(int64_t position, int64_t step)
+{
+    __m256i steps = _mm256_mullo_epi32(_mm256_set1_epi32((int32_t)step),
+                                       _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3));
+    return _mm256_add_epi32(_mm256_set1_epi32((int32_t)position), steps);
+}
+
+static inline __m256i load_four(const uint8_t *const at[4])
+{
+    __m256i all[4];
+    UNROLLED
+    for (size_t i = 0; i < 4; i++)
+        all[i] = _mm256_broadcastq_epi64(_mm_loadu_si64(at[i]));
+    return _mm256_blend_epi32(_mm256_blend_epi32(all[0], all[1], 0x0c),
+                              _mm256_blend_epi32(all[2], all[3], 0xc0), 0xf0);
+}
+
+/* Four pixels at a time, each in two lanes, which take two channels at a time. */
+SPECIALISED void rotate_bilinear(int channels, const Pass *pass, SlantedRun run, uint8_t *out)
+{
+    const RotatePass rotate = pass->rotate;
+    const __m256i pairs =
+        _mm256_add_epi32(_mm256_shuffle_epi32(tap_pairs(channels, 0), _MM_SHUFFLE(1, 0, 1, 0)),
+                         _mm256_setr_epi32(0, 0, 0x80008, 0x80008, 0, 0, 0x80008, 0x80008));
+    __m256i x = four_fractions(run.x, rotate.x.per_x);
+    __m256i y = four_fractions(run.y, rotate.y.per_x);
+    /* The packs below leave two channels of two pixels, and then their other two. */
+    uint8_t order[16] = {0};
+    UNROLLED
+    for (int i = 0; i < 4 * channels; i++)
+        order[i] = (uint8_t)(i / channels / 2 * 8 + i / channels % 2 * 2 + i % channels / 2 * 4 +
+                             i % channels % 2);
+    for (; run.pixels >= 4; run.pixels -= 4, out += 4 * (size_t)channels) {
+        const uint8_t *at[2][4];
+        UNROLLED
+        for (size_t i = 0; i < 4; i++, run.x += rotate.x.per_x, run.y += rotate.y.per_x) {
+            at[0][i] = run.lines[run.y >> 32] + (run.x >> 32) * channels;
+            at[1][i] = run.lines[(run.y >> 32) + 1] + (run.x >> 32) * channels;
+        }
+        const __m256i rows[2] = {load_four(at[0]), load_four(at[1])};
+        __m256i totals[2] = {0};
+        UNROLLED
+        for (int half = 0; 2 * half < channels; half++) {
+            __m256i picks = _mm256_add_epi16(pairs, _mm256_set1_epi16((int16_t)(2 * half)));
+            __m256i sums[2];
+            UNROLLED
+            for (size_t i = 0; i < 2; i++)
+                sums[i] = _mm256_add_epi32(
+                    _mm256_madd_epi16(_mm256_shuffle_epi8(rows[i], picks), line_weights(x)),
+                    _mm256_set1_epi32(128));
+            __m256i both = _mm256_blend_epi16(_mm256_srli_epi32(sums[0], 8),
+                                              _mm256_slli_epi32(sums[1], 8), 0xaa);
+            totals[half] =
+                _mm256_srli_epi32(_mm256_add_epi32(_mm256_madd_epi16(both, line_weights(y)),
+                                                   _mm256_set1_epi32(1 << 19)),
+                                  20);
+        }
+        __m256i words = _mm256_packs_epi32(totals[0], totals[1]);
+        __m128i bytes =
+            _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+        store_part(out, _mm_shuffle_epi8(bytes, load_part(order)));
+        x = _mm256_add_epi32(x, _mm256_set1_epi32((int32_t)(4 * rotate.x.per_x)));
+        y = _mm256_add_epi32(y, _mm256_set1_epi32((int32_t)(4 * rotate.y.per_x)));
+    }
+    rotate_bytes(2, pass, run, out);
+}
+
 static void rotate_u8(const Pass *pass, SlantedRun run, uint8_t *out)
 {
     if (pass->rotate.taps == 2)
-        rotate_bytes(2, pass, run, out);
+        WITH_CONSTANT_CHANNELS(pass->in.channels, rotate_bilinear, pass, run, out);
     else
         rotate_bytes(4, pass, run, out);
 }
