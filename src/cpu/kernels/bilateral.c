@@ -16,7 +16,7 @@ SPECIALISED void weigh_pixels(size_t colours, const float *restrict tap,
         float distance = 0;
         UNROLLED
         for (size_t c = 0; c < colours; c++) {
-            float difference = fabsf(tap[c * plane + i] - centre[c * plane + i]);
+            float difference = fabsf(tap[c * plane + i] - centre[c * BILATERAL_PIXELS + i]);
             distance = c ? distance + difference : difference;
         }
         weights[i] = range_square(distance, range_scale);
@@ -54,7 +54,12 @@ SPECIALISED void average(int channels, bool is_float, const Pass *pass, Lines li
     size_t colours = channels_have_colour(channels) ? 3 : 1;
     int side = bilateral->around.width;
     int radius = side / 2;
-    const float *centre = (const float *)lines[radius] + x + radius;
+    /* Every tap reads it, so an aligned copy pays. */
+    _Alignas(VECTOR_BYTES) float centre[4 * BILATERAL_PIXELS];
+    const float *middle = (const float *)lines[radius] + x + radius;
+    for (size_t c = 0; c < (size_t)channels; c++)
+        for (size_t i = 0; i < BILATERAL_PIXELS; i++)
+            centre[c * BILATERAL_PIXELS + i] = middle[c * plane + i];
     BilateralSums sums = {0};
     for (int row = 0; row < side; row++) {
         int reach = disk_reach(radius, row - radius);
@@ -72,7 +77,7 @@ SPECIALISED void average(int channels, bool is_float, const Pass *pass, Lines li
     for (size_t i = 0; i < BILATERAL_PIXELS; i++) {
         UNROLLED
         for (size_t c = 0; c < (size_t)channels; c++) {
-            float own = centre[c * plane + i];
+            float own = centre[c * BILATERAL_PIXELS + i];
             float mean = c < colours ? sums.colours[c][i] / sums.total[i] : own;
             out[i * (size_t)channels + c] = sums.total[i] > 0 ? mean : own;
         }

@@ -78,7 +78,7 @@ typedef struct MedianRows {
 } MedianRows;
 
 enum { NETWORK_MAX_SIDE = 7, MEDIAN_SCRATCH_BYTES = 1280 * 1024 };
-enum { BILATERAL_PIXELS = 64 };
+enum { BILATERAL_PIXELS = 96 };
 
 /* Output pixels of a rotation, side by side, whose inputs all lie in `lines`. */
 typedef struct SlantedRun {
