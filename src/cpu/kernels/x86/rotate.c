@@ -92,8 +92,6 @@ SPECIALISED void rotate_bilinear(int channels, const Pass *pass, SlantedRun run,
     const __m256i pairs =
         _mm256_add_epi32(_mm256_shuffle_epi32(tap_pairs(channels, 0), _MM_SHUFFLE(1, 0, 1, 0)),
                          _mm256_setr_epi32(0, 0, 0x80008, 0x80008, 0, 0, 0x80008, 0x80008));
-    __m256i x = four_fractions(run.x, rotate.x.per_x);
-    __m256i y = four_fractions(run.y, rotate.y.per_x);
     /* The packs below leave two channels of two pixels, and then their other two. */
     uint8_t order[16] = {0};
     UNROLLED
@@ -101,11 +99,15 @@ SPECIALISED void rotate_bilinear(int channels, const Pass *pass, SlantedRun run,
         order[i] = (uint8_t)(i / channels / 2 * 8 + i / channels % 2 * 2 + i % channels / 2 * 4 +
                              i % channels % 2);
     for (; run.pixels >= 4; run.pixels -= 4, out += 4 * (size_t)channels) {
+        __m256i across = line_weights(four_fractions(run.x, rotate.x.per_x));
+        __m256i down = line_weights(four_fractions(run.y, rotate.y.per_x));
         const uint8_t *at[2][4];
         UNROLLED
         for (size_t i = 0; i < 4; i++, run.x += rotate.x.per_x, run.y += rotate.y.per_x) {
-            at[0][i] = run.lines[run.y >> 32] + (run.x >> 32) * channels;
-            at[1][i] = run.lines[(run.y >> 32) + 1] + (run.x >> 32) * channels;
+            Lines lines = run.lines + rotate_first(run.y, 2);
+            ptrdiff_t x = (ptrdiff_t)rotate_first(run.x, 2) * channels;
+            at[0][i] = lines[0] + x;
+            at[1][i] = lines[1] + x;
         }
         const __m256i rows[2] = {load_four(at[0]), load_four(at[1])};
         __m256i totals[2] = {0};
@@ -115,22 +117,18 @@ SPECIALISED void rotate_bilinear(int channels, const Pass *pass, SlantedRun run,
             __m256i sums[2];
             UNROLLED
             for (size_t i = 0; i < 2; i++)
-                sums[i] = _mm256_add_epi32(
-                    _mm256_madd_epi16(_mm256_shuffle_epi8(rows[i], picks), line_weights(x)),
-                    _mm256_set1_epi32(128));
+                sums[i] =
+                    _mm256_add_epi32(_mm256_madd_epi16(_mm256_shuffle_epi8(rows[i], picks), across),
+                                     _mm256_set1_epi32(128));
             __m256i both = _mm256_blend_epi16(_mm256_srli_epi32(sums[0], 8),
                                               _mm256_slli_epi32(sums[1], 8), 0xaa);
-            totals[half] =
-                _mm256_srli_epi32(_mm256_add_epi32(_mm256_madd_epi16(both, line_weights(y)),
-                                                   _mm256_set1_epi32(1 << 19)),
-                                  20);
+            totals[half] = _mm256_srli_epi32(
+                _mm256_add_epi32(_mm256_madd_epi16(both, down), _mm256_set1_epi32(1 << 19)), 20);
         }
         __m256i words = _mm256_packs_epi32(totals[0], totals[1]);
         __m128i bytes =
             _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
         store_part(out, _mm_shuffle_epi8(bytes, load_part(order)));
-        x = _mm256_add_epi32(x, _mm256_set1_epi32((int32_t)(4 * rotate.x.per_x)));
-        y = _mm256_add_epi32(y, _mm256_set1_epi32((int32_t)(4 * rotate.y.per_x)));
     }
     rotate_bytes(2, pass, run, out);
 }
