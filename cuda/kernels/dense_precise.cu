@@ -15,7 +15,7 @@ struct Doubles {
     double at[CHANNELS];
 };
 
-/* Adds an input row to the outputs that need it. For the first, it meets kernel row `under`. */
+/* Adds an input row to the outputs that it lies under. The first gives it kernel row `under`. */
 template <bool UNDER_ALL, int CHANNELS>
 __device__ void add_row(Doubles<CHANNELS> (&sums)[ROWS], const Doubles<CHANNELS> *row, int under,
                         const DensePass &dense, const double *weights)

@@ -196,7 +196,7 @@ void splitter_close(Splitter *splitter)
     free(splitter);
 }
 
-/* After a JPEG, a smaller one is a preview. The limit grows with the pixels, so it tells. */
+/* After a JPEG, a smaller one is a preview. Limits grow with the pixels, so they show which. */
 bool file_has_later_frames(const FileBytes *file)
 {
     FrameMeasure frame = {.max_pixels = SIZE_MAX, .at_end = true};

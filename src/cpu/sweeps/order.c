@@ -97,7 +97,7 @@ size_t sweeps_of_median(Sweep *sweeps)
 
 /* ---- Erosion and dilation ---- */
 
-/* Each step takes the extreme of a few windows of the step before, so the cost is log(width). */
+/* Each step takes the extreme of a few windows of the last, so the cost grows as log(width). */
 static void extremes_across(const Sweep *sweep, const SweepBand *band)
 {
     const Pass *pass = sweep->pass;
