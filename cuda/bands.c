@@ -6,31 +6,47 @@
 #include "core/pass_kinds.h"
 #include "cuda/whole.h"
 
-/* Halves the band until there is room for it. */
+/* Runs a slice of pass `index` into `out`, and adds its times to the target's. */
+static Attempt run_slice(GpuWorkspace *workspace, Target *target, size_t index, PassSlice *slice,
+                         const Image *out, bool cannot_shrink)
+{
+    ImageSink sink = image_sink(out);
+    Plan plan = {
+        .in = slice->pass.in, .out = slice->pass.out, .pass_count = 1, .passes = &slice->pass};
+    Target part = {.plan = &plan, .sink = &sink.sink};
+    Task task = {.source = &slice->source, .targets = &part, .target_count = 1};
+    Attempt attempt = run_whole(workspace, &task, cannot_shrink);
+    for (Stage stage = STAGE_UPLOAD; stage <= STAGE_DOWNLOAD; stage++)
+        target->ms[stage] += part.ms[stage];
+    if (target->pass_ms)
+        target->pass_ms[index] += part.ms[STAGE_FILTER];
+    return attempt;
+}
+
+/* Halves the band until there is room for it: its longer side, where the pass allows both. */
 static bool run_pass(GpuWorkspace *workspace, Target *target, size_t index, const Image *in,
                      const Image *out)
 {
     const Pass *whole = &target->plan->passes[index];
-    size_t rows = whole->out.height;
-    void *table = calloc(rows, SLICE_ROW_BYTES);
+    void *table = calloc(whole->out.height, SLICE_ROW_BYTES);
     if (!table)
         return workspace_out_of_memory(workspace);
-    ImageSink sink = image_sink(out);
+    Area band = {0, 0, whole->out.width, whole->out.height};
     Attempt attempt = ATTEMPT_DONE;
-    while (attempt != ATTEMPT_FAILED && rows > 0 && sink.next_row < whole->out.height) {
-        Interval band = {sink.next_row, size_min(sink.next_row + rows, whole->out.height)};
-        PassSlice slice = pass_slice(whole, in, band, table);
-        Plan plan = {
-            .in = slice.pass.in, .out = slice.pass.out, .pass_count = 1, .passes = &slice.pass};
-        Target part = {.plan = &plan, .sink = &sink.sink};
-        Task task = {.source = &slice.source, .targets = &part, .target_count = 1};
-        attempt = run_whole(workspace, &task, rows == 1);
-        if (attempt == ATTEMPT_NO_ROOM)
-            rows /= 2;
-        for (Stage stage = STAGE_UPLOAD; stage <= STAGE_DOWNLOAD; stage++)
-            target->ms[stage] += part.ms[stage];
-        if (target->pass_ms)
-            target->pass_ms[index] += part.ms[STAGE_FILTER];
+    while (attempt != ATTEMPT_FAILED && band.height > 0 && band.y < whole->out.height) {
+        Area area = {band.x, band.y, size_min(band.width, whole->out.width - band.x),
+                     size_min(band.height, whole->out.height - band.y)};
+        size_t *side =
+            pass_slices_columns(whole) && band.width > band.height ? &band.width : &band.height;
+        PassSlice slice = pass_slice(whole, in, area, table);
+        Image part = image_area(out, area);
+        attempt = run_slice(workspace, target, index, &slice, &part, *side == 1);
+        if (attempt == ATTEMPT_NO_ROOM) {
+            *side /= 2;
+        } else if ((band.x += area.width) == whole->out.width) {
+            band.x = 0;
+            band.y += area.height;
+        }
     }
     free(table);
     return attempt == ATTEMPT_DONE;

@@ -82,6 +82,14 @@ static inline uint8_t *image_row(const Image *image, size_t y)
     return image->data + y * image->stride;
 }
 
+/* Shares the image's pixels. */
+static inline Image image_area(const Image *image, Area area)
+{
+    Shape shape = {area.width, area.height, image->shape.channels, image->shape.type};
+    return (Image){shape, image->stride,
+                   image_row(image, area.y) + area.x * shape_pixel_bytes(&shape)};
+}
+
 /* Refuses an empty shape and one over MAX_SIDE or `max_pixels`, naming the limit. */
 bool shape_check(const Shape *shape, size_t max_pixels, Error *error);
 

@@ -242,29 +242,43 @@ static Neighbourhood rotate_neighbourhood(const Pass *pass)
     return (Neighbourhood){.width = pass->rotate.taps, .height = pass->rotate.taps};
 }
 
+/* Which of the `length` inputs along `axis` the outputs read. */
+static Interval rotate_inputs(const RotateAxis *axis, int taps, size_t length, Area outputs)
+{
+    int64_t corner = rotate_position(axis, (int64_t)outputs.x, (int64_t)outputs.y);
+    int64_t across = ((int64_t)outputs.width - 1) * axis->per_x;
+    int64_t down = ((int64_t)outputs.height - 1) * axis->per_y;
+    int64_t back = (across < 0 ? across : 0) + (down < 0 ? down : 0);
+    int first = rotate_first(corner + back, taps);
+    int last = rotate_first(corner + across + down - back, taps) + taps - 1;
+    return (Interval){(size_t)border_index(first, (int)length, BORDER_REPLICATE),
+                      (size_t)border_index(last, (int)length, BORDER_REPLICATE) + 1};
+}
+
 static Interval rotate_rows(const Pass *pass, size_t y)
 {
-    const RotatePass *rotate = &pass->rotate;
-    int64_t last = (int64_t)pass->out.width - 1;
-    bool descends = rotate->y.per_x > 0;
-    int top =
-        rotate_first(rotate_position(&rotate->y, descends ? 0 : last, (int64_t)y), rotate->taps);
-    int bottom =
-        rotate_first(rotate_position(&rotate->y, descends ? last : 0, (int64_t)y), rotate->taps) +
-        rotate->taps - 1;
-    int height = (int)pass->in.height;
-    return (Interval){(size_t)border_index(top, height, BORDER_REPLICATE),
-                      (size_t)border_index(bottom, height, BORDER_REPLICATE) + 1};
+    return rotate_inputs(&pass->rotate.y, pass->rotate.taps, pass->in.height,
+                         (Area){0, y, pass->out.width, 1});
+}
+
+/* Cuts the `length` of the input down to what the outputs read, and returns where that starts. */
+static int slice_rotate_axis(RotateAxis *axis, int taps, size_t *length, Area outputs)
+{
+    Interval inputs = rotate_inputs(axis, taps, *length, outputs);
+    axis->origin = rotate_position(axis, (int64_t)outputs.x, (int64_t)outputs.y) -
+                   ((int64_t)inputs.begin << 32);
+    *length = interval_length(inputs);
+    return (int)inputs.begin;
 }
 
 static void slice_rotate(PassSlice *slice, Interval rows)
 {
-    RotatePass *rotate = &slice->pass.rotate;
-    slice->pass.in.height = slice->image->shape.height;
-    slice_input(slice, rows);
-    rotate->x.origin = rotate_position(&rotate->x, 0, (int64_t)rows.begin);
-    rotate->y.origin =
-        rotate_position(&rotate->y, 0, (int64_t)rows.begin) - ((int64_t)slice->first_row << 32);
+    Pass *pass = &slice->pass;
+    RotatePass *rotate = &pass->rotate;
+    Area outputs = {(size_t)slice->first_column, rows.begin, pass->out.width, pass->out.height};
+    pass->in = slice->image->shape;
+    slice->first_column = slice_rotate_axis(&rotate->x, rotate->taps, &pass->in.width, outputs);
+    slice->first_row = slice_rotate_axis(&rotate->y, rotate->taps, &pass->in.height, outputs);
 }
 
 static double rotate_taps(const Pass *pass)
@@ -545,10 +559,11 @@ static void read_slice_row(const PassSlice *slice, size_t index, uint8_t *row)
     int y = slice->picks ? slice->picks[index]
                          : border_index(slice->first_row + (int)index, (int)image->shape.height,
                                         slice->border);
+    size_t row_bytes = shape_row_bytes(&slice->pass.in);
     if (y < 0)
-        memset(row, 0, shape_row_bytes(&image->shape));
+        memset(row, 0, row_bytes);
     else
-        memcpy(row, image_row(image, (size_t)y), shape_row_bytes(&image->shape));
+        memcpy(row, image_row(image, (size_t)y) + (size_t)slice->first_column * bytes, row_bytes);
 }
 
 static bool read_slice(RowSource *source, uint8_t *rows, size_t stride, size_t count, Error *error)
@@ -560,12 +575,21 @@ static bool read_slice(RowSource *source, uint8_t *rows, size_t stride, size_t c
     return true;
 }
 
-PassSlice pass_slice(const Pass *whole, const Image *image, Interval rows, void *table)
+bool pass_slices_columns(const Pass *pass)
 {
-    ASSERT(rows.begin < rows.end && rows.end <= whole->out.height);
-    PassSlice slice = {{.read = read_slice}, *whole, table, image, .first_row = (int)rows.begin};
-    slice.pass.in.height = slice.pass.out.height = interval_length(rows);
-    descriptor_of(whole)->slice(&slice, rows);
+    return pass->kind == PASS_ROTATE;
+}
+
+PassSlice pass_slice(const Pass *whole, const Image *image, Area area, void *table)
+{
+    ASSERT(area.height > 0 && area.y + area.height <= whole->out.height);
+    ASSERT(area.width > 0 && area.x + area.width <= whole->out.width);
+    ASSERT(area.width == whole->out.width || pass_slices_columns(whole));
+    PassSlice slice = {{.read = read_slice},    *whole, table, image, .first_column = (int)area.x,
+                       .first_row = (int)area.y};
+    slice.pass.out.width = area.width;
+    slice.pass.in.height = slice.pass.out.height = area.height;
+    descriptor_of(whole)->slice(&slice, (Interval){area.y, area.y + area.height});
     return slice;
 }
 

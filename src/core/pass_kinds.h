@@ -16,7 +16,7 @@ Neighbourhood pass_neighbourhood(const Pass *pass);
 /* The input rows that output row y needs. Neither end decreases as y grows. */
 Interval pass_input_rows(const Pass *pass, size_t y);
 
-/* Some output rows of a pass, as a pass of their own over just the input that they need. */
+/* An area of a pass's output, as a pass of its own over just the input that it needs. */
 typedef struct PassSlice {
     RowSource source; /* gives that input */
     Pass pass;
@@ -24,7 +24,7 @@ typedef struct PassSlice {
 
     /* Input row i is the image's row first_row + i, through the border rule, or else picks[i]. */
     const Image *image;
-    int first_row;
+    int first_column, first_row;
     Border border;
     const int32_t *picks;
     bool picks_columns; /* every row is taken, and `picks` chooses columns */
@@ -33,8 +33,11 @@ typedef struct PassSlice {
 
 enum { SLICE_ROW_BYTES = sizeof(LerpTap) };
 
-/* `image` is the whole pass's input. `table` has SLICE_ROW_BYTES for each of the rows. */
-PassSlice pass_slice(const Pass *whole, const Image *image, Interval rows, void *table);
+/* Whether a slice may be narrower than the output: one slanted row can cross the whole input. */
+bool pass_slices_columns(const Pass *pass);
+
+/* `image` is the whole pass's input. `table` has SLICE_ROW_BYTES for each row of the area. */
+PassSlice pass_slice(const Pass *whole, const Image *image, Area area, void *table);
 
 /* The memory that a plan holds. */
 size_t plan_bytes(const Plan *plan);

@@ -73,6 +73,28 @@ def test_each_family_of_kernels(gpu, gpufilter, pictures, options):
     assert not faults, str(faults)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--rotate 44 --background #ff8800",
+        "--straighten -33 -i bilinear",
+        "--rotate 130 -i nearest",
+        "-r 61% -g 1 --border wrap",
+    ],
+)
+def test_bands_fit_a_device_that_is_smaller_than_the_image(
+    gpu_codecs, gpufilter, tmp_path, options
+):
+    """At a steep angle, even one whole row of the result reads more than the device holds."""
+    inputs = written(tmp_path, {"large": encode(noise(1301, 1203, 3, np.uint16))})
+    expected, _ = outcomes(gpufilter, options, inputs)
+    assert len(expected) == 1
+    small = {"GPUFILTER_GPU_MEMORY": "2", "GPUFILTER_TEST_EMULATED_MIB": "3"}
+    actual, report = outcomes(gpu_codecs, options, inputs, small)
+    assert actual == expected, values(report, "error", "failed")
+    assert all(device.startswith("gpu") for device in values(report, "device"))
+
+
 def test_the_largest_kernels_take_several_launches(gpu, gpufilter, tmp_path):
     weights = np.random.default_rng(1).integers(0, 9, (255, 255))
     np.savetxt(tmp_path / "kernel.txt", weights, "%d")

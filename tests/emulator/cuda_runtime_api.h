@@ -26,13 +26,19 @@ struct cudaDeviceProp {
     size_t totalGlobalMem, sharedMemPerBlockOptin;
 };
 
-#define EMULATED_MEMORY ((size_t)16 << 30)
 enum { EMULATED_SHARED_LIMIT = 48 * 1024 };
+
+/* It always counts as free, and limits each allocation by itself. */
+static inline size_t emulated_memory(void)
+{
+    const char *mebibytes = getenv("GPUFILTER_TEST_EMULATED_MIB");
+    return (size_t)(mebibytes ? strtoul(mebibytes, NULL, 10) : 16384) << 20;
+}
 
 /* Memory starts as rubbish, so that a kernel that counts on zeros shows. */
 static inline cudaError_t cudaMalloc(void **data, size_t size)
 {
-    if (posix_memalign(data, 256, size) != 0)
+    if (size > emulated_memory() || posix_memalign(data, 256, size) != 0)
         return cudaErrorMemoryAllocation;
     memset(*data, 0xa5, size);
     return cudaSuccess;
@@ -46,7 +52,8 @@ static inline cudaError_t cudaFree(void *data)
 
 static inline cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int index)
 {
-    const struct cudaDeviceProp own = {"emulator", 7, 5, 1, EMULATED_MEMORY, EMULATED_SHARED_LIMIT};
+    const struct cudaDeviceProp own = {"emulator",           7, 5, 1, emulated_memory(),
+                                       EMULATED_SHARED_LIMIT};
     *properties = own;
     return cudaSuccess;
 }
@@ -60,7 +67,7 @@ static inline cudaError_t emulated_success(const void *unused)
 #define cudaFreeHost cudaFree
 #define cudaMemcpyAsync(to, from, size, kind, stream) emulated_success(memcpy(to, from, size))
 #define cudaMemsetAsync(to, value, size, stream) emulated_success(memset(to, value, size))
-#define cudaMemGetInfo(spare, total) (*(spare) = *(total) = EMULATED_MEMORY, cudaSuccess)
+#define cudaMemGetInfo(spare, total) (*(spare) = *(total) = emulated_memory(), cudaSuccess)
 #define cudaGetDeviceCount(count) (*(count) = 1, cudaSuccess)
 #define cudaDriverGetVersion(version) (*(version) = CUDART_VERSION, cudaSuccess)
 #define cudaGetErrorString(status) "an emulated error"

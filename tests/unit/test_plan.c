@@ -171,26 +171,40 @@ static void fast_decoding_leaves_twice_the_size(void)
     }
 }
 
-static bool slices_match(const Pass *pass, const Image *in, const Image *whole, Random *random)
+static bool slice_matches(const Pass *pass, const Image *in, const Image *whole, Area area)
 {
     Error error;
-    void *table = calloc(pass->out.height, SLICE_ROW_BYTES);
-    bool same = table;
-    for (Interval rows = {0}; same && rows.end < pass->out.height;) {
-        rows = (Interval){rows.end, random_size(random, rows.end + 1, pass->out.height)};
-        PassSlice slice = pass_slice(pass, in, rows, table);
-        Image part = {0};
-        Image made = {0};
-        same =
-            image_allocate(&part, &slice.pass.in, &error) &&
-            image_allocate(&made, &slice.pass.out, &error) &&
-            slice.source.read(&slice.source, part.data, part.stride, part.shape.height, &error) &&
-            reference_pass(&slice.pass, &part, &made, &error) &&
-            memcmp(made.data, image_row(whole, rows.begin), shape_bytes(&made.shape)) == 0;
-        image_free(&part);
-        image_free(&made);
-    }
+    void *table = calloc(area.height, SLICE_ROW_BYTES);
+    if (!table)
+        return false;
+    PassSlice slice = pass_slice(pass, in, area, table);
+    Image part = {0};
+    Image made = {0};
+    bool same =
+        image_allocate(&part, &slice.pass.in, &error) &&
+        image_allocate(&made, &slice.pass.out, &error) &&
+        slice.source.read(&slice.source, part.data, part.stride, part.shape.height, &error) &&
+        reference_pass(&slice.pass, &part, &made, &error);
+    Image expected = image_area(whole, area);
+    for (size_t y = 0; same && y < area.height; y++)
+        same = !memcmp(image_row(&made, y), image_row(&expected, y), shape_row_bytes(&made.shape));
+    image_free(&part);
+    image_free(&made);
     free(table);
+    return same;
+}
+
+static bool slices_match(const Pass *pass, const Image *in, const Image *whole, Random *random)
+{
+    bool same = true;
+    for (Area area = {0}; same && area.y < pass->out.height; area.y += area.height) {
+        area.height = random_size(random, 1, pass->out.height - area.y);
+        for (area.x = 0; same && area.x < pass->out.width; area.x += area.width) {
+            size_t rest = pass->out.width - area.x;
+            area.width = pass_slices_columns(pass) ? random_size(random, 1, rest) : rest;
+            same = slice_matches(pass, in, whole, area);
+        }
+    }
     return same;
 }
 

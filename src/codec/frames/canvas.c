@@ -14,8 +14,8 @@ bool canvas_allocate(Canvas *canvas, Error *error)
 uint8_t *canvas_row(const Canvas *canvas, size_t y)
 {
     ASSERT(y < canvas->area.height);
-    return image_row(&canvas->image, canvas->area.y + y) +
-           canvas->area.x * shape_pixel_bytes(&canvas->image.shape);
+    Image frame = image_area(&canvas->image, canvas->area);
+    return image_row(&frame, y);
 }
 
 static void dispose(Canvas *canvas)
