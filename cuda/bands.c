@@ -4,15 +4,21 @@
 
 #include "core/clock.h"
 #include "core/pass_kinds.h"
+#include "cpu/cpu.h"
 #include "cuda/whole.h"
+
+static Plan plan_of(PassSlice *slice)
+{
+    return (Plan){
+        .in = slice->pass.in, .out = slice->pass.out, .pass_count = 1, .passes = &slice->pass};
+}
 
 /* Runs a slice of pass `index` into `out`, and adds its times to the target's. */
 static Attempt run_slice(GpuWorkspace *workspace, Target *target, size_t index, PassSlice *slice,
                          const Image *out, bool cannot_shrink)
 {
     ImageSink sink = image_sink(out);
-    Plan plan = {
-        .in = slice->pass.in, .out = slice->pass.out, .pass_count = 1, .passes = &slice->pass};
+    Plan plan = plan_of(slice);
     Target part = {.plan = &plan, .sink = &sink.sink};
     Task task = {.source = &slice->source, .targets = &part, .target_count = 1};
     Attempt attempt = run_whole(workspace, &task, cannot_shrink);
@@ -21,6 +27,22 @@ static Attempt run_slice(GpuWorkspace *workspace, Target *target, size_t index, 
     if (target->pass_ms)
         target->pass_ms[index] += part.ms[STAGE_FILTER];
     return attempt;
+}
+
+/* In a resize to a few rows, each of them reads most of the image, so no band is small enough. */
+static Attempt run_on_host(GpuWorkspace *workspace, Target *target, size_t index, PassSlice *slice,
+                           const Image *out)
+{
+    ImageSink sink = image_sink(out);
+    Plan plan = plan_of(slice);
+    double start = clock_ms();
+    workspace->fault = TASK_FAILED;
+    bool done = cpu_run_plan(&plan, &slice->source, &sink.sink, &workspace->error);
+    double ms = clock_ms() - start;
+    target->ms[STAGE_FILTER] += ms;
+    if (target->pass_ms)
+        target->pass_ms[index] += ms;
+    return done ? ATTEMPT_DONE : ATTEMPT_FAILED;
 }
 
 /* Halves the band until there is room for it: its longer side, where the pass allows both. */
@@ -47,6 +69,11 @@ static bool run_pass(GpuWorkspace *workspace, Target *target, size_t index, cons
             band.x = 0;
             band.y += area.height;
         }
+    }
+    if (attempt == ATTEMPT_NO_ROOM && whole->kind == PASS_RESAMPLE) {
+        Area all = {0, 0, whole->out.width, whole->out.height};
+        PassSlice slice = pass_slice(whole, in, all, table);
+        attempt = run_on_host(workspace, target, index, &slice, out);
     }
     free(table);
     return attempt == ATTEMPT_DONE;
