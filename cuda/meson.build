@@ -157,6 +157,7 @@ kernel_files = codec_kernel_files + [
   'kernels/nonlinear/median_large',
   'kernels/nonlinear/median_small',
   'kernels/nonlinear/morphology',
+  'kernels/nonlinear/morphology_lines',
   'kernels/nonlinear/morphology_small',
 ]
 foreach path : kernel_files

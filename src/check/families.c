@@ -364,6 +364,12 @@ static void draw_middling_rectangle(Case *drawn, Random *random)
     *add_element(drawn, random) = (Element){width, odd_side(random, 9, 41), false};
 }
 
+static void draw_long_rectangle(Case *drawn, Random *random)
+{
+    int width = odd_side(random, 1, 261);
+    *add_element(drawn, random) = (Element){width, odd_side(random, 43, 261), false};
+}
+
 static void draw_disk(Case *drawn, Random *random)
 {
     int side = odd_side(random, 2, one_in(random, 3) ? 2 * MAX_DISK_RADIUS + 1 : 21);
@@ -596,6 +602,7 @@ const Family FAMILIES[] = {
     {"morphology 8-bit", PIXELS_8, draw_rectangle, PASS_MORPHOLOGY, 0, 0},
     {"morphology", PIXELS_ANY, draw_rectangle, PASS_MORPHOLOGY, 0, 0},
     {"morphology, middling", PIXELS_ANY, draw_middling_rectangle, PASS_MORPHOLOGY, 0, 0},
+    {"morphology, long", PIXELS_ANY, draw_long_rectangle, PASS_MORPHOLOGY, 0, 0},
     {"morphology, disk", PIXELS_ANY, draw_disk, PASS_MORPHOLOGY, 0, 0},
     {"morphology NaN", PIXELS_SPECIAL, draw_morphology, PASS_MORPHOLOGY, 0, 0},
     {"bilateral 8-bit", PIXELS_8, draw_bilateral, PASS_BILATERAL, 0, 0},

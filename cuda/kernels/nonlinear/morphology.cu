@@ -247,7 +247,13 @@ void plan_disk(Dilation &job, int radius)
 cudaError_t launch_dilation(Queue *queue, const MorphologyPass &pass, const Image &in,
                             const Image &out, int reach_x, int reach_y, int centre_y)
 {
-    Dilation job = {in, out, pass.around.border, centre_y, pass.dilates ? 0 : ~0U, {}, 0, {}};
+    const uint32_t inversion = pass.dilates ? 0 : ~0U;
+    const Line line = {in, out, pass.around.border, inversion, reach_x + reach_y, centre_y};
+    if (reach_y == 0 && suits_across_kernel(line))
+        return launch_across_kernel(queue, line);
+    if (reach_x == 0 && suits_down_kernel(line))
+        return launch_down_kernel(queue, line);
+    Dilation job = {in, out, pass.around.border, centre_y, inversion, {}, 0, {}};
     if (pass.disk)
         plan_disk(job, reach_x);
     else

@@ -54,6 +54,74 @@ __device__ inline uint4 samples_of(uint4 keys, uint32_t inversion)
     });
 }
 
+/* Each lane has a run of each row. It takes in what lies WORDS words and `bits` bits to each side.
+ */
+template <SampleType TYPE, int ROWS, int VECTORS, int WORDS>
+__device__ inline void spread_by_words(uint4 (&own)[ROWS * VECTORS], int bits)
+{
+    constexpr int RUN = 4 * VECTORS;
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+        uint32_t line[RUN + 2 * (WORDS + 1)];
+#pragma unroll
+        for (int i = -WORDS - 1; i <= RUN + WORDS; i++) {
+            const uint4 vector = own[row * VECTORS + (i + RUN) % RUN / 4];
+            const uint32_t words[] = {vector.x, vector.y, vector.z, vector.w};
+            line[i + WORDS + 1] = i < 0      ? __shfl_up_sync(~0U, words[i & 3], 1)
+                                  : i >= RUN ? __shfl_down_sync(~0U, words[i & 3], 1)
+                                             : words[i & 3];
+        }
+        auto widened = [&](int i) {
+            const uint32_t *centre = line + WORDS + 1 + i;
+            return greatest<TYPE>(*centre, __funnelshift_rc(centre[WORDS], centre[WORDS + 1], bits),
+                                  __funnelshift_rc(centre[-WORDS - 1], centre[-WORDS], 32 - bits));
+        };
+#pragma unroll
+        for (int i = 0; i < RUN; i += 4)
+            own[row * VECTORS + i / 4] = {widened(i), widened(i + 1), widened(i + 2),
+                                          widened(i + 3)};
+    }
+}
+
+/* Registers cannot be indexed, so each count of words from FIRST to below END has its own code. */
+template <SampleType TYPE, int ROWS, int VECTORS, int FIRST, int END>
+__device__ inline void spread_by_bytes(uint4 (&own)[ROWS * VECTORS], int bytes)
+{
+    constexpr int MIDDLE = (FIRST + END) / 2;
+    if constexpr (END - FIRST == 1)
+        spread_by_words<TYPE, ROWS, VECTORS, FIRST>(own, (bytes - 4 * FIRST) * 8);
+    else if (bytes <= 4 * MIDDLE)
+        spread_by_bytes<TYPE, ROWS, VECTORS, FIRST, MIDDLE>(own, bytes);
+    else
+        spread_by_bytes<TYPE, ROWS, VECTORS, MIDDLE, END>(own, bytes);
+}
+
+/* Widens every window by `reach` pixels on each side, in shuffles that can each triple it. */
+template <SampleType TYPE, int ROWS, int VECTORS>
+__device__ inline void spread_along_warp(uint4 (&own)[ROWS * VECTORS], int reach, int pixel_bytes)
+{
+    const int longest = VECTORS * VECTOR / pixel_bytes;
+    for (int reached = 0; reached < reach;) {
+        const int pixels = min(min(2 * reached + 1, longest), reach - reached);
+        spread_by_bytes<TYPE, ROWS, VECTORS, 0, 4 * VECTORS>(own, pixels * pixel_bytes);
+        reached += pixels;
+    }
+}
+
+/* A dilation along one axis. */
+struct Line {
+    Image in, out;
+    Border border;
+    uint32_t inversion;
+    int reach;
+    int centre_y; /* the input row under output row 0; only a line down may have another than 0 */
+};
+
+bool suits_across_kernel(const Line &line);
+bool suits_down_kernel(const Line &line);
+cudaError_t launch_across_kernel(Queue *queue, const Line &line);
+cudaError_t launch_down_kernel(Queue *queue, const Line &line);
+
 /* Whether launch_small_rectangle() takes the pass, and what it needs between its kernels. */
 bool is_small_rectangle(const Pass &pass);
 Shape small_rectangle_between(const Pass &pass);

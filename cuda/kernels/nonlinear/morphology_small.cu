@@ -1,7 +1,7 @@
 /*
  * Erodes and dilates by a rectangle of middling size, with no barrier. A thread finds the greatest
  * values down a column of vectors for ROWS outputs, which share most of their inputs. Its warp then
- * spreads them sideways by shuffles, each of which can triple the window.
+ * spreads them sideways.
  */
 #include "cuda/kernels/nonlinear/edges.cuh"
 #include "cuda/kernels/nonlinear/morphology.cuh"
@@ -17,32 +17,6 @@ __host__ __device__ int margin_of(const Pass &pass)
 {
     const int reach = pass.morphology.around.width / 2;
     return divide_up(reach * (pass.in.channels << pass.in.type), VECTOR);
-}
-
-/* Takes in what lies WORDS words and `bits` bits away on both sides. */
-template <SampleType TYPE, int WORDS>
-__device__ void spread(uint4 (&own)[ROWS], int bits)
-{
-#pragma unroll
-    for (int row = 0; row < ROWS; row++) {
-        const uint4 vector = own[row];
-        auto word = [&](int i) {
-            const uint32_t words[] = {vector.x, vector.y, vector.z, vector.w};
-            return i < 0    ? __shfl_up_sync(~0U, words[i & 3], 1)
-                   : i >= 4 ? __shfl_down_sync(~0U, words[i & 3], 1)
-                            : words[i];
-        };
-        uint32_t line[4 + 2 * (WORDS + 1)];
-#pragma unroll
-        for (int i = 0; i < 4 + 2 * (WORDS + 1); i++)
-            line[i] = word(i - WORDS - 1);
-        auto widened = [&](int i) {
-            const uint32_t *centre = line + WORDS + 1 + i;
-            return greatest<TYPE>(*centre, __funnelshift_rc(centre[WORDS], centre[WORDS + 1], bits),
-                                  __funnelshift_rc(centre[-WORDS - 1], centre[-WORDS], 32 - bits));
-        };
-        own[row] = {widened(0), widened(1), widened(2), widened(3)};
-    }
 }
 
 /* load(i) gives input row i. Rows from ROWS - 1 to height - 1 lie under every output. */
@@ -95,21 +69,7 @@ __global__ void __launch_bounds__(WARPS *WARP, 4)
                 column.at<uint4>(row_through_border(job.in, top + row, around.border)), inversion);
         });
 
-    const int pixel_bytes = pixel_bytes_of(job.in), reach = around.width / 2 * pixel_bytes;
-    const int longest = VECTOR / pixel_bytes * pixel_bytes;
-    for (int reached = 0; reached < reach;) {
-        const int bytes = min(min(2 * reached + pixel_bytes, longest), reach - reached);
-        const int words = (bytes - 1) / 4, bits = (bytes - 4 * words) * 8;
-        if (words == 0)
-            spread<TYPE, 0>(own, bits);
-        else if (words == 1)
-            spread<TYPE, 1>(own, bits);
-        else if (words == 2)
-            spread<TYPE, 2>(own, bits);
-        else
-            spread<TYPE, 3>(own, bits);
-        reached += bytes;
-    }
+    spread_along_warp<TYPE, ROWS, 1>(own, around.width / 2, pixel_bytes_of(job.in));
     if (lane < margin || lane >= WARP - margin || byte >= row_bytes_of(job.out))
         return;
 #pragma unroll
