@@ -7,7 +7,7 @@
 bool process_prepare(void);
 /* From now on a signal removes unfinished files, and a closed pipe fails only its output. */
 void process_prepare_to_write(void);
-/* Has malloc() keep what one image frees for the next, which then needs no fresh pages. */
+/* Has malloc() keep what is freed. Fresh pages are slow, and unmapping stalls every thread. */
 void process_reuse_memory(void);
 /* Under ulimit -v, keeps threads from taking the address space. Gives how many there may be. */
 size_t process_fit_address_space(size_t threads);

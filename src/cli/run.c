@@ -8,12 +8,6 @@
 #include "resident/client.h"
 #include "resident/server.h"
 
-static bool has_many_images(const InputSettings *inputs)
-{
-    return inputs->operand_count > 1 || inputs->files_from || inputs->recursive || inputs->stream ||
-           inputs->tar;
-}
-
 static bool complete_settings(const Command *command, EngineSettings *settings, Error *error)
 {
     Machine machine = machine_examine();
@@ -38,8 +32,7 @@ Outcome filter_images(const Command *command)
     }
     if (!command->batch.dry_run)
         process_prepare_to_write();
-    if (has_many_images(&command->batch.inputs))
-        process_reuse_memory();
+    process_reuse_memory();
     Engine *engine = engine_open(&settings, &error);
     if (!engine) {
         message(NULL, "%s", error.text);

@@ -7,6 +7,7 @@
 
 /* After a jump the caller is likely to look at a header and jump again. */
 enum { READ_AFTER_JUMP = 512 };
+enum { MOST_PARTS = 8, LEAST_PART_BYTES = 384 * KIB };
 
 static size_t read_at_offset(Cursor *cursor, uint8_t *bytes, size_t count)
 {
@@ -88,6 +89,45 @@ size_t cursor_read(Cursor *cursor, void *bytes, size_t count)
         memcpy(out + done, some, got);
         done += got;
     }
+    return done;
+}
+
+typedef struct FilePart {
+    Work work;
+    Cursor cursor;
+    uint8_t *bytes;
+    size_t wanted, got;
+} FilePart;
+
+static void read_part(Work *work)
+{
+    FilePart *part = (FilePart *)work;
+    part->got = read_at_offset(&part->cursor, part->bytes, part->wanted);
+}
+
+size_t cursor_read_on(Pool *pool, Cursor *cursor, uint8_t *bytes, size_t count)
+{
+    FilePart parts[MOST_PARTS];
+    size_t used = size_min(size_min(count / LEAST_PART_BYTES, pool_threads(pool)), MOST_PARTS);
+    if (used < 2 || cursor->fill != fill_from_file)
+        return cursor_read(cursor, bytes, count);
+    size_t each = size_divide_up(count, used);
+    for (size_t i = 0; i < used; i++) {
+        parts[i] = (FilePart){
+            {.run = read_part}, *cursor, bytes + i * each, size_min(each, count - i * each), 0};
+        parts[i].cursor.offset += i * each;
+        pool_submit(pool, &parts[i].work);
+    }
+    size_t done = 0;
+    for (size_t i = 0; i < used; i++) {
+        pool_wait(pool, &parts[i].work);
+        /* Nothing counts after a part that fell short. */
+        if (done == i * each) {
+            done += parts[i].got;
+            cursor->failure = parts[i].cursor.failure;
+        }
+    }
+    cursor->offset += done;
     return done;
 }
 

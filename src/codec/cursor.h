@@ -62,6 +62,8 @@ static inline int cursor_byte(Cursor *cursor)
 const uint8_t *cursor_take_some(Cursor *cursor, size_t most, size_t *count);
 /* Returns how many there were. */
 size_t cursor_read(Cursor *cursor, void *bytes, size_t count);
+/* The same, with the parts of a large file side by side. */
+size_t cursor_read_on(Pool *pool, Cursor *cursor, uint8_t *bytes, size_t count);
 /* Stops at the next byte of that value; false at the end. */
 bool cursor_find(Cursor *cursor, uint8_t value);
 /* Whether the bytes that the cursor has jumped over exist. */

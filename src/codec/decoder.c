@@ -1,6 +1,7 @@
 #include "codec/decoder.h"
 
 #include "codec/frames/frames.h"
+#include "core/pages.h"
 
 bool reader_set_shape(Reader *reader, Shape shape, Error *error)
 {
@@ -52,7 +53,8 @@ bool reader_load(Reader *reader, size_t offset, Buffer *buffer, Error *error)
     if (!bytes_reserve(buffer, size, error))
         return false;
     reader->cursor.offset = offset;
-    buffer->size += cursor_read(&reader->cursor, buffer->bytes + buffer->size, size);
+    buffer->size +=
+        cursor_read_on(reader->decode.pool, &reader->cursor, buffer->bytes + buffer->size, size);
     return !reader->cursor.failure || cursor_fail(&reader->cursor, error);
 }
 

@@ -89,7 +89,7 @@ static bool hand_over(Splitter *self, Buffer *frame, Error *error)
     if (!bytes_append(frame, held.bytes + size, held.size - size, error))
         return false;
     self->held = *frame;
-    *frame = (Buffer){held.bytes, size, held.capacity};
+    *frame = (Buffer){.bytes = held.bytes, .size = size, .capacity = held.capacity};
     cursor->offset = cursor->window_start = self->start + size;
     cursor->window = self->held.bytes;
     cursor->window_size = self->held.size;

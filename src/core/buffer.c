@@ -1,31 +1,22 @@
 #include "core/buffer.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "core/pages.h"
 #include "core/size.h"
-
-/*
- * Touching small pages for the first time costs more than most filters do. Advice on only a part
- * would split the block's mapping, which realloc() could then no longer move without copying.
- */
-static void prefer_huge_pages(uint8_t *block)
-{
-    size_t before = (uintptr_t)block % (size_t)getpagesize();
-    (void)madvise(block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
-}
 
 bool buffer_reserve(Buffer *buffer, size_t capacity)
 {
     if (capacity <= buffer->capacity)
         return true;
     capacity = size_max(capacity, buffer->capacity + buffer->capacity / 2);
-    uint8_t *bytes = realloc(buffer->bytes, capacity);
+    uint8_t *bytes = realloc(buffer->is_borrowed ? NULL : buffer->bytes, capacity);
     if (!bytes)
         return false;
+    if (buffer->is_borrowed)
+        memcpy(bytes, buffer->bytes, buffer->capacity);
+    buffer->is_borrowed = false;
     if (capacity >= 8 * MIB)
         prefer_huge_pages(bytes);
     buffer->bytes = bytes;
@@ -46,17 +37,7 @@ bool buffer_append(Buffer *buffer, const void *bytes, size_t size)
 
 void buffer_free(Buffer *buffer)
 {
-    free(buffer->bytes);
+    if (!buffer->is_borrowed)
+        free(buffer->bytes);
     *buffer = (Buffer){0};
-}
-
-uint8_t *allocate_pages(size_t bytes)
-{
-    const size_t huge_page = 2 * MIB;
-    size_t alignment = bytes >= huge_page / 2 ? huge_page : 64;
-    bytes = size_round_up(bytes, alignment);
-    uint8_t *memory = aligned_alloc(alignment, bytes);
-    if (memory && alignment == huge_page)
-        prefer_huge_pages(memory);
-    return memory;
 }

@@ -1,2 +1,2 @@
-core_sources = files('buffer.c', 'coded.c', 'error.c', 'image.c', 'jpeg_codes.c', 'pass_kinds.c',
-  'pool.c', 'rows.c', 'text.c')
+core_sources = files('buffer.c', 'coded.c', 'error.c', 'image.c', 'jpeg_codes.c', 'pages.c',
+  'pass_kinds.c', 'pool.c', 'rows.c', 'text.c')

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/buffer.h"
+#include "core/pages.h"
 #include "cpu/pipeline.h"
 #include "cpu/reference.h"
 
@@ -60,10 +60,15 @@ static bool reserve_memory(CpuWorkspace *workspace, size_t bytes)
 static void stream(CpuWorkspace *workspace, Task *task)
 {
     Pipeline pipeline;
+    size_t warm_bytes = workspace->bytes;
     if (pipeline_lay_out(&pipeline, task, &workspace->cpu->tuning) &&
         reserve_memory(workspace, pipeline.bytes)) {
+        PageWarming warming;
+        bool is_cold = pipeline.bytes > warm_bytes && pipeline.threads > 1;
+        warming_begin(&warming, is_cold ? task->pool : NULL, workspace->memory, pipeline.bytes);
         pipeline_settle(&pipeline, workspace->memory);
         pipeline_run(&pipeline, task);
+        warming_end(&warming);
     } else {
         (void)FAIL_MEMORY(&task->error);
         task->status = TASK_FAILED;

@@ -4,7 +4,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Buffer profile = {(uint8_t *)data, size, size};
+    Buffer profile = {.bytes = (uint8_t *)data, .size = size, .capacity = size};
     char name[24];
     icc_name(&profile, name, sizeof name);
     for (const char *letter = name; *letter; letter++)

@@ -58,7 +58,7 @@ static bool take_xmp_part(JpegMetadata *found, const uint8_t *data, size_t size,
         uint8_t *zeros = calloc(total, 1);
         if (!zeros)
             return FAIL_MEMORY(error);
-        *packet = (Buffer){zeros, total, total};
+        *packet = (Buffer){.bytes = zeros, .size = total, .capacity = total};
         memcpy(found->xmp_digest, data, XMP_DIGEST_SIZE);
     }
     if (packet->bytes && memcmp(found->xmp_digest, data, XMP_DIGEST_SIZE) == 0 &&

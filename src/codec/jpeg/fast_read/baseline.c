@@ -7,6 +7,7 @@
 
 #include "codec/jpeg/fast_read/mcus.h"
 #include "codec/ring.h"
+#include "core/pages.h"
 
 enum {
     PIECE_MCUS = 768, /* on average */
@@ -49,6 +50,8 @@ struct Baseline {
     McuSpan spans[2]; /* of the last of those, and yet to be transformed */
     WorkRing decoding, transforming;
     Transforming transforms[RING_SLOTS];
+    uint8_t *memory; /* that the pieces borrow, if any */
+    PageWarming warming;
     size_t piece_count;
     Piece pieces[]; /* enough for both rings, and the one between them */
 };
@@ -285,32 +288,79 @@ static void close_baseline(PlaneSource *source)
         mcu_run_free(&self->pieces[i].bridge);
         mcu_run_free(&self->pieces[i].guessed);
     }
+    warming_end(&self->warming);
+    free(self->memory);
     free(self);
+}
+
+static size_t lend(Buffer *buffer, uint8_t *memory, size_t offset, size_t bytes)
+{
+    bytes = size_round_up(bytes, 64);
+    if (memory)
+        *buffer = (Buffer){.bytes = memory + offset, .capacity = bytes, .is_borrowed = true};
+    return bytes;
+}
+
+/* What a piece usually needs. Without `memory`, only counts. */
+static size_t divide_memory(Baseline *self, uint8_t *memory, size_t pieces)
+{
+    size_t used = 0;
+    for (Piece *piece = self->pieces; piece < self->pieces + pieces; piece++) {
+        used += lend(&piece->data, memory, used, self->piece_bytes + 2 * (size_t)LEAST_PIECE_BYTES);
+        used += lend(&piece->bridge.marks, memory, used, 256 * sizeof(McuMark));
+        used += lend(&piece->bridge.coefficients, memory, used, 16 * KIB);
+        used += lend(&piece->guessed.marks, memory, used, 2 * (size_t)PIECE_MCUS * sizeof(McuMark));
+        used += lend(&piece->guessed.coefficients, memory, used, 8 * self->piece_bytes);
+    }
+    return used;
+}
+
+/* Many threads that all grow buffers at once spend most of their time waiting in the kernel. */
+static void furnish_pieces(Baseline *self)
+{
+    size_t pieces = size_min(self->piece_count,
+                             size_divide_up(interval_length(self->uncut), self->piece_bytes));
+    size_t bytes = divide_memory(self, NULL, pieces);
+    if (!warming_pays(self->request.pool) || !(self->memory = allocate_pages(bytes)))
+        return;
+    divide_memory(self, self->memory, pieces);
+    warming_begin(&self->warming, self->request.pool, self->memory, bytes);
+}
+
+static void end_scan_at(Baseline *self, size_t end)
+{
+    self->uncut = (Interval){self->request.header->scan_offset, end};
+    size_t average = interval_length(self->uncut) * PIECE_MCUS / self->mcus;
+    self->piece_bytes = size_max(size_min(average, MOST_PIECE_BYTES), LEAST_PIECE_BYTES);
 }
 
 PlaneSource *baseline_planes_open(const PlaneRequest *request)
 {
     const JpegHeader *header = request->header;
-    Cursor cursor = cursor_over(request->file, request->size);
-    cursor.offset = header->scan_offset;
-    Interval scan = {header->scan_offset, jpeg_find_end(&cursor, header)};
     WorkRing ring = ring_on(request->pool);
     size_t piece_count = 2 * ring.slots + 1;
-    Baseline *self = scan.end ? calloc(1, sizeof *self + piece_count * sizeof(Piece)) : NULL;
+    Baseline *self = calloc(1, sizeof *self + piece_count * sizeof(Piece));
     if (!self)
         return NULL;
     self->request = *request;
     self->mcus = header->mcu_columns * header->mcu_rows;
-
-    self->piece_bytes =
-        size_max(size_min(interval_length(scan) * PIECE_MCUS / self->mcus, MOST_PIECE_BYTES),
-                 LEAST_PIECE_BYTES);
-    self->uncut = scan;
     self->decoding = self->transforming = ring;
     self->piece_count = piece_count;
     self->source =
         (PlaneSource){3 + size_divide_up(ring.slots * MOST_SPAN_MCUS, header->mcu_columns),
                       fill_planes, close_baseline};
     mcu_code_init(&self->code, header);
+
+    /* The helpers make the memory ready while the true end is sought. */
+    end_scan_at(self, size_max(request->size, header->scan_offset));
+    furnish_pieces(self);
+    Cursor cursor = cursor_over(request->file, request->size);
+    cursor.offset = header->scan_offset;
+    size_t end = jpeg_find_end(&cursor, header);
+    if (end == 0) {
+        close_baseline(&self->source);
+        return NULL;
+    }
+    end_scan_at(self, end);
     return &self->source;
 }

@@ -7,6 +7,7 @@
 
 #include "codec/jpeg/fast_read/scans.h"
 #include "codec/jpeg/progression.h"
+#include "core/pages.h"
 
 enum { BAND_MCUS = 1024 };
 

@@ -4,6 +4,7 @@
 
 #include "codec/decoder.h"
 #include "codec/jpeg/fast_read/planes.h"
+#include "core/pages.h"
 
 #define MAX_FILE_BYTES (32 * MIB) /* it is held whole */
 /* Of coefficients and samples on their way, however many threads there are. */
@@ -14,6 +15,7 @@ struct FastJpeg {
     Plane planes[3];
     PlaneSource *source;
     uint8_t *memory; /* scratch, then the planes */
+    PageWarming warming;
     size_t next_row, filled_mcu_rows;
     size_t deferred_mcu_rows; /* that stay in the planes after they are read */
 };
@@ -54,7 +56,7 @@ static size_t mcu_height(const FastJpeg *self)
     return (size_t)self->planes->blocks.y * self->planes->block_side;
 }
 
-static bool allocate_planes(FastJpeg *self)
+static bool allocate_planes(FastJpeg *self, Pool *pool)
 {
     size_t mcu_rows =
         size_min(self->source->held_mcu_rows + self->deferred_mcu_rows, self->header->mcu_rows);
@@ -65,9 +67,12 @@ static bool allocate_planes(FastJpeg *self)
         starts[c + 1] = starts[c] + plane->held_rows * plane->stride;
     }
     self->memory = allocate_pages(starts[3]);
-    for (size_t c = 0; self->memory && c < 3; c++)
+    if (!self->memory)
+        return false;
+    for (size_t c = 0; c < 3; c++)
         self->planes[c].data = self->memory + starts[c];
-    return self->memory;
+    warming_begin(&self->warming, pool, self->memory, starts[3]);
+    return true;
 }
 
 FastJpeg *fast_jpeg_open(Reader *reader, const JpegHeader *header)
@@ -87,7 +92,7 @@ FastJpeg *fast_jpeg_open(Reader *reader, const JpegHeader *header)
         self->deferred_mcu_rows = size_divide_up(MOST_DEFERRED_ROWS, mcu_height(self));
     PlaneRequest request = {header, file, reader->input.size, self->planes, reader->decode.pool};
     self->source = (header->is_plain ? baseline_planes_open : progressive_planes_open)(&request);
-    if (self->source && allocate_planes(self))
+    if (self->source && allocate_planes(self, reader->decode.pool))
         return self;
     fast_jpeg_close(self);
     return NULL;
@@ -123,6 +128,7 @@ void fast_jpeg_close(FastJpeg *self)
         return;
     if (self->source)
         self->source->close(self->source);
+    warming_end(&self->warming);
     free(self->memory);
     free(self);
 }

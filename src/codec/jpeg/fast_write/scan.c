@@ -5,8 +5,9 @@
 
 #include "codec/jpeg/fast_write/progressive.h"
 #include "codec/ring.h"
+#include "core/pages.h"
 
-#define BAND_BYTES (192 * KIB)
+#define BAND_BYTES (96 * KIB)
 
 /* Some stripes for one thread, which has them as rows, or else takes the held coefficients. */
 typedef struct ScanBand {
