@@ -36,9 +36,9 @@ uint8_t *allocate_pages(size_t bytes)
 }
 
 #if __has_attribute(disable_sanitizer_instrumentation)
-#define UNSANITIZED __attribute__((disable_sanitizer_instrumentation))
+#define UNSANITIZED __attribute__((noinline, disable_sanitizer_instrumentation))
 #else
-#define UNSANITIZED __attribute__((no_sanitize("address", "thread")))
+#define UNSANITIZED __attribute__((noinline, no_sanitize("address", "thread")))
 #endif
 
 /* A write that changes nothing, whoever else is using the byte. Sanitizers cannot know that. */

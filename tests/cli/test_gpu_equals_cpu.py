@@ -86,7 +86,7 @@ def test_each_family_of_kernels(gpu, gpufilter, pictures, options):
 def test_bands_fit_a_device_that_is_smaller_than_the_image(
     gpu_codecs, gpufilter, tmp_path, options
 ):
-    """At a steep angle or in a deep shrink, one row of the result reads more than the device holds."""
+    """At a steep angle or in a deep shrink, one output row reads more than the device holds."""
     inputs = written(tmp_path, {"large": encode(noise(1301, 1203, 3, np.uint16))})
     expected, _ = outcomes(gpufilter, options, inputs)
     assert len(expected) == 1
