@@ -166,6 +166,14 @@ static bool choose_recipe(Job *job, Error *error)
                                 job->reader, &job->profiled, error);
 }
 
+/* One file of CODED_SERIAL takes a GPU as long as a group does, and longer than the caller. */
+static bool is_decoded_by_caller(const Job *job, const Backend *backend)
+{
+    const InputSettings *inputs = &job->run->settings->inputs;
+    return backend && backend->is_resident && (reader_header(job->reader)->coded & CODED_SERIAL) &&
+           job->run->inputs.count == 1 && !inputs->stream && !inputs->tar;
+}
+
 static bool is_decoded_by(const Job *job, const Backend *backend)
 {
     return backend && (backend->takes & reader_header(job->reader)->coded) &&
@@ -252,7 +260,7 @@ static double samples_of(const Shape *shape)
     return (double)shape->width * (double)shape->height * shape->channels;
 }
 
-static void estimate_cost(Job *job)
+static void estimate_cost(Job *job, const Backend *backend)
 {
     const Header *header = reader_header(job->reader);
     const WriteSettings *settings = &job->run->settings->write;
@@ -270,8 +278,9 @@ static void estimate_cost(Job *job)
             double ms = 1e-6 * (samples_of(&plan->in) * header->format->decode_sample_ns +
                                 (double)job->contents.file.size * header->format->decode_byte_ns);
             ms *= header->coded == CODED_PROGRESSIVE_JPEG ? 2 : 1;
-            cost_add_source(&job->cost, &plan->in, ms, has_codecs && header->coded != CODED_NONE);
-            job->cost.has_long_launches = header->coded & CODED_SERIAL;
+            unsigned coded = is_decoded_by_caller(job, backend) ? CODED_NONE : header->coded;
+            cost_add_source(&job->cost, &plan->in, ms, has_codecs && coded != CODED_NONE);
+            job->cost.has_long_launches = coded & CODED_SERIAL;
         }
         is_first = false;
         bool is_coded = format->coded == CODED_JPEG ||
@@ -301,7 +310,7 @@ bool job_open(Job *job, const Backend *backend, size_t most_bytes)
             output_settle(&job->outputs[i], RESULT_SKIPPED);
     if (!plan_outputs(job, backend))
         return false;
-    estimate_cost(job);
+    estimate_cost(job, backend);
     return true;
 }
 
@@ -356,10 +365,10 @@ static bool attach_source(Job *job, const Backend *backend, Error *error)
         return false;
     if (job->decode.as_indices)
         palette_for_output(&job->palette, job->reader, job->run->settings);
-    if (backend->is_resident)
-        task->file = reader_is_coded(job->reader, backend->takes) ? &job->contents.file : NULL;
-    else
+    if (!backend->is_resident)
         reader_coded(job->reader, backend->takes, &task->coded);
+    else if (reader_is_coded(job->reader, backend->takes) && !is_decoded_by_caller(job, backend))
+        task->file = &job->contents.file;
     if (keeps_rows(job, shape))
         task->source = replay_record(&job->replay, task->source, shape);
     return true;
@@ -435,11 +444,11 @@ bool job_end_round(Job *job)
         return give_up(job, &job->task.error);
     round_end(job->outputs, job->run->output_count);
     detach_outputs(job);
-    const Device *device = job->device;
+    const Backend *backend = job->device ? job->device->backend : NULL;
     job->device = NULL;
-    if (!plan_outputs(job, device ? device->backend : NULL))
+    if (!plan_outputs(job, backend))
         return false;
-    estimate_cost(job);
+    estimate_cost(job, backend);
     return true;
 }
 

@@ -212,6 +212,16 @@ def test_a_real_gpu_decodes_there_and_is_timed(real_site):
     assert "resize lanczos" in table
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["alpha.png", "progressive.jpg"])
+def test_a_lone_file_that_a_gpu_reads_slowly_is_decoded_by_the_caller(real_site, name):
+    make_mixed_inputs(real_site.folder / "in")
+    for others, on_gpu in ([], False), (["in/plain.jpg"], True):
+        report, _ = real_site.run("--report", "-", "-t", "made", f"in/{name}", *others)
+        records = [json.loads(line) for line in report.splitlines()]
+        assert {(r["resident"], r["decoder"] == "cuda") for r in records} == {(True, on_gpu)}
+
+
 def test_64_first_calls_share_one_resident(each_site):
     calls = [each_site.begin_call(name=f"{number}.jpg") for number in range(64)]
     workers = [each_site.end_call(call, f"{number}.jpg") for number, call in enumerate(calls)]
